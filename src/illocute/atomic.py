@@ -1,0 +1,28 @@
+"""Files and folders that appear whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from illocute.errors import IllocuteError
+
+
+@contextmanager
+def staged(target: Path) -> Iterator[Path]:
+    """Yield a path of the same name to write to; on success, it takes the target's place."""
+    final = Path(os.path.realpath(target))  # write through a link, do not replace it
+    try:
+        stage = Path(tempfile.mkdtemp(prefix=".illocute-", dir=final.parent))
+    except OSError as error:
+        raise IllocuteError(f"{target}: cannot write there: {error.strerror}") from error
+    try:
+        draft = stage / target.name
+        yield draft
+        if final.exists():
+            shutil.copymode(final, draft)
+        draft.replace(final)
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)

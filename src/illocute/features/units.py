@@ -1,0 +1,150 @@
+"""Cutting texts into units: words, parts of words and marks from a vocabulary.
+
+Each word is cut from the left into the longest pieces that the vocabulary has. A mark is always
+a unit by itself, whatever spaces surround it. Training and tagging both use `cut`.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from illocute.features.characters import IGNORED, LETTER, MARK, ROLE, ROLE_BITS, entry_of
+from illocute.utterances import MAX_CHARACTERS, Packed
+
+UNKNOWN, START, END = 0, 1, 2
+RESERVED = 3
+MAX_UNITS = 96
+"""Of a text with more units, the first and last half of this many are read."""
+WORD_START = "▁"
+"""Written before a piece that begins a word, and before every mark."""
+
+_AT_START, _INSIDE = np.uint64(0x243F6A8885A308D3), np.uint64(0x13198A2E03707344)
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_BUCKET_BITS = 17
+_MAX_PIECE = 32
+
+
+class Vocabulary(NamedTuple):
+    """Pieces, known by their hashes. Unit `RESERVED + i` is the piece with the hash `keys[i]`."""
+
+    characters: np.ndarray
+    keys: np.ndarray
+    buckets: np.ndarray
+    """Where the keys with the same top bits begin."""
+    longest: int
+
+    @classmethod
+    def of_keys(cls, characters: np.ndarray, keys: np.ndarray, longest: int) -> "Vocabulary":
+        tops = (keys >> np.uint64(64 - _BUCKET_BITS)).astype(np.int64)
+        buckets = np.bincount(tops + 1, minlength=(1 << _BUCKET_BITS) + 1).cumsum(dtype=np.uint32)
+        return cls(characters, keys, buckets, max(1, min(longest, _MAX_PIECE)))
+
+    @classmethod
+    def of_pieces(
+        cls, characters: np.ndarray, pieces: Iterable[str]
+    ) -> tuple["Vocabulary", list[str]]:
+        """A vocabulary of folded pieces, and those pieces in the order of their units."""
+        by_key = dict(sorted((_key(piece), piece) for piece in pieces))
+        longest = max(len(piece.removeprefix(WORD_START)) for piece in by_key.values())
+        keys = np.fromiter(by_key, np.uint64, len(by_key))
+        return cls.of_keys(characters, keys, longest), list(by_key.values())
+
+    @property
+    def size(self) -> int:
+        return RESERVED + len(self.keys)
+
+    def cut(self, texts: Packed) -> tuple[np.ndarray, np.ndarray]:
+        """The units of all texts, each from START to END, and where each text's units begin."""
+        room = int(np.minimum(texts.ends - texts.starts, MAX_UNITS).sum()) + 2 * len(texts.starts)
+        units, offsets = np.empty(room, np.uint32), np.empty(len(texts.starts) + 1, np.int64)
+        _cut(texts.codes, texts.starts, texts.ends, *self, units, offsets)
+        return units[: offsets[-1]], offsets
+
+
+@njit(inline="always")
+def mix(key: np.uint64, value: int) -> np.uint64:
+    """Extend a hash by one value. Use the top bits of the result."""
+    return (key ^ key >> np.uint64(29) ^ np.uint64(value)) * _MULTIPLIER
+
+
+def _key(piece: str) -> int:
+    key = _AT_START if piece.startswith(WORD_START) else _INSIDE
+    with np.errstate(over="ignore"):
+        for character in piece.removeprefix(WORD_START):
+            key = mix.py_func(key, ord(character))
+    return int(key)
+
+
+@njit(inline="always")
+def _find(key: np.uint64, keys: np.ndarray, buckets: np.ndarray) -> int:
+    bucket = key >> np.uint64(64 - _BUCKET_BITS)
+    i, end = np.uint64(buckets[bucket]), np.uint64(buckets[bucket + np.uint64(1)])
+    while i < end:
+        if keys[i] == key:
+            return RESERVED + int(i)
+        i += np.uint64(1)
+    return UNKNOWN
+
+
+@njit(cache=True, nogil=True)
+def _cut(
+    codes: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    characters: np.ndarray,
+    keys: np.ndarray,
+    buckets: np.ndarray,
+    longest: int,
+    units: np.ndarray,
+    offsets: np.ndarray,
+) -> None:
+    entries = np.empty(MAX_CHARACTERS + 1, np.uint32)
+    found = np.empty(MAX_CHARACTERS, np.uint32)
+    prefixes = np.empty(_MAX_PIECE, np.uint64)
+    filled = offsets[0] = 0
+    for row in range(len(starts)):
+        text = codes[starts[row] : min(ends[row], starts[row] + MAX_CHARACTERS)]
+        length = 0
+        for i in range(len(text)):
+            entry = entry_of(text[i], characters)
+            entries[np.uint64(length)] = entry
+            length += entry & ROLE != IGNORED
+        entries[length] = IGNORED  # ends the last word
+
+        count = at = 0
+        seed = _AT_START
+        while at < length:
+            role = entries[np.uint64(at)] & ROLE
+            if role != LETTER:
+                if role == MARK:
+                    key = mix(_AT_START, entries[np.uint64(at)] >> ROLE_BITS)
+                    found[np.uint64(count)] = _find(key, keys, buckets)
+                    count += 1
+                at += 1
+                seed = _AT_START
+                continue
+            key, size = seed, 0
+            while size < longest and entries[np.uint64(at + size)] & ROLE == LETTER:
+                key = mix(key, entries[np.uint64(at + size)] >> ROLE_BITS)
+                prefixes[np.uint64(size)] = key
+                size += 1
+            unit = _find(key, keys, buckets)
+            while unit == UNKNOWN and size > 1:
+                size -= 1
+                unit = _find(prefixes[np.uint64(size - 1)], keys, buckets)
+            found[np.uint64(count)] = unit
+            count += 1
+            at += size
+            seed = _INSIDE
+
+        kept = min(count, MAX_UNITS)
+        units[filled] = START
+        for i in range(kept):
+            units[np.uint64(filled + 1 + i)] = found[
+                np.uint64(i if i < MAX_UNITS // 2 else i + count - kept)
+            ]
+        units[filled + kept + 1] = END
+        filled += kept + 2
+        offsets[row + 1] = filled

@@ -1,0 +1,48 @@
+"""The teacher: a fine-tuned Hugging Face encoder."""
+
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from illocute.models import folder
+from illocute.models.base import Model
+from illocute.models.encoder_network import EncoderNetwork
+from illocute.models.folder import Config, Normalisation
+from illocute.scheme import Scheme
+from illocute.utterances import Utterances
+
+ENCODER = "encoder"
+HEAD = {"weight": (np.float32, "labels hidden"), "bias": (np.float32, "labels")}
+
+
+class Encoder(Model):
+    kind = "encoder"
+    threaded = False
+
+    def __init__(self, scheme: Scheme, network: EncoderNetwork) -> None:
+        super().__init__(scheme, Normalisation(network.punctuation))
+        self.network = network
+
+    def logits(self, batch: Utterances) -> np.ndarray:
+        return self.network.logits(batch.texts)
+
+    def rescale(self, factor: float, shift: np.ndarray) -> None:
+        weight, bias = self.network.head.weight.data, self.network.head.bias.data
+        weight *= factor
+        bias.mul_(factor).add_(bias.new_tensor(shift))
+
+    def write(self, path: Path) -> None:
+        self.network.encoder.save_pretrained(path / ENCODER)
+        self.network.tokenizer.save_pretrained(path / ENCODER)
+        head = self.network.head.state_dict()
+        folder.write_arrays(path, {name: head[name].cpu().numpy() for name in HEAD})
+
+    @classmethod
+    def read(cls, path: Path, config: Config) -> Self:
+        labels = len(config.scheme.labels)
+        network = EncoderNetwork(path / ENCODER, labels, config.normalisation.punctuation)
+        head = folder.read_arrays(path, HEAD, labels=labels, hidden=network.head.in_features)
+        for name, weights in network.head.state_dict().items():
+            weights.copy_(weights.new_tensor(head[name]))
+        return cls(config.scheme, network)

@@ -1,0 +1,130 @@
+"""The model folder: `config.json`, weights in safetensors, and a card."""
+
+import zlib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+
+from illocute.atomic import staged
+from illocute.errors import IllocuteError
+from illocute.scheme import Scheme
+
+FORMAT_VERSION = 1
+CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
+
+
+class Normalisation(msgspec.Struct, frozen=True):
+    punctuation: bool = True
+    """Whether the network sees punctuation. It must not, if its training texts had none."""
+
+
+class _Versioned(msgspec.Struct):
+    format_version: int
+
+
+class Config(_Versioned):
+    kind: str
+    scheme: Scheme
+    normalisation: Normalisation
+    checksums: dict[str, str]
+    """The CRC-32 of each file but the config and the card."""
+
+
+def require_free(path: Path) -> None:
+    """Refuse a path that a new model cannot be saved to without loss."""
+    if path.exists() and not (path.is_dir() and not any(path.iterdir())):
+        raise IllocuteError(f"{path}: already exists; choose another name or remove it first")
+    if not path.absolute().parent.is_dir():
+        raise IllocuteError(f"{path}: cannot write there: there is no folder {path.parent}")
+
+
+def create(
+    path: Path,
+    kind: str,
+    scheme: Scheme,
+    normalisation: Normalisation,
+    card: str,
+    write_weights: Callable[[Path], None],
+) -> None:
+    require_free(path)
+    with staged(path.absolute()) as draft:
+        draft.mkdir()
+        write_weights(draft)
+        checksums = {name: _checksum(file) for name, file in files(draft).items()}
+        config = Config(FORMAT_VERSION, kind, scheme, normalisation, checksums)
+        (draft / CONFIG).write_bytes(msgspec.json.format(msgspec.json.encode(config)) + b"\n")
+        (draft / CARD).write_text(card, "utf-8")
+
+
+def read_config(path: Path) -> Config:
+    """Read the config and check the folder against it, raising ValueError if it is damaged."""
+    if not (path / CONFIG).is_file():
+        raise IllocuteError(f"{path}: not a model folder: it has no {CONFIG}")
+    try:
+        content = (path / CONFIG).read_text("utf-8-sig")
+        version = msgspec.json.decode(content, type=_Versioned).format_version
+        if version > FORMAT_VERSION:
+            raise IllocuteError(
+                f"{path}: the model has format version {version}, and this release reads up to "
+                f"version {FORMAT_VERSION}; upgrade illocute to use it"
+            )
+        config = msgspec.json.decode(content, type=Config)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise ValueError(f"{CONFIG}: {error}") from error
+    present = files(path)
+    for name, checksum in config.checksums.items():
+        if name not in present:
+            raise ValueError(f"{name} is missing")
+        if _checksum(present[name]) != checksum:
+            raise ValueError(f"{name} is cut short or has been changed: its checksum differs")
+    return config
+
+
+def read_card(path: Path) -> str:
+    return (path / CARD).read_text("utf-8", "replace") if (path / CARD).is_file() else ""
+
+
+def write_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    (path / WEIGHTS).write_bytes(safetensors.numpy.save(contiguous))
+
+
+def read_arrays(
+    path: Path, layout: Mapping[str, tuple[type, str]], **sizes: int
+) -> dict[str, np.ndarray]:
+    """Read the arrays that `layout` gives a type and named axes for.
+
+    Axes of the same name must have the same size. Compiled code checks no bounds, so it relies
+    on this.
+    """
+    try:
+        arrays = safetensors.numpy.load_file(path / WEIGHTS)
+    except (safetensors.SafetensorError, TypeError) as error:
+        raise ValueError(f"{WEIGHTS}: {error}") from error
+    for name, (dtype, axes) in layout.items():
+        array = arrays.get(name)
+        if (
+            array is None
+            or array.dtype != dtype
+            or array.ndim != len(axes.split())
+            or array.size == 0
+            or array.shape != tuple(map(sizes.setdefault, axes.split(), array.shape))
+            or (array.dtype.kind == "f" and not np.isfinite(array).all())
+        ):
+            raise ValueError(f"{WEIGHTS}: the array '{name}' is missing or does not fit the model")
+    return {name: arrays[name] for name in layout}
+
+
+def files(path: Path) -> dict[str, Path]:
+    return {f.relative_to(path).as_posix(): f for f in sorted(path.rglob("*")) if f.is_file()}
+
+
+def _checksum(file: Path) -> str:
+    checksum = 0
+    with file.open("rb") as stream:
+        while data := stream.read(1 << 20):
+            checksum = zlib.crc32(data, checksum)
+    return f"{checksum:08x}"

@@ -1,0 +1,78 @@
+"""Finding a model by name or path, and loading it as its kind."""
+
+import os
+import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from illocute.errors import IllocuteError
+from illocute.models import folder
+from illocute.models.base import Model
+from illocute.scheme import BUNDLED
+
+# Named, not imported: an encoder brings PyTorch with it.
+KINDS = {
+    "student": "illocute.models.student:Student",
+    "encoder": "illocute.models.encoder:Encoder",
+}
+
+
+def bundled() -> dict[str, Path]:
+    return {file.parent.name: file.parent for file in sorted(BUNDLED.glob(f"*/{folder.CONFIG}"))}
+
+
+def locate(model: str | os.PathLike[str]) -> Path:
+    path, shipped = Path(model).expanduser(), bundled()
+    if isinstance(model, str) and model in shipped:
+        if (path / folder.CONFIG).is_file() and not path.samefile(shipped[model]):
+            raise IllocuteError(
+                f"{model}: both a bundled model and a model folder here have this name; "
+                f"write ./{model} for the folder, or {shipped[model]} for the bundled model"
+            )
+        return shipped[model]
+    if not path.exists():
+        raise IllocuteError(
+            f"{model}: unknown model; give a model folder or a bundled name: {', '.join(shipped)}"
+        )
+    return path
+
+
+def load(model: str | os.PathLike[str]) -> Model:
+    with _opened(model) as (path, config):
+        if config.kind not in KINDS:
+            raise IllocuteError(
+                f"{path}: unknown model kind '{config.kind}'; this release has {', '.join(KINDS)}"
+            )
+        loaded: Model = pkgutil.resolve_name(KINDS[config.kind]).read(path, config)
+        loaded.card = folder.read_card(path)
+    return loaded
+
+
+class Description(msgspec.Struct):
+    name: str
+    kind: str
+    labels: tuple[str, ...]
+    size: int
+    """In bytes."""
+    card: str
+
+
+def describe(model: str | os.PathLike[str]) -> Description:
+    """What a model is, without loading its weights."""
+    with _opened(model) as (path, config):
+        size = sum(file.stat().st_size for file in folder.files(path).values())
+        return Description(
+            path.name, config.kind, config.scheme.names, size, folder.read_card(path)
+        )
+
+
+@contextmanager
+def _opened(model: str | os.PathLike[str]) -> Iterator[tuple[Path, folder.Config]]:
+    path = locate(model)
+    try:
+        yield path, folder.read_config(path)
+    except (ValueError, OSError) as error:
+        raise IllocuteError(f"{path}: damaged model folder: {error}") from error

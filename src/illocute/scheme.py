@@ -1,0 +1,95 @@
+"""Label sets, as data."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from illocute.errors import IllocuteError
+
+BUNDLED = Path(__file__).parent / "bundled"
+
+
+def spelling(name: str) -> str:
+    """What is left of a name without its letter case and its way of joining words."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
+
+
+class Label(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    name: str
+    definition: str = ""
+    aliases: tuple[str, ...] = ()
+
+
+class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_defaults=True):
+    """The labels of a model, in the order of its probabilities."""
+
+    name: str
+    labels: tuple[Label, ...]
+    language: str = "und"
+    excluded: tuple[str, ...] = ()
+    """Labels that mark a text as unusable; training and evaluation pass over such texts."""
+    question_mark: dict[str, str] = {}
+    """Under a final question mark, each key hands its probability to its value."""
+
+    def __post_init__(self) -> None:
+        if len(self.labels) < 2:
+            raise ValueError("a scheme needs at least two labels")
+        counts = Counter(
+            name
+            for label in self.labels
+            for name in set(map(spelling, (label.name, *label.aliases)))
+        )
+        for name, count in counts.items():
+            if count > 1 or not name:
+                raise ValueError(f"'{name}' must name exactly one label")
+        for name in (*self.question_mark, *self.question_mark.values()):
+            if name not in self.names:
+                raise ValueError(f"question_mark names '{name}', which is not a label")
+        if self.question_mark.keys() & set(self.question_mark.values()):
+            raise ValueError("in question_mark, a label cannot both give and receive")
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(label.name for label in self.labels)
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {
+            spelling(name): index
+            for index, label in enumerate(self.labels)
+            for name in (label.name, *label.aliases)
+        }
+
+    def find(self, name: str) -> int | None:
+        """The index of the label with this name or alias."""
+        return self._indices.get(spelling(name))
+
+    def excludes(self, name: str) -> bool:
+        return spelling(name) in map(spelling, self.excluded)
+
+    @classmethod
+    def infer(cls, name: str, labels: Iterable[str]) -> "Scheme":
+        """A scheme of the labels in use, each in its most frequent spelling."""
+        usual: dict[str, str] = {}
+        for label, _ in Counter(label.strip() for label in labels).most_common():
+            usual.setdefault(spelling(label), label)
+        return cls(name, tuple(Label(usual[key]) for key in sorted(usual)))
+
+    @classmethod
+    def load(cls, name: str | Path) -> "Scheme":
+        """Load a bundled scheme by its name, or a scheme file by its path."""
+        bundled = {path.stem: path for path in sorted((BUNDLED / "schemes").glob("*.json"))}
+        path = bundled.get(str(name), Path(name))
+        if not path.is_file():
+            raise IllocuteError(
+                f"{name}: no such scheme; give a file or one of {', '.join(bundled)}"
+            )
+        try:
+            return msgspec.json.decode(path.read_text("utf-8-sig"), type=cls)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise IllocuteError(f"{path}: not a valid scheme: {error}") from error

@@ -1,0 +1,166 @@
+"""Batches of utterances, and their columnar form for compiled code."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numba import njit
+
+from illocute.errors import IllocuteError
+
+MAX_CHARACTERS = 4096
+"""Of a longer text, only the first and last half of this many characters are kept."""
+
+BLANK, PLAIN, ASKS = 0, 1, 2
+"""How a text ends: it has nothing visible, it has no final question mark, or it has one."""
+_UNTIDY = 3
+
+T = TypeVar("T", str, list[int])
+
+
+def ends_of(sequence: T, limit: int) -> T:
+    half = limit // 2
+    return sequence if len(sequence) <= limit else sequence[:half] + sequence[-half:]
+
+
+def tidy(text: str) -> str:
+    """Compose the characters, even out the spaces and cut the middle from an over-long text."""
+    return ends_of(" ".join(unicodedata.normalize("NFC", text).split()), MAX_CHARACTERS)
+
+
+class Packed(NamedTuple):
+    """Texts as code points in normal form C: text `i` is `codes[starts[i]:ends[i]]`."""
+
+    codes: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    endings: np.ndarray
+
+
+class Utterances:
+    """A batch of texts for a model to score."""
+
+    def __init__(self, texts: list[str]) -> None:
+        self.texts = texts
+
+    @classmethod
+    def of(cls, items: list[Any], first: int = 0) -> "Utterances":
+        """A batch of strings, or of records with a `text`. `first` is the index of `items[0]`."""
+        if set(map(type, items)) <= {str}:
+            return cls(items)
+        return cls([_text_of(item, index) for index, item in enumerate(items, first)])
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @cached_property
+    def packed(self) -> Packed:
+        """The batch as arrays. Only the few texts that need it are tidied one by one."""
+        packed = _pack(self.texts, True)
+        untidy = (packed.endings == _UNTIDY).nonzero()[0]
+        if not len(untidy):
+            return packed
+        tidied = _pack([tidy(self.texts[i]) for i in untidy.tolist()], False)
+        packed.starts[untidy] = tidied.starts + len(packed.codes)
+        packed.ends[untidy] = tidied.ends + len(packed.codes)
+        packed.endings[untidy] = tidied.endings
+        codes = np.concatenate([packed.codes, tidied.codes])
+        codes.flags.writeable = False  # as from _pack, so that the kernels compile only once
+        return packed._replace(codes=codes)
+
+
+def as_list(items: Iterable[Any]) -> list[Any]:
+    """The items as a list; a lone text or record is a list of one."""
+    if isinstance(items, str | bytes | Mapping):
+        return [items]
+    if hasattr(items, "columns"):  # a data frame would yield its column names
+        raise IllocuteError('pass the column of texts, such as frame["text"], not the whole table')
+    return items if isinstance(items, list) else list(items)
+
+
+def _text_of(item: Any, index: int) -> str:
+    text = item
+    if isinstance(item, Mapping):
+        if "text" not in item and "audio" not in item:
+            raise IllocuteError(f"item {index}: no 'text' among the fields {list(item)}")
+        text = item.get("text")
+    if isinstance(text, str):
+        return text
+    if text is None or (isinstance(text, float) and text != text):  # NaN is a table's empty cell
+        return ""
+    raise IllocuteError(f"item {index}: a text must be a string, not {type(text).__name__}")
+
+
+def _pack(texts: list[str], find_untidy: bool) -> Packed:
+    codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    packed = Packed(codes, np.empty_like(lengths), lengths, np.empty(len(texts), np.uint8))
+    _survey(*packed, find_untidy)
+    return packed
+
+
+@njit(inline="always")
+def _may_compose(c: int) -> bool:
+    """False for the common blocks that normal form C never changes."""
+    hangul = (c >= 0xAC00) & (c <= 0xD7A3) | (c >= 0x3131) & (c <= 0x318E)
+    signs = (c >= 0x2002) & (c < 0x20D0) | (c >= 0x1F000) & (c < 0x20000)
+    return (c >= 0x300) & (not hangul) & (not signs)
+
+
+@njit(inline="always")
+def _is_invisible(c: int) -> bool:
+    return (
+        c <= 0x20
+        or 0x7F <= c <= 0xA0
+        or 0x2000 <= c <= 0x200F
+        or 0x2028 <= c <= 0x202F
+        or 0x205F <= c <= 0x2064
+        or c in (0xAD, 0x1680, 0x3000, 0xFEFF)
+    )
+
+
+@njit(inline="always")
+def _may_trail(c: int) -> bool:
+    """Whether this can follow a final mark: other marks, quotes, emoji, lone jamo as in ㅋㅋ."""
+    if c < 0xC0:
+        return not (0x30 <= c <= 0x39 or 0x61 <= c | 0x20 <= 0x7A)
+    return (
+        0x2000 <= c < 0x2C00
+        or 0x3000 <= c < 0x3040
+        or 0x3131 <= c <= 0x318E
+        or 0xFE00 <= c < 0xFE70
+        or 0xFEFF <= c < 0xFF10
+        or 0xFF5B <= c <= 0xFF65
+        or 0x1F000 <= c < 0x20000
+    )
+
+
+@njit(cache=True, nogil=True)
+def _survey(
+    codes: np.ndarray, starts: np.ndarray, ends: np.ndarray, endings: np.ndarray, find_untidy: bool
+) -> None:
+    """Turn the lengths in `ends` into spans, and see how each text ends."""
+    position = 0
+    for row in range(len(starts)):
+        text = codes[position : position + ends[row]]
+        starts[row] = position
+        position += len(text)
+        ends[row] = position
+        untidy = len(text) > MAX_CHARACTERS
+        for i in range(len(text)):
+            untidy |= _may_compose(text[i])
+        if untidy and find_untidy:
+            endings[row] = _UNTIDY
+            continue
+        endings[row] = BLANK
+        for i in range(len(text) - 1, -1, -1):
+            c = np.int64(text[i])
+            if c in (0x3F, 0xFF1F, 0x61F, 0x2047, 0x2048, 0x2049, 0x2753, 0x2754):
+                endings[row] = ASKS
+                break
+            if not _is_invisible(c):
+                endings[row] = PLAIN
+                if not _may_trail(c):
+                    break
