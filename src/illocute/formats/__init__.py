@@ -1,0 +1,1 @@
+"""Streaming readers and writers, a module for each file format."""

@@ -1,0 +1,149 @@
+"""CoNLL-U. A sentence's fields are its `# name = value` comments; its lines stay as they are."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from illocute.formats.base import (
+    GOLD,
+    LABEL,
+    SCORE,
+    TEXT,
+    Block,
+    Parse,
+    ReadOptions,
+    Record,
+    Writer,
+    as_text,
+    one_line,
+    score_texts,
+    tagged_records,
+)
+from illocute.formats.streams import Chunk, Source
+from illocute.formats.text import after_last_blank_line
+from illocute.predictions import Predictions
+
+TOKENS = "conllu"
+"""The field that carries a sentence's token lines into other formats, and back."""
+SENTENCE_ID = "sent_id"
+
+_SENTENCE = re.compile(
+    r"((?:#.*+\n)*+)((?:\d++(?:[-.]\d++)?+(?:\t[^\t\n]*+){9}+\n)*+)((?:[ \t\r]*+\n)*+)"
+)
+_COMMENT = re.compile(r"^#[ \t]*([^=\n]*[^=\s])[ \t]*= ?(.*?)\r?$", re.MULTILINE)
+_TEXT, _LABEL, _SCORE, _GOLD = (
+    re.compile(rf"^#[ \t]*{name}[ \t]*= ?(.*?)\r?\n", re.MULTILINE)
+    for name in (TEXT, LABEL, SCORE, GOLD)
+)
+
+
+class Sentence(NamedTuple):
+    comments: str
+    tokens: str
+    gap: str
+
+
+class ConlluBlock(Block):
+    def __init__(self, chunk: Chunk) -> None:
+        self.file, self._line = chunk.file, chunk.line
+        content, at = chunk.text(), 0
+        self.lead = ""
+        self.sentences: list[Sentence] = []
+        while at < len(content):
+            match = _SENTENCE.match(content, at)
+            assert match  # every part of the pattern is optional
+            sentence, at = Sentence(*match.groups()), match.end()
+            if not sentence.gap and at < len(content):
+                line = content[at : content.index("\n", at)]
+                raise chunk.error(content.count("\n", 0, at), _fault(line))
+            if sentence.comments or sentence.tokens:
+                self.sentences.append(sentence)
+            else:
+                self.lead = sentence.gap
+        self.texts = [
+            text[1] if (text := _TEXT.search(sentence.comments)) else _spell_out(sentence.tokens)
+            for sentence in self.sentences
+        ]
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        line = self._line + self.lead.count("\n")
+        for sentence, text in zip(self.sentences, self.texts, strict=True):
+            record = dict(_COMMENT.findall(sentence.comments))
+            if "id" not in record:
+                record = {"id" if name == SENTENCE_ID else name: v for name, v in record.items()}
+            record[TEXT] = text
+            if sentence.tokens:
+                record[TOKENS] = sentence.tokens.replace("\r\n", "\n")
+            yield line, record
+            line += sum(part.count("\n") for part in sentence)
+
+
+def _fault(line: str) -> str:
+    if line.startswith("#"):
+        return "a comment among the token lines; a blank line must end each sentence"
+    columns = line.split("\t")
+    if len(columns) != 10:
+        return f"a token line needs 10 tab-separated columns, but this one has {len(columns)}"
+    return f"'{columns[0][:40]}' is not a token number"
+
+
+def _spell_out(tokens: str) -> str:
+    """The text of a sentence with no `# text` comment."""
+    words, covered = [], ""
+    for line in tokens.split("\n")[:-1]:
+        number, form, *_, misc = line.split("\t")
+        if "." in number:  # an empty node
+            continue
+        if covered:  # a part of a multiword token
+            covered = "" if number == covered else covered
+            continue
+        covered = number.partition("-")[2]
+        words.append(form if "SpaceAfter=No" in misc else form + " ")
+    return "".join(words).rstrip()
+
+
+def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
+    return (partial(ConlluBlock, chunk) for chunk in source.chunks(after_last_blank_line))
+
+
+class ConlluWriter(Writer):
+    def render(self, block: Block, predictions: Predictions) -> bytes:
+        if not isinstance(block, ConlluBlock):
+            records = zip(block.texts, tagged_records(block, predictions), strict=True)
+            return "".join(_sentence_of(text, record) for text, (_, record) in records).encode()
+        parts = [block.lead]
+        scores = score_texts(predictions, b"%b", b"")
+        for (comments, tokens, gap), label, score in zip(
+            block.sentences, predictions.labels, scores, strict=True
+        ):
+            end = "\r\n" if (comments or tokens).partition("\n")[0].endswith("\r") else "\n"
+            if LABEL in comments:
+                comments = _retire_label(comments)
+            if label is not None:
+                comments += f"# {LABEL} = {one_line(label)}{end}# {SCORE} = {score.decode()}{end}"
+            parts += comments, tokens, gap or end
+        return "".join(parts).encode()
+
+
+def _retire_label(comments: str) -> str:
+    """What `relabel` does to a record, done in place so that all other comments stay as written."""
+    keep = not _GOLD.search(comments)
+    comments = _LABEL.sub(lambda old: old[0].replace(LABEL, GOLD, 1) if keep else "", comments)
+    return _SCORE.sub("", comments)
+
+
+def _sentence_of(text: str, record: Record) -> str:
+    """A record from another format. Without token lines of its own, it is split at spaces."""
+    words = enumerate(text.split(), 1)
+    tokens = as_text(record.pop(TOKENS, None))
+    match = _SENTENCE.fullmatch(tokens)
+    if not (match and match[2] and match[2] == tokens):
+        record |= {TOKENS: tokens} if tokens else {}
+        tokens = "".join(f"{number}\t{word}" + "\t_" * 8 + "\n" for number, word in words)
+    comments = "".join(
+        f"# {SENTENCE_ID if name == 'id' else one_line(name)} = {one_line(as_text(value))}\n"
+        for name, value in {**record, TEXT: text}.items()
+        if value is not None
+    )
+    return f"{comments}{tokens}\n"

@@ -1,0 +1,116 @@
+"""JSON Lines. Records that had no label are written back byte for byte, with two more fields."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import Any
+
+import msgspec
+
+from illocute.formats.base import (
+    LABEL,
+    SCORE,
+    TEXT,
+    Block,
+    Parse,
+    ReadOptions,
+    Record,
+    Writer,
+    find_field,
+    interleave,
+    label_texts,
+    no_field,
+    score_texts,
+    tagged_records,
+)
+from illocute.formats.streams import Chunk, Source
+from illocute.formats.text import TextBlock
+from illocute.predictions import Predictions
+
+_ENCODER = msgspec.json.Encoder()
+_FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+
+
+class JsonBlock(Block):
+    def __init__(self, chunk: Chunk, options: ReadOptions) -> None:
+        self.file, self._chunk = chunk.file, chunk
+        self.openings = self._read_at_once(options.text_names[0])
+        """Each line without its closing brace, or None if any line needs a closer look."""
+        if self.openings is None:
+            self.texts = [self._text(line, fields, options) for line, fields in self._fields()]
+
+    def _read_at_once(self, text_name: str) -> list[bytes] | None:
+        data = self._chunk.data
+        openings = data.split(b"}\r\n" if data.endswith(b"\r\n") else b"}\n")
+        # A valid object cannot hold "}", a line break and "{" in a row. So if every line has that
+        # shape and the counts agree, each line is exactly one object.
+        if openings.pop() or not len(openings) == data.count(b"\n") == data.count(b"\n{") + 1:
+            return None
+        try:
+            self.texts = [record.text for record in _unlabelled(text_name).decode_lines(data)]
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            return None
+        return openings if len(self.texts) == len(openings) else None
+
+    def _fields(self) -> Iterator[tuple[int, dict[str, msgspec.Raw]]]:
+        """Each record with its values undecoded, so that numbers keep their exact digits."""
+        for lines_in, line in enumerate(self._chunk.text().split("\n")):
+            if not line.strip():
+                continue
+            try:
+                fields = _FIELDS.decode(line.removeprefix("\ufeff"))
+            except msgspec.DecodeError as error:
+                raise self._chunk.error(lines_in, f"not a JSON object: {error}") from error
+            except RecursionError as error:
+                raise self._chunk.error(lines_in, "the JSON is nested too deeply") from error
+            yield lines_in, fields
+
+    def _text(self, lines_in: int, fields: dict[str, msgspec.Raw], options: ReadOptions) -> str:
+        name = find_field(fields, options.text_names)
+        if name is None:
+            if "audio" in fields:
+                return ""
+            raise self._chunk.error(lines_in, no_field("text", options.text_names, fields))
+        text = _plain(fields[name])
+        if not isinstance(text, str | None):
+            raise self._chunk.error(lines_in, f"the field '{name}' must be a string")
+        return text or ""
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        for lines_in, fields in self._fields():
+            yield self._chunk.line + lines_in, {name: _plain(raw) for name, raw in fields.items()}
+
+
+def _plain(raw: msgspec.Raw) -> str | msgspec.Raw | None:
+    """A string or null as itself; any other value stays as it was written."""
+    return msgspec.json.decode(raw) if memoryview(raw)[0] in b'"n' else raw
+
+
+@cache
+def _unlabelled(text_name: str) -> msgspec.json.Decoder[Any]:
+    """A decoder that keeps only the text, and fails on a record with a label or a score."""
+    absent = [(name, _Absent, None) for name in {LABEL, SCORE} - {text_name}]
+    record = msgspec.defstruct("Record", [(TEXT, str), *absent], rename={TEXT: text_name}, gc=False)
+    return msgspec.json.Decoder(record)
+
+
+class _Absent:
+    """The type of a field that must not occur: no JSON value decodes to it."""
+
+
+def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
+    return (partial(JsonBlock, chunk, options) for chunk in source.chunks())
+
+
+class JsonWriter(Writer):
+    def render(self, block: Block, predictions: Predictions) -> bytes:
+        if isinstance(block, JsonBlock) and block.openings is not None:
+            columns = [block.openings]
+        elif isinstance(block, TextBlock):
+            texts = _ENCODER.encode_lines(block.texts).split(b"\n")[:-1]
+            columns = [[f'{{"{TEXT}":'.encode()] * len(texts), texts]
+        else:
+            return _ENCODER.encode_lines(record for _, record in tagged_records(block, predictions))
+        between = f',"{LABEL}":%b,"{SCORE}":'.encode()
+        names = [between % _ENCODER.encode(name) for name in predictions.names]
+        labels = label_texts(predictions, names, between % b"null")
+        return interleave(*columns, labels, score_texts(predictions, b"%b}\n", b"null}\n"))

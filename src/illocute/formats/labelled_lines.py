@@ -1,0 +1,83 @@
+"""A label, a tab and a text on each line, as in the 3i4K corpus."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from illocute.formats.base import (
+    GOLD,
+    LABEL,
+    TEXT,
+    Block,
+    Parse,
+    ReadOptions,
+    Record,
+    Writer,
+    as_text,
+    interleave,
+    label_texts,
+    one_line,
+    tagged_records,
+)
+from illocute.formats.streams import Chunk, Source
+from illocute.formats.text import TextBlock, lines_of
+from illocute.predictions import Predictions
+from illocute.scheme import Scheme
+
+GOLD_MARK = f"\t{GOLD}="
+"""Follows the text of a line that had a label before it was tagged."""
+
+
+class LabelledLines(Block):
+    def __init__(self, chunk: Chunk, scheme: Scheme | None) -> None:
+        self.file, self._records = chunk.file, []
+        for lines_in, line in enumerate(lines_of(chunk)):
+            if "\t" not in line:
+                if not line.strip():
+                    continue
+                raise chunk.error(lines_in, "expected a label, a tab and a text, but found no tab")
+            label, text = line.split("\t", 1)
+            text, marked, gold = text.partition(GOLD_MARK)
+            record = {TEXT: text, LABEL: _named(label, scheme)}
+            if marked:
+                record[GOLD] = _named(gold, scheme)
+            self._records.append((chunk.line + lines_in, record))
+        self.texts = [record[TEXT] for _, record in self._records]
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        return iter(self._records)
+
+
+def _named(label: str, scheme: Scheme | None) -> str:
+    index = scheme.find(label) if scheme else None
+    return scheme.names[index] if scheme and index is not None else label
+
+
+def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
+    return (partial(LabelledLines, chunk, options.scheme) for chunk in source.chunks())
+
+
+class LineWriter(Writer):
+    """Writes labels by name or, if `numbered`, by their numeric aliases where they have any."""
+
+    def __init__(self, scheme: Scheme, numbered: bool) -> None:
+        self._numbers = {
+            label.name: alias
+            for label in scheme.labels
+            for alias in label.aliases
+            if numbered and alias.isdecimal()
+        }
+
+    def _field(self, label: object) -> str:
+        name = as_text(label)
+        return " ".join(self._numbers.get(name, name).split())
+
+    def render(self, block: Block, predictions: Predictions) -> bytes:
+        if isinstance(block, TextBlock) and block.texts:
+            names = [f"{self._field(name)}\t".encode() for name in predictions.names]
+            texts = "\n".join(block.texts).encode().split(b"\n")
+            return interleave(label_texts(predictions, names, b"\t"), texts, [b"\n"] * len(texts))
+        lines = []
+        for text, (_, record) in zip(block.texts, tagged_records(block, predictions), strict=True):
+            gold = GOLD_MARK + self._field(record[GOLD]) if GOLD in record else ""
+            lines.append(f"{self._field(record[LABEL])}\t{one_line(text)}{gold}\n")
+        return "".join(lines).encode()

@@ -1,0 +1,55 @@
+"""The reader and the writer of each format."""
+
+import codecs
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from illocute.errors import IllocuteError
+from illocute.formats import conllu, jsonl, labelled_lines, table, text
+from illocute.formats.base import Parse, ReadOptions, Writer
+from illocute.formats.names import FORMATS, format_of
+from illocute.formats.streams import Source
+from illocute.formats.table_writer import TableWriter
+from illocute.scheme import Scheme
+
+_READERS: dict[str, Callable[[Source, ReadOptions], Iterator[Parse]]] = {
+    "text": text.read,
+    "jsonl": jsonl.read,
+    "csv": partial(table.read, usual=","),
+    "tsv": partial(table.read, usual="\t"),
+    "conllu": conllu.read,
+    "3i4k": labelled_lines.read,
+}
+
+
+def input_format(path: str, options: ReadOptions) -> str:
+    return _known(options.format) if options.format else format_of(path, "--format")
+
+
+def read(path: str, options: ReadOptions) -> Iterator[Parse]:
+    name = input_format(path, options)
+    if options.split_language and name != "text":
+        raise IllocuteError(f"{path}: only plain text can be split into sentences, not {name}")
+    try:
+        "".encode(codecs.lookup(options.encoding or "utf-8").name)
+    except LookupError as error:
+        raise IllocuteError(f"unknown encoding '{options.encoding}'") from error
+    return _READERS[name](Source(path, options.encoding), options)
+
+
+def writer(name: str, scheme: Scheme, same_as_input: bool) -> Writer:
+    match _known(name):
+        case "jsonl":
+            return jsonl.JsonWriter()
+        case "conllu":
+            return conllu.ConlluWriter()
+        case "csv" | "tsv":
+            return TableWriter(None if same_as_input else "," if name == "csv" else "\t")
+        case _:
+            return labelled_lines.LineWriter(scheme, numbered=name == "3i4k")
+
+
+def _known(name: str) -> str:
+    if name not in FORMATS:
+        raise IllocuteError(f"unknown format '{name}'; choose from {', '.join(FORMATS)}")
+    return name

@@ -1,0 +1,171 @@
+"""Files and standard streams as bytes: compression, encoding, and whole-or-nothing output."""
+
+import codecs
+import io
+import math
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, NamedTuple, cast
+
+import charset_normalizer
+from xopen import xopen
+
+from illocute.atomic import staged
+from illocute.errors import IllocuteError, InputError, first_line
+from illocute.formats.names import STANDARD, compression_of
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp949"]
+MOST_CHAOS = 0.2
+"""charset-normalizer's own default limit on how garbled a decoding may look."""
+CHUNK_BYTES = 1 << 18
+MAX_RECORD_BYTES = 16 << 20
+TOO_LONG = f"a record is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB"
+
+
+class Chunk(NamedTuple):
+    """Whole records in UTF-8, ending in a line break."""
+
+    data: bytes
+    file: str
+    line: int
+
+    def error(self, lines_in: int, cause: str) -> InputError:
+        return InputError(self.file, self.line + lines_in, cause)
+
+    def text(self) -> str:
+        try:
+            return self.data.decode()
+        except UnicodeDecodeError as error:
+            lines_in = self.data.count(b"\n", 0, error.start)
+            raise self.error(lines_in, _undecodable(error)) from error
+
+
+def after_last_line(data: bytes) -> int:
+    return data.rfind(b"\n") + 1
+
+
+class Source:
+    """One input, read once from start to end."""
+
+    def __init__(self, path: str, encoding: str | None = None) -> None:
+        self.path, self.name = path, "standard input" if path == STANDARD else path
+        self.encoding = encoding
+        self.marked = False
+        """Whether the input is anything but UTF-8 with no byte-order mark, once reading began."""
+
+    def chunks(self, boundary: Callable[[bytes], int] = after_last_line) -> Iterator[Chunk]:
+        """The input in pieces, each cut where `boundary` finds the end of its last whole record."""
+        line, rest = 1, b""
+        try:
+            for data in self._utf8():
+                data = rest + data
+                cut = boundary(data)
+                rest = data[cut:]
+                if len(rest) > MAX_RECORD_BYTES:
+                    raise InputError(self.name, line + data.count(b"\n", 0, cut), TOO_LONG)
+                if cut:
+                    yield Chunk(data[:cut], self.name, line)
+                    line += data.count(b"\n", 0, cut)
+        except UnicodeDecodeError as error:
+            good = error.object[: error.start].decode(error.encoding, "ignore")
+            line += rest.count(b"\n") + good.count("\n")
+            raise InputError(self.name, line, _undecodable(error)) from error
+        except UnicodeError as error:
+            raise InputError(self.name, line, str(error)) from error
+        if rest:
+            ending = b"" if rest.endswith(b"\n") else b"\n"
+            yield Chunk(rest + ending, self.name, line)
+
+    def _utf8(self) -> Iterator[bytes]:
+        pieces = self._bytes()
+        head = next(pieces, b"")
+        self.encoding = codecs.lookup(self.encoding or _encoding_of(head)).name
+        if self.encoding != "utf-8":
+            pieces = _recoded(head, pieces, self.encoding)
+            head = next(pieces, b"")
+        self.marked = self.encoding != "utf-8" or head.startswith(codecs.BOM_UTF8)
+        head = head.removeprefix(codecs.BOM_UTF8)
+        if b"\0" in head:
+            line = head.count(b"\n", 0, head.index(b"\0")) + 1
+            raise InputError(
+                self.name,
+                line,
+                "a zero byte: this is not a text file, or it needs --encoding utf-16-le",
+            )
+        ending = b"\r" if b"\r" in head[:-1] and b"\n" not in head else b"\n"
+        yield head.replace(ending, b"\n")
+        yield from (piece.replace(ending, b"\n") for piece in pieces)
+
+    def _bytes(self) -> Iterator[bytes]:
+        done = 0
+        try:
+            with ExitStack() as stack:
+                raw = sys.stdin.buffer if self.path == STANDARD else Path(self.path).open("rb")  # noqa: SIM115
+                if self.path != STANDARD:
+                    stack.enter_context(raw)
+                stream = cast(io.BufferedIOBase, xopen(cast(IO[bytes], raw), "rb", threads=0))
+                # From a pipe, take what has come, so that each line is answered as it arrives.
+                read = stream.read1 if stream is raw else stream.read
+                while data := read(CHUNK_BYTES):
+                    done += len(data)
+                    yield data
+        except Exception as error:  # each decompressor has exception types of its own
+            cause = getattr(error, "strerror", None) or (
+                f"the archive is cut short or damaged after {done:,} bytes: {first_line(error)}"
+            )
+            raise InputError(self.name, None, cause) from error
+
+
+def _encoding_of(head: bytes) -> str:
+    """The best of our encodings. Valid UTF-8 is UTF-8, however odd its text looks."""
+    sample = head[: head.rfind(b"\n")] if head.find(b"\n") > 0 else head  # whole characters only
+    if b"\0" in sample:
+        sample = sample[: len(sample) // 2 * 2]
+    # Windows-1252 would read a damaged UTF-8 file without complaint, and garble each å, ä and ö.
+    candidates = [
+        e for e in ENCODINGS if e != "cp1252" or not re.search(rb"\xc3[\xa4-\xb6]", sample)
+    ]
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=candidates, threshold=math.inf)
+    fits = [m.encoding for m in matches if m.encoding == "utf_8" or m.bom or m.chaos < MOST_CHAOS]
+    return "utf_8" if "utf_8" in fits or not fits else fits[0]
+
+
+def _recoded(head: bytes, rest: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    return (text.encode() for text in codecs.iterdecode(chain([head], rest), encoding))
+
+
+def _undecodable(error: UnicodeDecodeError) -> str:
+    return (
+        f"the byte 0x{error.object[error.start]:02x} does not fit the encoding of the rest; "
+        "repair the file, or name its encoding with --encoding"
+    )
+
+
+@contextmanager
+def open_output(path: str) -> Iterator[Callable[[bytes], object]]:
+    """Yield a function that writes to standard output, or to a file compressed as its name says."""
+    if path == STANDARD:
+
+        def write(data: bytes) -> None:
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+
+        yield write
+        return
+    target = Path(path)
+    if target.is_dir():
+        raise IllocuteError(f"{path}: is a folder; name a file to write to")
+    try:
+        with ExitStack() as stack:
+            if target.is_file() or not target.exists():  # a device or a pipe cannot be replaced
+                target = stack.enter_context(staged(target))
+            compression = cast(Any, compression_of(path))
+            yield stack.enter_context(xopen(target, "wb", threads=0, format=compression)).write
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise IllocuteError(f"{path}: cannot write: {error.strerror or error}") from error

@@ -1,0 +1,60 @@
+"""Plain text: a sentence a line, or running text that is split into sentences."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from illocute.formats.base import TEXT, Block, Parse, ReadOptions, Record
+from illocute.formats.streams import CHUNK_BYTES, Chunk, Source, after_last_line
+
+
+class TextBlock(Block):
+    def __init__(self, file: str, texts: list[str], lines: Sequence[int]) -> None:
+        self.file, self.texts, self._lines = file, texts, lines
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        return ((line, {TEXT: text}) for line, text in zip(self._lines, self.texts, strict=True))
+
+
+def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
+    if options.split_language is None:
+        return (partial(_by_line, chunk) for chunk in source.chunks())
+    chunks = source.chunks(_after_last_paragraph)
+    return (partial(_by_sentence, chunk, options.split_language) for chunk in chunks)
+
+
+def lines_of(chunk: Chunk) -> list[str]:
+    text = chunk.text()
+    lines = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
+    lines.pop()
+    return lines
+
+
+def _by_line(chunk: Chunk) -> Block:
+    texts = lines_of(chunk)
+    return TextBlock(chunk.file, texts, range(chunk.line, chunk.line + len(texts)))
+
+
+def after_last_blank_line(data: bytes) -> int:
+    return max(data.rfind(gap) + len(gap) if gap in data else 0 for gap in (b"\n\n", b"\n\r\n"))
+
+
+def _after_last_paragraph(data: bytes) -> int:
+    """With no blank line in sight, make do with a line that ends a sentence, then with any."""
+    cut = after_last_blank_line(data)
+    if not cut and len(data) > CHUNK_BYTES:
+        cut = max((end.end() for end in re.finditer(rb"[.!?]\r?\n", data)), default=0)
+        cut = cut or after_last_line(data)
+    return cut
+
+
+def _by_sentence(chunk: Chunk, language: str) -> Block:
+    import sentencex
+
+    texts, lines, line = [], [], chunk.line
+    for sentence in sentencex.segment(language, chunk.text().replace("\r\n", "\n")):
+        if words := sentence.split():
+            texts.append(" ".join(words))
+            lines.append(line)
+        line += sentence.count("\n")
+    return TextBlock(chunk.file, texts, lines)

@@ -1,0 +1,1 @@
+"""From files, through a model, to files."""
