@@ -1,0 +1,130 @@
+"""Every figure that we report, computed from a confusion matrix."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from illocute.errors import IllocuteError
+from illocute.formats.examples import Examples
+from illocute.models.base import Model
+from illocute.predictions import NO_LABEL
+
+RESAMPLES = 2000
+CONFIDENCE = 0.95
+CALIBRATION_BINS = 10
+
+
+class Summary(msgspec.Struct):
+    accuracy: float
+    balanced_accuracy: float
+    macro_f1: float
+    weighted_f1: float
+
+
+class Baseline(Summary):
+    """The figures for always answering the test set's most frequent label."""
+
+    label: str
+
+
+class ClassFigures(msgspec.Struct):
+    precision: float
+    recall: float
+    f1: float
+    support: int
+
+
+class Evaluation(Summary):
+    count: int
+    skipped: int
+    calibration_error: float
+    intervals: dict[str, tuple[float, float]]
+    """For each figure of the summary, its 95% percentile bootstrap interval."""
+    majority_baseline: Baseline
+    per_class: dict[str, ClassFigures]
+    labels: list[str]
+    confusion_matrix: list[list[int]]
+    """A row for each true label and a column for each predicted one, in the order of `labels`."""
+
+
+def evaluate(model: Model, examples: Examples, seed: int = 0) -> Evaluation:
+    """Score a model on examples that were read with its scheme."""
+    if examples.scheme.names != model.labels:
+        raise IllocuteError(
+            "the examples have other labels than the model; read them with its scheme"
+        )
+    predictions = model.tag(examples.texts)
+    seen = predictions.indices != NO_LABEL
+    return score(
+        model.labels,
+        examples.labels[seen],
+        predictions.indices[seen],
+        predictions.confidences[seen],
+        skipped=examples.skipped + int((~seen).sum()),
+        seed=seed,
+    )
+
+
+def score(
+    names: Sequence[str],
+    gold: np.ndarray,
+    predicted: np.ndarray,
+    confidences: np.ndarray,
+    skipped: int = 0,
+    seed: int = 0,
+) -> Evaluation:
+    size = len(names)
+    confusion = np.bincount(gold * size + predicted, minlength=size * size).reshape(size, size)
+    support = confusion.sum(1)
+    majority = np.zeros_like(confusion)
+    majority[:, support.argmax()] = support
+    per_class = zip(*(column.tolist() for column in (*_per_class(confusion), support)), strict=True)
+    return Evaluation(
+        **_summary(confusion),
+        count=len(gold),
+        skipped=skipped,
+        calibration_error=calibration_error(gold == predicted, confidences),
+        intervals=_intervals(confusion, seed),
+        majority_baseline=Baseline(**_summary(majority), label=names[support.argmax()]),
+        per_class={name: ClassFigures(*row) for name, row in zip(names, per_class, strict=True)},
+        labels=list(names),
+        confusion_matrix=confusion.tolist(),
+    )
+
+
+def calibration_error(right: np.ndarray, confidences: np.ndarray) -> float:
+    """The mean gap between confidence and accuracy, over bins of equal width."""
+    bins = np.minimum(confidences * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, confidences - right)).sum() / len(right))
+
+
+def _per_class(confusion: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    right, support, claimed = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
+    return right / claimed.clip(1), right / support.clip(1), 2 * right / (support + claimed).clip(1)
+
+
+def _summary(confusion: np.ndarray) -> dict[str, float]:
+    """As in scikit-learn, labels that do not occur stay out of the means."""
+    _, recall, f1 = _per_class(confusion)
+    support = confusion.sum(1)
+    return {
+        "accuracy": float(confusion.trace() / support.sum()),
+        "balanced_accuracy": float(recall[support > 0].mean()),
+        "macro_f1": float(f1[support + confusion.sum(0) > 0].mean()),
+        "weighted_f1": float(f1 @ support / support.sum()),
+    }
+
+
+def _intervals(confusion: np.ndarray, seed: int) -> dict[str, tuple[float, float]]:
+    """Resampling the texts is the same as drawing the cells of the matrix from a multinomial."""
+    rng, count = np.random.default_rng(seed), confusion.sum()
+    shares = confusion.ravel() / count
+    samples = [
+        _summary(rng.multinomial(count, shares).reshape(confusion.shape)) for _ in range(RESAMPLES)
+    ]
+    tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
+    return {
+        name: tuple(np.quantile([sample[name] for sample in samples], tails).tolist())
+        for name in Summary.__struct_fields__
+    }
