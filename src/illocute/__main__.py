@@ -1,0 +1,3 @@
+from illocute.cli import run
+
+run()

@@ -1,0 +1,61 @@
+"""Options that have the same name and meaning in every command."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from illocute.formats.names import FORMATS
+
+if TYPE_CHECKING:
+    from illocute.formats.base import ReadOptions
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1 up, not '{text}'")
+    return int(text)
+
+
+def natural(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 1 << 32:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 0 to 2^32 - 1, not '{text}'")
+    return int(text)
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-m", "--model", required=True, help="a bundled name or a model folder")
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=natural, default=0, help="for random choices (default: 0)")
+
+
+def add_reading(parser: argparse.ArgumentParser, labelled: bool) -> None:
+    group = parser.add_argument_group("input")
+    group.add_argument(
+        "--format", choices=FORMATS, type=str.lower, help="default: from the file name"
+    )
+    group.add_argument("--encoding", help="default: UTF-8, UTF-16, Windows-1252 or CP949, as fits")
+    group.add_argument("--text-column", metavar="NAME", help="the column or field with the text")
+    if labelled:
+        group.add_argument(
+            "--label-column", metavar="NAME", help="the column or field with the label"
+        )
+
+
+def reading(options: argparse.Namespace, split_language: str | None = None) -> "ReadOptions":
+    from illocute.formats.base import ReadOptions
+
+    label_column = getattr(options, "label_column", None)
+    return ReadOptions(
+        options.format, options.encoding, options.text_column, label_column, split_language
+    )
+
+
+def print_json(value: object) -> None:
+    import msgspec
+
+    print(msgspec.json.format(msgspec.json.encode(value)).decode())

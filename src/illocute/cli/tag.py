@@ -1,0 +1,38 @@
+"""Label each utterance in files or standard input."""
+
+import argparse
+
+import illocute
+from illocute.cli.options import add_model, add_reading, positive, reading
+from illocute.formats.names import FORMATS, STANDARD
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files", nargs="*", default=[STANDARD], metavar="FILE", help="default: standard input"
+    )
+    add_model(parser)
+    parser.add_argument("-o", "--output", default=STANDARD, help="default: standard output")
+    parser.add_argument(
+        "--to",
+        choices=FORMATS,
+        type=str.lower,
+        help="the output format (default: by its name, else as the input; jsonl for lines)",
+    )
+    parser.add_argument("--split", action="store_true", help="split running text into sentences")
+    parser.add_argument("--threads", type=positive, metavar="N", help="default: one for each core")
+    add_reading(parser, labelled=False)
+
+
+def run(options: argparse.Namespace) -> None:
+    from illocute.pipeline.tagging import tag_files
+
+    model = illocute.load(options.model)
+    tag_files(
+        model,
+        options.files,
+        options.output,
+        reading(options, model.scheme.language if options.split else None),
+        output_format=options.to,
+        threads=options.threads,
+    )

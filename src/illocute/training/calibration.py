@@ -1,0 +1,41 @@
+"""Making a model's probabilities mean what they say, for a stated class balance."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+FACTORS = np.geomspace(0.1, 4, 121)
+
+
+class Calibration(NamedTuple):
+    """Calibrated logits are `logits * factor + shift`."""
+
+    factor: float
+    shift: np.ndarray
+    shares: np.ndarray
+    """The share of each class in text for which they hold."""
+
+    def probabilities(self, logits: np.ndarray) -> np.ndarray:
+        return softmax(logits * self.factor + self.shift)
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(1, keepdims=True))
+    return weights / weights.sum(1, keepdims=True)
+
+
+def calibrate(
+    logits: np.ndarray, labels: np.ndarray, counts: np.ndarray, balance: float
+) -> Calibration:
+    """Fit a temperature to held-out logits, then move the prior from `counts` towards even.
+
+    The labels are softened by one imagined error, as in Platt's method, so that a few held-out
+    texts that all came out right do not make the model certain of everything.
+    """
+    prior = (counts + 0.5) / (counts + 0.5).sum()
+    doubt = 1 / (len(labels) + 1)
+    targets = (1 - doubt) * np.eye(len(counts))[labels] + doubt / len(counts)
+    losses = [-(targets * np.log(softmax(logits * f) + 1e-30)).sum() for f in FACTORS]
+    factor = float(FACTORS[np.argmin(losses)]) if len(labels) else 1.0
+    shares = prior ** (1 - balance)
+    return Calibration(factor, -balance * np.log(prior), shares / shares.sum())

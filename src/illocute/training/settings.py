@@ -1,0 +1,48 @@
+"""What can be chosen about a training run."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class TeacherSettings:
+    encoder: str
+    """A name on the Hugging Face hub, or a folder."""
+    epochs: int = 4
+    rate: float = 5e-5
+    batch: int = 32
+
+
+@dataclass(frozen=True)
+class StudentSettings:
+    pieces: int = 8000
+    vector: int = 64
+    channels: int = 128
+    hidden: int = 32
+    buckets: int = 1 << 18
+    """The most n-gram vectors; a small training set gets fewer."""
+    epochs: int = 3
+    """The fewest passes; a small training set gets more."""
+    rate: float = 4e-3
+    vector_rate: float = 1e-2
+    phrase_rate: float = 1e-2
+    spread: float = 0.3
+    """Of the first unit vectors, when there is no teacher to take them from."""
+    decay: float = 0.05
+    dropout: float = 0.2
+    unit_dropout: float = 0.05
+
+
+@dataclass(frozen=True)
+class Plan:
+    teachers: tuple[TeacherSettings, ...] = ()
+    """Their mean labels the pool. The first never sees the held-out examples; the others do."""
+    student: StudentSettings = StudentSettings()
+    peers: int = 0
+    """Students that learn from the labels alone and then join the teachers."""
+    peer_share: float = 0.5
+    """The peers' part in the soft labels, beside teachers."""
+    splices: int = 0
+    """Texts to add to the pool, each the start of one text and the end of another."""
+    balance: float = 0.0
+    """The class shares to calibrate for: from 0, those of the examples, to 1, equal shares."""
+    seed: int = 0

@@ -1,0 +1,105 @@
+"""The student as a PyTorch network, and its folding into the tables that tag."""
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from illocute.features.units import END, UNKNOWN
+from illocute.models.student import Weights
+from illocute.models.student_kernel import PHRASE, PLACES, REACH, WIDTH
+from illocute.training.settings import StudentSettings
+
+VECTOR_DROPOUT = 0.1
+PHRASE_DROPOUT = 0.3
+
+
+class StudentNetwork(nn.Module):
+    parts: torch.Tensor
+    pretrained: torch.Tensor | None
+
+    def __init__(
+        self,
+        parts: np.ndarray,
+        pretrained: np.ndarray | None,
+        buckets: int,
+        labels: int,
+        settings: StudentSettings,
+    ) -> None:
+        super().__init__()
+        self.settings, size = settings, settings.vector
+        self.register_buffer("parts", torch.from_numpy(parts))
+        self.register_buffer("pretrained", None if pretrained is None else torch.tensor(pretrained))
+        spread = settings.spread if pretrained is None else 0.0
+        self.own_vectors = nn.Parameter(spread * torch.randn(len(parts), size))
+        self.part_vectors = nn.Parameter(spread * torch.randn(int(parts.max()) + 1, size))
+        self.phrases = nn.Parameter(torch.zeros(buckets, PHRASE))
+        self.projection = nn.Linear(1 if pretrained is None else pretrained.shape[1], size, False)
+        self.convolution = nn.Linear(WIDTH * size + 2 * PLACES, settings.channels)
+        pooled = settings.channels + PHRASE
+        self.hidden = nn.Linear(pooled, settings.hidden)
+        self.output = nn.Linear(pooled + settings.hidden, labels)
+
+    def vectors(self, units: torch.Tensor) -> torch.Tensor:
+        parts = self.parts[units]
+        shared = functional.embedding_bag(parts, self.part_vectors, mode="sum", padding_idx=0)
+        count = (parts > 0).sum(1, keepdim=True).clamp(min=1)
+        vectors = functional.embedding(units, self.own_vectors) + shared * count.rsqrt()
+        if self.pretrained is not None:
+            vectors = vectors + self.projection(self.pretrained[units])
+        return vectors
+
+    def forward(
+        self, units: torch.Tensor, ngrams: torch.Tensor, counts: torch.Tensor
+    ) -> torch.Tensor:
+        """Logits for rows of units, and of their n-grams, that are padded beyond `counts`."""
+        rows, length = units.shape
+        position = torch.arange(length, device=units.device).expand(rows, length)
+        inside = (position < counts[:, None]).unsqueeze(2)
+        if self.training:
+            hide = torch.rand(units.shape, device=units.device) < self.settings.unit_dropout
+            units = units.masked_fill(hide & (units > END), UNKNOWN)
+        distinct, index = units.unique(return_inverse=True)
+        vectors = functional.embedding(index, self.vectors(distinct))
+        keep = functional.dropout(torch.ones_like(vectors[:, :1]), VECTOR_DROPOUT, self.training)
+        padded = functional.pad(vectors * (inside * keep), (0, 0, REACH, REACH))
+        places = [
+            functional.one_hot(steps.clamp(0, PLACES - 1), PLACES).to(padded.dtype)
+            for steps in (position, counts[:, None] - 1 - position)
+        ]
+        windows = torch.cat([*(padded[:, k : k + length] for k in range(WIDTH)), *places], 2)
+        best = (self.convolution(windows) * inside).max(1).values.relu().float()
+
+        weights = (inside * counts.rsqrt()[:, None, None]).expand(ngrams.shape).flatten(1)
+        weights = functional.dropout(weights, PHRASE_DROPOUT, self.training)
+        phrases = functional.embedding_bag(
+            ngrams.flatten(1), self.phrases, mode="sum", per_sample_weights=weights
+        )
+        pooled = functional.dropout(
+            torch.cat([best, phrases], 1), self.settings.dropout, self.training
+        )
+        return self.output(torch.cat([pooled, self.hidden(pooled).relu()], 1)).float()
+
+    @torch.no_grad()
+    def fold(self) -> Weights:
+        """Multiply out the convolution, round the tables to eight bits and move their scales on."""
+        self.cpu()
+        vectors = functional.pad(self.vectors(torch.arange(len(self.parts))), (0, 0, 0, 1))
+        taps, from_start, from_end = self.convolution.weight.split(
+            [WIDTH * self.settings.vector, PLACES, PLACES], 1
+        )
+        windows = torch.einsum("uv,cwv->uwc", vectors, taps.unflatten(1, (WIDTH, -1)))
+        places = (from_start.T[:, None] + from_end.T + self.convolution.bias).flatten(0, 1)
+        window_step = torch.maximum(windows.abs().amax((0, 1)) / 127, places.abs().amax(0) / 30_000)
+        steps = torch.cat([window_step, self.phrases.abs().amax(0) / 127]).clamp(min=1e-12)
+        window_step, phrase_step = steps.split([self.settings.channels, PHRASE])
+        arrays = (
+            (windows / window_step).round().to(torch.int8),
+            (places / window_step).round().to(torch.int16),
+            (self.phrases / phrase_step).round().to(torch.int8),
+            self.hidden.weight * steps,
+            self.hidden.bias,
+            self.output.weight * functional.pad(steps, (0, self.settings.hidden), value=1.0),
+            self.output.bias,
+        )
+        return Weights(*(array.detach().numpy() for array in arrays))
