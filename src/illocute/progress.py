@@ -1,12 +1,14 @@
 """Progress of long work, on standard error."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 QUIET_SECONDS = 2.0
 LOG_SECONDS = 30.0
+_showing = threading.Lock()
 
 
 @contextmanager
@@ -14,8 +16,11 @@ def progress(what: str, unit: str, total: int | None = None) -> Iterator[Callabl
     """Yield a function that counts finished work.
 
     Short jobs show nothing and do not pay for importing tqdm. A log file gets far fewer
-    updates than a terminal.
+    updates than a terminal. A job within another job leaves the telling to the outer one.
     """
+    if not _showing.acquire(blocking=False):
+        yield lambda count: None
+        return
     started, done, bar = time.monotonic(), 0, None
 
     def advance(count: int) -> None:
@@ -32,5 +37,6 @@ def progress(what: str, unit: str, total: int | None = None) -> Iterator[Callabl
     try:
         yield advance
     finally:
+        _showing.release()
         if bar is not None:
             bar.close()

@@ -27,7 +27,9 @@ def ends_of(sequence: T, limit: int) -> T:
 
 def tidy(text: str) -> str:
     """Compose the characters, even out the spaces and cut the middle from an over-long text."""
-    return ends_of(" ".join(unicodedata.normalize("NFC", text).split()), MAX_CHARACTERS)
+    # Cut before composing too: a long run of accents takes quadratic time to put in order.
+    spaced = ends_of(" ".join(text.split()), 3 * MAX_CHARACTERS)
+    return ends_of(unicodedata.normalize("NFC", spaced), MAX_CHARACTERS)
 
 
 class Packed(NamedTuple):

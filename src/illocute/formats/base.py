@@ -15,7 +15,7 @@ from illocute.scheme import Scheme, spelling
 TEXT, LABEL, SCORE, GOLD = "text", "speech_act", "speech_act_score", "speech_act_gold"
 TEXT_NAMES = (TEXT, "sentence", "utterance")
 LABEL_NAMES = (GOLD, LABEL, "label", "act", "intent", "class", "category", "tag")
-"""In order of preference. A tagged file's own labels are in GOLD; LABEL is the model's."""
+"""In order of preference."""
 SCORE_STEPS = 10_000
 
 Record = dict[str, Any]

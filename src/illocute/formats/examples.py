@@ -9,8 +9,10 @@ import numpy as np
 
 from illocute.errors import IllocuteError, InputError
 from illocute.formats import registry
-from illocute.formats.base import ReadOptions, as_text, find_field, no_field
+from illocute.formats.base import LABEL, SCORE, ReadOptions, Record, as_text, find_field, no_field
 from illocute.scheme import Scheme, spelling
+
+MAX_LABELS = 500
 
 Paths = Iterable[str | os.PathLike[str]]
 
@@ -63,7 +65,13 @@ def read_examples(
     if not usable:
         raise IllocuteError(f"{', '.join(files)}: no record has both a text and a label")
     if scheme is None:
-        if len({spelling(row.label) for row in usable}) < 2:
+        kinds = len({spelling(row.label) for row in usable})
+        if kinds > MAX_LABELS:
+            raise IllocuteError(
+                f"{', '.join(files)}: {kinds:,} different labels, and the limit is {MAX_LABELS}; "
+                "is the right column read? Name it with --label-column"
+            )
+        if kinds < 2:
             raise IllocuteError(
                 f"{', '.join(files)}: every text has the label '{usable[0].label}'; "
                 "a model needs at least two"
@@ -82,19 +90,25 @@ def read_examples(
 def _labelled(file: str, options: ReadOptions) -> list[_Labelled]:
     if registry.input_format(file, options) == "text":  # the only way for lines to hold labels
         options = replace(options, format="3i4k")
-    rows: list[_Labelled] = []
-    fault, has_labels = None, False
+    rows: list[tuple[str, int, str, Record]] = []
+    fields: dict[str, None] = {}
     for parse in registry.read(file, options):
         block = parse()
         for text, (line, record) in zip(block.texts, block.records(), strict=True):
-            name = find_field(record, options.label_names)
-            has_labels |= name is not None
-            if name is None and fault is None:
-                fault = InputError(block.file, None, no_field("label", options.label_names, record))
-            rows.append(_Labelled(block.file, line, text, as_text(record[name]) if name else ""))
-    if fault and not has_labels:
-        raise fault
-    return rows
+            rows.append((block.file, line, text, record))
+            fields |= dict.fromkeys(record)
+    wanted = options.label_names
+    if SCORE in fields:  # then LABEL is a model's answer, and any other label is the file's own
+        wanted = sorted(wanted, key=lambda name: name == LABEL)
+    name = find_field(fields, wanted)
+    if not rows:
+        return []
+    if name is None:
+        raise InputError(rows[0][0], None, no_field("label", wanted, fields))
+    return [
+        _Labelled(source, line, text, as_text(record.get(find_field(record, [name]) or name)))
+        for source, line, text, record in rows
+    ]
 
 
 def read_texts(paths: Paths, options: ReadOptions | None = None) -> list[str]:

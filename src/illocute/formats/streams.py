@@ -122,7 +122,7 @@ class Source:
 
 def _encoding_of(head: bytes) -> str:
     """The best of our encodings. Valid UTF-8 is UTF-8, however odd its text looks."""
-    sample = head[: head.rfind(b"\n")] if head.find(b"\n") > 0 else head  # whole characters only
+    sample = head[: head.rfind(b"\n")] if b"\n" in head[1:] else head  # whole characters only
     if b"\0" in sample:
         sample = sample[: len(sample) // 2 * 2]
     # Windows-1252 would read a damaged UTF-8 file without complaint, and garble each å, ä and ö.
@@ -148,7 +148,7 @@ def _undecodable(error: UnicodeDecodeError) -> str:
 @contextmanager
 def open_output(path: str) -> Iterator[Callable[[bytes], object]]:
     """Yield a function that writes to standard output, or to a file compressed as its name says."""
-    if path == STANDARD:
+    if path in (STANDARD, "/dev/stdout"):
 
         def write(data: bytes) -> None:
             sys.stdout.buffer.write(data)

@@ -102,39 +102,45 @@ def read(source: Source, options: ReadOptions, usual: str) -> Iterator[Parse]:
 
 
 def _find_table(source: Source, head: list[str], options: ReadOptions, usual: str) -> Table:
-    """The header is the first row that names the text column, under the best-fitting separator."""
-    candidates = []
-    for separator in dict.fromkeys(usual + SEPARATORS):
-        first = _header(head, separator, options)
-        if first is None:
-            continue
-        below = [_lenient_cells(line, separator) for line in head[first.line :]]
-        if len(first.cells) == 1:  # or is it a title that happens to read "Text"?
-            second = _header(head[first.line : first.line + 3], separator, options)
-            if second and len(second.cells) > 1:
-                first, below = second._replace(line=first.line + second.line), []
-        overflow = any(len(cells) > len(first.cells) for cells in below)
-        candidates.append(((-len(first.cells), overflow), separator, first))
-    if not candidates:
-        line = next(number for number, text in enumerate(head, 1) if text.strip())
-        found = max((_lenient_cells(head[line - 1], s) for s in SEPARATORS), key=len)
-        raise InputError(source.name, line, no_field("text", options.text_names, found))
-    _, separator, header = min(candidates, key=lambda candidate: candidate[0])
-    header = next(_rows(source.name, iter(head[header.line - 1 :]), header.line, separator, 1))
+    line, separator = _find_header(head, options, usual)
+    header = next(_rows(source.name, iter(head[line - 1 :]), line, separator, 1))
     names = _names(header.cells)
-    column = names.index(find_field(names, options.text_names) or "")
-    if header.cells.count(header.cells[column]) > 1:
-        raise InputError(source.name, header.line, f"two columns are named '{names[column]}'")
-    preamble = "".join(head[: header.line - 1])
-    return Table(source.name, separator, preamble, header, names, column, source.marked)
+    name = find_field(names, options.text_names)
+    if name is None:
+        raise InputError(source.name, line, no_field("text", options.text_names, names))
+    if [cell.strip() for cell in header.cells].count(name) > 1:
+        raise InputError(source.name, line, f"two columns are named '{name}'")
+    preamble = "".join(head[: line - 1])
+    return Table(source.name, separator, preamble, header, names, names.index(name), source.marked)
 
 
-def _header(lines: list[str], separator: str, options: ReadOptions) -> Row | None:
-    for number, line in enumerate(lines, 1):
-        cells = _lenient_cells(line, separator)
-        if find_field(cells, options.text_names) is not None:
-            return Row(number, cells, line)
-    return None
+def _find_header(head: list[str], options: ReadOptions, usual: str) -> tuple[int, str]:
+    """The number of the first line that names the text column, and the separator that it shows.
+
+    If none does, the first line that is not blank.
+    """
+    split = {s: [_lenient_cells(line, s) for line in head] for s in usual + SEPARATORS}
+
+    def separator_of(at: int) -> str:
+        """That which gives the most columns; for one column, one that splits no text below it."""
+        return max(split, key=lambda s: (len(split[s][at]), -max(map(len, split[s][at:]))))
+
+    def width(at: int) -> int:
+        return len(split[separator_of(at)][at])
+
+    first = next(at for at, line in enumerate(head) if line.strip())
+    naming = [
+        at
+        for at in range(first, len(head))
+        if any(find_field(rows[at], options.text_names) for rows in split.values())
+    ]
+    found = naming[0] if naming else first
+    if len(naming) > 1 and naming[1] <= found + 3 and width(found) == 1 < width(naming[1]):
+        found = naming[1]  # the other was a title that happens to read "Text"
+    top, row = (split[separator_of(first)][at] for at in (first, found))
+    if len(top) == len(row) > 1 and all(top):
+        found = first  # no title, but a header: the name that we found is just a cell's value
+    return found + 1, separator_of(found)
 
 
 def _lenient_cells(line: str, separator: str) -> list[str]:

@@ -69,9 +69,18 @@ class EncoderNetwork(torch.nn.Module):
         return [ends_of(ids, limit) for ids in self.tokenizer(tidied, verbose=False).input_ids]
 
     def forward(self, rows: list[list[int]]) -> torch.Tensor:
-        batch = self.tokenizer.pad({"input_ids": rows}, return_tensors="pt").to(self.device)
-        states = self.encoder(**batch).last_hidden_state
-        mask = batch.attention_mask.unsqueeze(-1)
+        longest, padding = max(1, *map(len, rows)), self.tokenizer.pad_token_id or 0
+        ids = torch.tensor(
+            [row + [padding] * (longest - len(row)) for row in rows], device=self.device
+        )
+        mask = torch.arange(longest, device=self.device) < ids.new_tensor(
+            [[len(row)] for row in rows]
+        )
+        body = (
+            self.encoder.get_encoder() if self.encoder.config.is_encoder_decoder else self.encoder
+        )
+        states = body(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+        mask = mask.unsqueeze(-1)
         return self.head((states * mask).sum(1) / mask.sum(1).clamp(min=1)).float()
 
     def word_vectors(self, words: Sequence[str]) -> np.ndarray:

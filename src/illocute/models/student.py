@@ -11,7 +11,7 @@ from illocute.features.units import Vocabulary
 from illocute.models import folder
 from illocute.models.base import Model
 from illocute.models.folder import Config, Normalisation
-from illocute.models.student_kernel import PHRASE, PLACES, WIDTH, forward
+from illocute.models.student_kernel import PLACES, WIDTH, forward
 from illocute.scheme import Scheme
 from illocute.utterances import Utterances
 
@@ -22,8 +22,9 @@ LAYOUT = {
     "longest": (np.int64, "one"),
     "windows": (np.int8, "units width channels"),
     "places": (np.int16, "places channels"),
-    "phrases": (np.int8, "buckets phrase"),
-    "hidden": (np.float32, "hidden pooled"),
+    "phrases": (np.int8, "buckets labels"),
+    "phrase_steps": (np.float32, "labels"),
+    "hidden": (np.float32, "hidden channels"),
     "hidden_bias": (np.float32, "hidden"),
     "output": (np.float32, "labels features"),
     "output_bias": (np.float32, "labels"),
@@ -33,7 +34,6 @@ FIXED_SIZES = {
     "one": 1,
     "width": WIDTH,
     "places": PLACES**2,
-    "phrase": PHRASE,
 }
 
 
@@ -41,6 +41,7 @@ class Weights(NamedTuple):
     windows: np.ndarray
     places: np.ndarray
     phrases: np.ndarray
+    phrase_steps: np.ndarray
     hidden: np.ndarray
     hidden_bias: np.ndarray
     output: np.ndarray
@@ -54,11 +55,8 @@ class Student(Model):
         self, scheme: Scheme, normalisation: Normalisation, vocabulary: Vocabulary, weights: Weights
     ) -> None:
         super().__init__(scheme, normalisation)
-        units, _, channels = weights.windows.shape
-        if (
-            units != vocabulary.size + 1
-            or weights.hidden.shape[1] != channels + PHRASE
-            or weights.output.shape[1] != sum(weights.hidden.shape)
+        if len(weights.windows) != vocabulary.size + 1 or weights.output.shape[1] != sum(
+            weights.hidden.shape
         ):
             raise ValueError(f"{folder.WEIGHTS}: the arrays do not fit each other")
         self.vocabulary, self.weights = vocabulary, Weights(*map(_aligned, weights))
@@ -70,6 +68,7 @@ class Student(Model):
 
     def rescale(self, factor: float, shift: np.ndarray) -> None:
         self.weights.output[:] *= factor
+        self.weights.phrase_steps[:] *= factor
         self.weights.output_bias[:] = self.weights.output_bias * factor + shift
 
     def write(self, path: Path) -> None:

@@ -13,8 +13,6 @@ WIDTH = 5
 REACH = WIDTH // 2
 PLACES = 8
 """How far from either end a position is told apart."""
-PHRASE = 16
-"""The size of an n-gram's vector."""
 _REORDER = {"reassoc", "contract", "nsz"}
 
 
@@ -26,6 +24,7 @@ def forward(
     windows: np.ndarray,
     places: np.ndarray,
     phrases: np.ndarray,
+    phrase_steps: np.ndarray,
     hidden: np.ndarray,
     hidden_bias: np.ndarray,
     output: np.ndarray,
@@ -37,7 +36,7 @@ def forward(
     outside, stride = uint64(len(windows) - 1), uint64(WIDTH) * channels
     logits = np.empty((len(offsets) - 1, len(output)), np.float32)
     rows = np.full(MAX_UNITS + 2 + 2 * REACH, outside * stride, np.uint64)
-    best, sums = np.empty(channels, np.int16), np.empty(PHRASE, np.int32)
+    best, sums = np.empty(channels, np.int16), np.empty(len(output), np.int32)
     features = np.empty(output.shape[1], np.float32)
     pooled = hidden.shape[1]
     for text in range(len(logits)):
@@ -69,8 +68,6 @@ def forward(
         for k in range(channels):
             features[k] = best[k]
         damping = np.float32(1 / np.sqrt(count))
-        for k in range(uint64(PHRASE)):
-            features[channels + k] = np.float32(sums[k]) * damping
         for j in range(0, len(hidden), 4):
             for k, total in enumerate(_four_dots(hidden, j, features)):
                 if j + k < len(hidden):
@@ -78,7 +75,8 @@ def forward(
         for j in range(0, len(output), 4):
             for k, total in enumerate(_four_dots(output, j, features)):
                 if j + k < len(output):
-                    logits[text, j + k] = total + output_bias[j + k]
+                    remembered = np.float32(sums[j + k]) * phrase_steps[j + k] * damping
+                    logits[text, j + k] = total + output_bias[j + k] + remembered
     return logits
 
 

@@ -1,5 +1,8 @@
 """More texts for a student to learn from."""
 
+import random
+import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +11,7 @@ from illocute.features.characters import MARK, role, without_marks
 
 PUNCTUATED_SHARE = 0.02
 BARE_WEIGHT = 0.5
+SURE_WEIGHT = 0.03
 
 
 def is_punctuated(texts: Sequence[str]) -> bool:
@@ -28,14 +32,30 @@ def with_bare_copies(texts: list[str], targets: np.ndarray) -> tuple[list[str], 
 def splice(texts: Sequence[str], count: int, seed: int) -> list[str]:
     """Up to `count` new texts, each the first words of one text and the last words of another.
 
-    They show a teacher's view of combinations that no real text in the pool has.
+    They show a teacher's view of combinations that the real texts lack. Most are joined after
+    words that end alike, which tends to keep them grammatical.
     """
-    rng = np.random.default_rng(seed)
-    worded = [words for text in texts if len(words := text.split()) > 1]
+    rng = random.Random(seed)
+    worded = [text.split() for text in texts]
+    seams = [(words, at) for words in worded for at in range(1, len(words))]
+    alike = defaultdict(list)
+    for words, at in seams:
+        alike[_ending(words[at - 1])].append((words, at))
     spliced: dict[str, None] = {}
-    for first, second in rng.integers(len(worded), size=(count, 2)) if worded else ():
-        start, end = worded[first], worded[second]
-        words = start[: rng.integers(len(start))] + end[rng.integers(1, len(end)) :]
-        spliced[" ".join(words)] = None
+    for _ in range(count if seams else 0):
+        (end, at), chance = rng.choice(seams), rng.random()
+        start, stop = rng.choice(alike[_ending(end[at - 1])] if chance < 0.7 else seams)
+        spliced[" ".join(start[: stop if chance < 0.9 else 0] + end[at:])] = None
     known = set(texts)
     return [text for text in spliced if text not in known]
+
+
+def _ending(word: str) -> str:
+    return unicodedata.normalize("NFD", word)[-3:]
+
+
+def doubtful(texts: list[str], probabilities: np.ndarray, count: int, seed: int) -> list[str]:
+    """Draw `count` texts, favouring those that a fast model is unsure of: a teacher is slow."""
+    doubt = 1 - probabilities.max(1) + SURE_WEIGHT
+    order = np.argsort(np.random.default_rng(seed).exponential(size=len(texts)) / doubt)
+    return [texts[row] for row in order[:count]]

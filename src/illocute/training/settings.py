@@ -20,16 +20,14 @@ class StudentSettings:
     hidden: int = 32
     buckets: int = 1 << 18
     """The most n-gram vectors; a small training set gets fewer."""
-    epochs: int = 3
-    """The fewest passes; a small training set gets more."""
+    epochs: int | None = None
+    """By default 6, but 3 for a small training set, which is soon learnt by heart."""
     rate: float = 4e-3
     vector_rate: float = 1e-2
-    phrase_rate: float = 1e-2
-    spread: float = 0.3
-    """Of the first unit vectors, when there is no teacher to take them from."""
-    decay: float = 0.05
+    phrase_rate: float = 5e-3
+    decay: float = 0.2
     dropout: float = 0.2
-    unit_dropout: float = 0.05
+    unit_dropout: float = 0.1
 
 
 @dataclass(frozen=True)
@@ -37,12 +35,13 @@ class Plan:
     teachers: tuple[TeacherSettings, ...] = ()
     """Their mean labels the pool. The first never sees the held-out examples; the others do."""
     student: StudentSettings = StudentSettings()
-    peers: int = 0
+    peers: tuple[StudentSettings, ...] = ()
     """Students that learn from the labels alone and then join the teachers."""
     peer_share: float = 0.5
     """The peers' part in the soft labels, beside teachers."""
     splices: int = 0
-    """Texts to add to the pool, each the start of one text and the end of another."""
+    """Texts to add to the pool, each the start of one text and the end of another.
+    With peers, these are drawn from several times as many, by the peers' doubt."""
     balance: float = 0.0
     """The class shares to calibrate for: from 0, those of the examples, to 1, equal shares."""
     seed: int = 0

@@ -19,6 +19,8 @@ from illocute.training.vocabulary import learn_vocabulary, shared_parts
 from illocute.utterances import Utterances, tidy
 
 FEWEST_STEPS = 300
+SMALL = 10_000
+MAX_PHRASE_WEIGHTS = 1 << 22
 PRETRAINED_SIZE = 192
 
 WordVectors = Callable[[Sequence[str]], np.ndarray]
@@ -39,7 +41,7 @@ def fit_student(
     texts = [tidy(text) for text in texts]
     vocabulary, pieces = learn_vocabulary(texts, normalisation.punctuation, settings.pieces)
     units, offsets = vocabulary.cut(Utterances(texts).packed)
-    buckets = min(settings.buckets, 2 * len(units))
+    buckets = min(settings.buckets, 2 * len(units), MAX_PHRASE_WEIGHTS // len(scheme.labels))
     ngrams, counts = hash_ngrams(units, offsets, buckets), np.diff(offsets)
     pretrained = _pretrained(pieces, word_vectors) if word_vectors else None
     network = StudentNetwork(
@@ -47,9 +49,10 @@ def fit_student(
     )
     network.to(device).train()
 
-    size = int(np.clip(len(texts) // 200, 32, 256))
+    size = int(np.clip(len(texts) // 400, 32, 256))
+    epochs = settings.epochs or (3 if len(texts) < SMALL else 6)
     batches: list[np.ndarray] = []
-    while len(batches) < max(FEWEST_STEPS, settings.epochs * len(texts) / size):
+    while len(batches) < max(FEWEST_STEPS, epochs * len(texts) / size):
         batches += like_length_batches(counts, size, rng)
 
     def losses() -> Iterator[torch.Tensor]:

@@ -7,9 +7,10 @@ from torch.nn import functional
 
 from illocute.features.units import END, UNKNOWN
 from illocute.models.student import Weights
-from illocute.models.student_kernel import PHRASE, PLACES, REACH, WIDTH
+from illocute.models.student_kernel import PLACES, REACH, WIDTH
 from illocute.training.settings import StudentSettings
 
+INITIAL_SPREAD = 0.3
 VECTOR_DROPOUT = 0.1
 PHRASE_DROPOUT = 0.3
 
@@ -30,15 +31,14 @@ class StudentNetwork(nn.Module):
         self.settings, size = settings, settings.vector
         self.register_buffer("parts", torch.from_numpy(parts))
         self.register_buffer("pretrained", None if pretrained is None else torch.tensor(pretrained))
-        spread = settings.spread if pretrained is None else 0.0
+        spread = INITIAL_SPREAD if pretrained is None else 0.0
         self.own_vectors = nn.Parameter(spread * torch.randn(len(parts), size))
         self.part_vectors = nn.Parameter(spread * torch.randn(int(parts.max()) + 1, size))
-        self.phrases = nn.Parameter(torch.zeros(buckets, PHRASE))
+        self.phrases = nn.Parameter(torch.zeros(buckets, labels))
         self.projection = nn.Linear(1 if pretrained is None else pretrained.shape[1], size, False)
         self.convolution = nn.Linear(WIDTH * size + 2 * PLACES, settings.channels)
-        pooled = settings.channels + PHRASE
-        self.hidden = nn.Linear(pooled, settings.hidden)
-        self.output = nn.Linear(pooled + settings.hidden, labels)
+        self.hidden = nn.Linear(settings.channels, settings.hidden)
+        self.output = nn.Linear(settings.channels + settings.hidden, labels)
 
     def vectors(self, units: torch.Tensor) -> torch.Tensor:
         parts = self.parts[units]
@@ -75,10 +75,8 @@ class StudentNetwork(nn.Module):
         phrases = functional.embedding_bag(
             ngrams.flatten(1), self.phrases, mode="sum", per_sample_weights=weights
         )
-        pooled = functional.dropout(
-            torch.cat([best, phrases], 1), self.settings.dropout, self.training
-        )
-        return self.output(torch.cat([pooled, self.hidden(pooled).relu()], 1)).float()
+        pooled = functional.dropout(best, self.settings.dropout, self.training)
+        return self.output(torch.cat([pooled, self.hidden(pooled).relu()], 1)).float() + phrases
 
     @torch.no_grad()
     def fold(self) -> Weights:
@@ -90,13 +88,13 @@ class StudentNetwork(nn.Module):
         )
         windows = torch.einsum("uv,cwv->uwc", vectors, taps.unflatten(1, (WIDTH, -1)))
         places = (from_start.T[:, None] + from_end.T + self.convolution.bias).flatten(0, 1)
-        window_step = torch.maximum(windows.abs().amax((0, 1)) / 127, places.abs().amax(0) / 30_000)
-        steps = torch.cat([window_step, self.phrases.abs().amax(0) / 127]).clamp(min=1e-12)
-        window_step, phrase_step = steps.split([self.settings.channels, PHRASE])
+        steps = torch.maximum(windows.abs().amax((0, 1)) / 127, places.abs().amax(0) / 30_000)
+        phrase_steps = (self.phrases.abs().amax(0) / 127).clamp(min=1e-12)
         arrays = (
-            (windows / window_step).round().to(torch.int8),
-            (places / window_step).round().to(torch.int16),
-            (self.phrases / phrase_step).round().to(torch.int8),
+            (windows / steps).round().to(torch.int8),
+            (places / steps).round().to(torch.int16),
+            (self.phrases / phrase_steps).round().to(torch.int8),
+            phrase_steps,
             self.hidden.weight * steps,
             self.hidden.bias,
             self.output.weight * functional.pad(steps, (0, self.settings.hidden), value=1.0),

@@ -1,7 +1,6 @@
 """Teachers and their soft labels, kept on disk so that a second run need not redo them."""
 
 import hashlib
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -12,9 +11,16 @@ from illocute.atomic import staged
 from illocute.formats.examples import Examples
 from illocute.models import loader
 from illocute.models.encoder import Encoder
+from illocute.progress import progress
 from illocute.training.settings import TeacherSettings
 from illocute.training.teacher import fine_tune
 from illocute.utterances import Utterances
+
+SHARD = 8192
+
+
+def _key(text: str) -> int:
+    return int(_digest(text), 16)
 
 
 def _digest(*parts: object) -> str:
@@ -56,15 +62,30 @@ class Teacher:
             model.save(self.path)
         return model
 
-    def logits_path(self, texts: Sequence[str]) -> Path | None:
-        return self.path and self.path.with_name(f"{self.path.name}-{_digest(texts)}.npy")
-
     def logits(self, texts: list[str]) -> np.ndarray:
-        path = self.logits_path(texts)
-        if path and path.exists():
-            return np.load(path)
-        logits = self.model.logits(Utterances(texts))
-        if path:
-            with staged(path) as draft:
-                np.save(draft, logits)
-        return logits
+        """The logits of each text. None is labelled twice, even if a run is interrupted."""
+        missing = sorted(
+            dict.fromkeys(text for text in texts if _key(text) not in self._known), key=len
+        )
+        with progress("labelling", "texts", len(missing)) as advance:
+            for start in range(0, len(missing), SHARD):
+                shard = missing[start : start + SHARD]
+                self.remember(shard, self.model.logits(Utterances(shard)))
+                advance(len(shard))
+        rows = [self._known[_key(text)] for text in texts]
+        return np.array(rows, np.float32).reshape(len(texts), len(self._examples.scheme.labels))
+
+    def remember(self, texts: list[str], logits: np.ndarray) -> None:
+        keys = list(map(_key, texts))
+        self._known.update(zip(keys, logits, strict=True))
+        if self.path:
+            with staged(self.path.with_name(f"{self.path.name}-{_digest(keys)}.npz")) as draft:
+                np.savez(draft, keys=np.array(keys, np.uint64), logits=logits)
+
+    @cached_property
+    def _known(self) -> dict[int, np.ndarray]:
+        known: dict[int, np.ndarray] = {}
+        for file in self.path.parent.glob(f"{self.path.name}-*.npz") if self.path else ():
+            with np.load(file) as shard:
+                known.update(zip(shard["keys"].tolist(), shard["logits"], strict=True))
+        return known
