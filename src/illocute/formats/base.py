@@ -103,29 +103,16 @@ def score_steps(predictions: Predictions) -> np.ndarray:
     return np.where(predictions.indices == NO_LABEL, NO_LABEL, steps)
 
 
-def score_texts(predictions: Predictions, template: bytes, missing: bytes) -> list[bytes]:
-    """Each score in the template, by look-up: formatting would cost as much as tagging."""
-    return _score_table(template, missing)[score_steps(predictions)].tolist()
-
-
 @cache
-def _score_table(template: bytes, missing: bytes) -> np.ndarray:
+def written_scores() -> list[bytes]:
+    """Each score that `score_steps` can stand for. Looking one up is far faster than formatting."""
     scores = (np.arange(SCORE_STEPS + 1) / SCORE_STEPS).tolist()
-    texts = msgspec.json.Encoder().encode_lines(scores).split()
-    return np.array([*(template % text for text in texts), missing], object)
+    return msgspec.json.Encoder().encode_lines(scores).split()
 
 
-def label_texts(predictions: Predictions, texts: Iterable[bytes], missing: bytes) -> list[bytes]:
-    """For each prediction, the one of `texts` that stands for its label."""
-    return np.array([*texts, missing], object)[predictions.indices].tolist()
-
-
-def interleave(*columns: list[bytes]) -> bytes:
-    """Join the first item of each column, then the second of each, and so on."""
-    parts = [b""] * (len(columns) * len(columns[0]))
-    for place, column in enumerate(columns):
-        parts[place :: len(columns)] = column
-    return b"".join(parts)
+def score_texts(predictions: Predictions) -> list[str]:
+    written = written_scores()
+    return ["" if s == NO_LABEL else written[s].decode() for s in score_steps(predictions).tolist()]
 
 
 def as_text(value: object) -> str:

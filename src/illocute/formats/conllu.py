@@ -113,7 +113,7 @@ class ConlluWriter(Writer):
             records = zip(block.texts, tagged_records(block, predictions), strict=True)
             return "".join(_sentence_of(text, record) for text, (_, record) in records).encode()
         parts = [block.lead]
-        scores = score_texts(predictions, b"%b", b"")
+        scores = score_texts(predictions)
         for (comments, tokens, gap), label, score in zip(
             block.sentences, predictions.labels, scores, strict=True
         ):
@@ -121,7 +121,7 @@ class ConlluWriter(Writer):
             if LABEL in comments:
                 comments = _retire_label(comments)
             if label is not None:
-                comments += f"# {LABEL} = {one_line(label)}{end}# {SCORE} = {score.decode()}{end}"
+                comments += f"# {LABEL} = {one_line(label)}{end}# {SCORE} = {score}{end}"
             parts += comments, tokens, gap or end
         return "".join(parts).encode()
 

@@ -5,6 +5,7 @@ from functools import cache, partial
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from illocute.formats.base import (
     LABEL,
@@ -16,12 +17,12 @@ from illocute.formats.base import (
     Record,
     Writer,
     find_field,
-    interleave,
-    label_texts,
     no_field,
-    score_texts,
+    score_steps,
     tagged_records,
+    written_scores,
 )
+from illocute.formats.spans import Spans, interleave
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import TextBlock
 from illocute.predictions import Predictions
@@ -38,18 +39,19 @@ class JsonBlock(Block):
         if self.openings is None:
             self.texts = [self._text(line, fields, options) for line, fields in self._fields()]
 
-    def _read_at_once(self, text_name: str) -> list[bytes] | None:
+    def _read_at_once(self, text_name: str) -> Spans | None:
         data = self._chunk.data
-        openings = data.split(b"}\r\n" if data.endswith(b"\r\n") else b"}\n")
+        content, starts, ends = Spans.of_lines(data)
+        braces = ends - 1 - (content[ends - 1] == ord("\r"))
         # A valid object cannot hold "}", a line break and "{" in a row. So if every line has that
         # shape and the counts agree, each line is exactly one object.
-        if openings.pop() or not len(openings) == data.count(b"\n") == data.count(b"\n{") + 1:
+        if (content[starts] != ord("{")).any() or (content[braces] != ord("}")).any():
             return None
         try:
             self.texts = [record.text for record in _unlabelled(text_name).decode_lines(data)]
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             return None
-        return openings if len(self.texts) == len(openings) else None
+        return Spans(content, starts, braces) if len(self.texts) == len(starts) else None
 
     def _fields(self) -> Iterator[tuple[int, dict[str, msgspec.Raw]]]:
         """Each record with its values undecoded, so that numbers keep their exact digits."""
@@ -101,16 +103,27 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
     return (partial(JsonBlock, chunk, options) for chunk in source.chunks())
 
 
+@cache
+def _closings() -> Spans:
+    return Spans.of([score + b"}\n" for score in (*written_scores(), b"null")])
+
+
 class JsonWriter(Writer):
     def render(self, block: Block, predictions: Predictions) -> bytes:
         if isinstance(block, JsonBlock) and block.openings is not None:
-            columns = [block.openings]
+            lead, middles = b"", block.openings
         elif isinstance(block, TextBlock):
-            texts = _ENCODER.encode_lines(block.texts).split(b"\n")[:-1]
-            columns = [[f'{{"{TEXT}":'.encode()] * len(texts), texts]
+            lead, middles = (
+                f'{{"{TEXT}":'.encode(),
+                Spans.of_lines(_ENCODER.encode_lines(block.texts)),
+            )
         else:
             return _ENCODER.encode_lines(record for _, record in tagged_records(block, predictions))
         between = f',"{LABEL}":%b,"{SCORE}":'.encode()
-        names = [between % _ENCODER.encode(name) for name in predictions.names]
-        labels = label_texts(predictions, names, between % b"null")
-        return interleave(*columns, labels, score_texts(predictions, b"%b}\n", b"null}\n"))
+        labels = Spans.of([between % _ENCODER.encode(name) for name in (*predictions.names, None)])
+        return interleave(
+            Spans.of([lead]).take(np.zeros(len(predictions), int)),
+            middles,
+            labels.take(predictions.indices),
+            _closings().take(score_steps(predictions)),
+        )

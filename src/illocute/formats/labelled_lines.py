@@ -13,11 +13,10 @@ from illocute.formats.base import (
     Record,
     Writer,
     as_text,
-    interleave,
-    label_texts,
     one_line,
     tagged_records,
 )
+from illocute.formats.spans import Spans, interleave
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import TextBlock, lines_of
 from illocute.predictions import Predictions
@@ -72,10 +71,10 @@ class LineWriter(Writer):
         return " ".join(self._numbers.get(name, name).split())
 
     def render(self, block: Block, predictions: Predictions) -> bytes:
-        if isinstance(block, TextBlock) and block.texts:
-            names = [f"{self._field(name)}\t".encode() for name in predictions.names]
-            texts = "\n".join(block.texts).encode().split(b"\n")
-            return interleave(label_texts(predictions, names, b"\t"), texts, [b"\n"] * len(texts))
+        if isinstance(block, TextBlock):
+            names = Spans.of([f"{self._field(n)}\t".encode() for n in (*predictions.names, None)])
+            texts = Spans.of_lines("\n".join([*block.texts, ""]).encode())
+            return interleave(names.take(predictions.indices), texts._replace(ends=texts.ends + 1))
         lines = []
         for text, (_, record) in zip(block.texts, tagged_records(block, predictions), strict=True):
             gold = GOLD_MARK + self._field(record[GOLD]) if GOLD in record else ""

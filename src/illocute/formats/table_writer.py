@@ -84,10 +84,10 @@ class TableWriter(Writer):
             and SCORE not in table.names
         )
         names = {name: inert(name) for name in predictions.names}
-        answers = zip(predictions.labels, score_texts(predictions, b"%b", b""), strict=True)
+        answers = zip(predictions.labels, score_texts(predictions), strict=True)
         for row in block.rows:
-            label, score = next(answers) if table.is_record(row) else (None, b"")
-            added = [names[label] if label else "", score.decode()]
+            label, score = next(answers) if table.is_record(row) else (None, "")
+            added = [names[label] if label else "", score]
             if as_written and len(row.cells) == len(table.names):
                 yield row.written.rstrip("\r\n") + self._separator + self._row(added)
             else:
