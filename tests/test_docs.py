@@ -1,0 +1,33 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from illocute.scheme import Scheme
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(language):
+    pattern = re.compile(rf"```{language}\n(.*?)```", re.DOTALL)
+    return [block for page in PAGES for block in pattern.findall(page.read_text("utf-8"))]
+
+
+@pytest.mark.parametrize("code", blocks("python"), ids=lambda code: str(len(code)))
+def test_python_examples_run(code):
+    names = {}
+    exec(code, names)
+    assert names["model"].labels
+
+
+def test_scheme_example_loads():
+    (scheme,) = blocks("json")
+    Path("scheme.json").write_text(scheme)
+    assert Scheme.load("scheme.json").find("Q") == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
