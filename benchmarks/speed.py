@@ -1,0 +1,152 @@
+"""Time the bundled models beside fastText and a BERT-base sentence encoder, in one run."""
+
+import argparse
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import fasttext
+import torch
+
+import illocute
+from illocute.evaluation.report import table
+from illocute.formats.examples import Examples, read_examples, read_texts
+from illocute.models.encoder_network import EncoderNetwork
+
+CORPORA = {
+    "sv": ("swedish/dev-set.conllu.bz2", "swedish/pool.txt.bz2"),
+    "ko": ("korean/fci_train_val.txt", "korean/fci_train_val.txt"),
+}
+FASTTEXT = {
+    "fastText, subwords and bigrams": {"minn": 2, "maxn": 5, "wordNgrams": 2},
+    "fastText, words only": {},
+}
+ENCODER = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
+ROUNDS = 5
+# A child starts with its parent's peak memory on record, so a small process must be the parent.
+LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+sys.exit(status != 0)
+"""
+
+Job = tuple[Callable[[], object], int]
+"""Something to time, and how many sentences it does."""
+
+
+def distinct_sentences(texts: list[str], count: int) -> list[str]:
+    """Sentences of the corpus's mean length: the first half of one and the second of another."""
+    rng, worded = random.Random(0), [text.split() for text in texts]
+    found: dict[str, None] = {}
+    while len(found) < count:
+        first, second = rng.choice(worded), rng.choice(worded)
+        found[" ".join(first[: len(first) // 2] + second[len(second) // 2 :])] = None
+    return list(found)
+
+
+def best_rates(jobs: dict[str, Job]) -> dict[str, float]:
+    """Take turns, so that a busy moment on the machine does not fall on one job alone."""
+    rates = dict.fromkeys(jobs, 0.0)
+    for _ in range(ROUNDS):
+        for name, (job, count) in jobs.items():
+            start = time.perf_counter()
+            job()
+            rates[name] = max(rates[name], count / (time.perf_counter() - start))
+    return rates
+
+
+def peers(examples: Examples, texts: list[str], folder: Path) -> Iterator[tuple[str, Job]]:
+    lines = zip(examples.labels, examples.texts, strict=True)
+    (folder / "train").write_text("".join(f"__label__{n} {text}\n" for n, text in lines), "utf-8")
+    for name, options in FASTTEXT.items():
+        model = fasttext.train_supervised(str(folder / "train"), thread=1, verbose=0, **options)
+        yield name, (lambda model=model: model.predict(texts[:100_000]), len(texts[:100_000]))
+        if not options:
+            few = texts[:20_000]
+            yield (
+                "fastText, words only, one at a time",
+                (lambda m=model, few=few: [m.predict([t]) for t in few], len(few)),
+            )
+    torch.set_num_threads(1)
+    encoder = EncoderNetwork(ENCODER, len(examples.scheme.labels), punctuation=True).cpu()
+    yield "BERT-base encoder", (lambda: encoder.logits(texts[:128]), 128)
+
+
+def command(model: str, source: Path) -> tuple[float, float]:
+    """The seconds and the peak megabytes that `illocute tag` takes."""
+    tag = [sys.executable, "-m", "illocute", "tag", source, "-m", model]
+    target = source.with_name("out" + source.suffix.replace("txt", "jsonl"))
+    launch = [sys.executable, "-c", LAUNCHER, *tag, "-o", target]
+    seconds, megabytes = subprocess.run(launch, check=True, capture_output=True).stdout.split()
+    target.unlink()
+    return float(seconds), float(megabytes)
+
+
+def command_rows(
+    name: str, texts: list[str], folder: Path, rate: float
+) -> Iterator[tuple[object, ...]]:
+    records = (json.dumps({"id": i, "text": t}, ensure_ascii=False) for i, t in enumerate(texts))
+    for suffix, content in {"txt": "\n".join(texts), "jsonl": "\n".join(records)}.items():
+        source = folder / f"in.{suffix}"
+        for copies, rounds in ((1, ROUNDS), (4, 1)):
+            source.write_text(f"{content}\n" * copies, "utf-8")
+            seconds, megabytes = min(command(name, source) for _ in range(rounds))
+            lines = copies * len(texts)
+            yield (
+                f"{lines:,} lines, .{suffix}",
+                f"{seconds:.2f}",
+                f"{lines / seconds / rate:.2f}",
+                round(megabytes),
+            )
+    (folder / "one.txt").write_text(texts[0], "utf-8")
+    seconds, megabytes = min(command(name, folder / "one.txt") for _ in range(ROUNDS))
+    yield "one sentence", f"{seconds:.2f}", "", round(megabytes)
+
+
+def measure(name: str, data: Path, count: int, folder: Path) -> None:
+    model = illocute.load(name)
+    labelled, plain = (data / path for path in CORPORA[name])
+    examples = read_examples([labelled], model.scheme)
+    texts = distinct_sentences(examples.texts if plain == labelled else read_texts([plain]), count)
+    few = texts[:20_000]
+    rates = best_rates(
+        {
+            "model.tag, one core": (lambda: model.tag(texts, threads=1).labels, count),
+            "model.tag, two cores": (lambda: model.tag(texts, threads=2).labels, count),
+            "model.tag, one core, each p.label": (
+                lambda: [p.label for p in model.tag(texts, threads=1)],
+                count,
+            ),
+            "model.tag, one at a time": (lambda: [model.tag([t])[0].label for t in few], len(few)),
+            **dict(peers(examples, texts, folder)),
+        }
+    )
+    ours = rates["model.tag, one core"]
+    rows = [(job, round(rate), f"{ours / rate:,.2f}") for job, rate in rates.items()]
+    print(
+        table([name, "sentences a second", "model.tag on one core, times faster"], rows), end="\n\n"
+    )
+    all_cores = best_rates({"": (lambda: model.tag(texts).labels, count)})[""]
+    header = [f"illocute tag -m {name}", "seconds", "share of model.tag's rate", "peak MB"]
+    print(table(header, list(command_rows(name, texts, folder, all_cores))), end="\n\n", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that 'illocute data all' fills")
+    parser.add_argument("--sentences", type=int, default=1_000_000)
+    options = parser.parse_args()
+    for name in CORPORA:
+        with tempfile.TemporaryDirectory() as folder:
+            measure(name, options.data, options.sentences, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
