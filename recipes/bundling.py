@@ -1,0 +1,40 @@
+"""What the recipes of the bundled models share: their options, and the model's card."""
+
+import argparse
+from pathlib import Path
+
+from illocute.evaluation.metrics import evaluate
+from illocute.evaluation.report import summary_table
+from illocute.formats.examples import read_examples
+from illocute.models.folder import require_free
+from illocute.training.card import labels_section
+from illocute.training.fitting import Trained
+
+ENCODER = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
+
+
+def options(name: str, description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder that 'illocute data all' fills")
+    parser.add_argument("-o", "--output", type=Path, default=Path(f"{name}-rebuilt"))
+    parser.add_argument(
+        "--pool", nargs="+", type=Path, help="unlabelled texts, instead of the usual"
+    )
+    parser.add_argument("--work", type=Path, default=Path("build/teachers"), help="to resume from")
+    parsed = parser.parse_args()
+    require_free(parsed.output)
+    return parsed
+
+
+def finish(trained: Trained, test: Path, output: Path) -> None:
+    """Fill in the card's template and save the model. Only now is the test split read."""
+    model = trained.model
+    assert trained.held_out
+    template = Path(__file__).with_name(f"{model.scheme.name}_card.md").read_text("utf-8")
+    model.card = template.format(
+        labels=labels_section(model, trained.calibration),
+        held_out=summary_table(trained.held_out),
+        test=summary_table(evaluate(model, read_examples([test], model.scheme))),
+    )
+    model.save(output)
+    print(model.card)

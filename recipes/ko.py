@@ -1,0 +1,48 @@
+"""Rebuild the bundled Korean model."""
+
+import zlib
+
+import numpy as np
+from bundling import ENCODER, finish, options
+from ko_phrases import compose
+
+from illocute.features.characters import wording
+from illocute.formats.base import ReadOptions
+from illocute.formats.examples import read_examples, read_texts
+from illocute.scheme import Scheme
+from illocute.training.fitting import train_student
+from illocute.training.settings import Plan, StudentSettings, TeacherSettings
+
+PLAN = Plan(
+    teachers=(TeacherSettings(ENCODER, epochs=2, rate=7e-5, batch=64),),
+    student=StudentSettings(pieces=0, channels=384),
+    peers=(StudentSettings(pieces=0, channels=256),) * 2,
+    peer_share=0.35,
+    splices=250_000,
+    balance=0.2,
+)
+
+
+def main() -> None:
+    given, scheme = options("ko", __doc__), Scheme.load("ko")
+    data = given.data / "korean"
+    examples = read_examples([data / "fci_train_val.txt"], scheme)
+    held_out = np.array([zlib.crc32(wording(text).encode()) % 10 == 0 for text in examples.texts])
+    if given.pool:
+        pool = read_texts(given.pool)
+    else:
+        columns = (read_texts([data / "ChatbotData.csv"], ReadOptions(text_column=c)) for c in "QA")
+        pool = list(dict.fromkeys(text for column in columns for text in column))
+    trained = train_student(
+        examples.select(~held_out),
+        PLAN,
+        pool=pool,
+        validation=examples.select(held_out),
+        extra=compose(scheme, per_pattern=80),
+        work=given.work,
+    )
+    finish(trained, data / "fci_test.txt", given.output)
+
+
+if __name__ == "__main__":
+    main()
