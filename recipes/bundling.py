@@ -10,7 +10,8 @@ from illocute.models.folder import require_free
 from illocute.training.card import labels_section
 from illocute.training.fitting import Trained
 
-ENCODER = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
+LARGE_ENCODER = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
+SMALL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def options(name: str, description: str | None) -> argparse.Namespace:

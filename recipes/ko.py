@@ -3,7 +3,7 @@
 import zlib
 
 import numpy as np
-from bundling import ENCODER, finish, options
+from bundling import SMALL_ENCODER, finish, options
 from ko_phrases import compose
 
 from illocute.features.characters import wording
@@ -14,7 +14,7 @@ from illocute.training.fitting import train_student
 from illocute.training.settings import Plan, StudentSettings, TeacherSettings
 
 PLAN = Plan(
-    teachers=(TeacherSettings(ENCODER, epochs=2, rate=7e-5, batch=64),),
+    teachers=(TeacherSettings(SMALL_ENCODER, epochs=2, rate=1.6e-4, batch=48),),
     student=StudentSettings(pieces=0, channels=384),
     peers=(StudentSettings(pieces=0, channels=256),) * 2,
     peer_share=0.35,

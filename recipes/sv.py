@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 import numpy as np
-from bundling import ENCODER, finish, options
+from bundling import LARGE_ENCODER, finish, options
 
 from illocute.formats.examples import Examples, read_examples, read_texts
 from illocute.scheme import Scheme
@@ -12,12 +12,19 @@ from illocute.training.fitting import train_student
 from illocute.training.settings import Plan, StudentSettings, TeacherSettings
 
 PLAN = Plan(
-    teachers=(
-        TeacherSettings(ENCODER, epochs=4, rate=4e-5, batch=16),
-        TeacherSettings(ENCODER, epochs=3, rate=4e-5, batch=16),
+    teachers=(TeacherSettings(LARGE_ENCODER, epochs=2, rate=4e-5, batch=16),),
+    student=StudentSettings(
+        pieces=10_000,
+        vector=128,
+        channels=192,
+        buckets=1 << 16,
+        epochs=4,
+        vector_rate=3e-3,
+        phrase_rate=1e-3,
+        dropout=0.1,
+        unit_dropout=0.05,
     ),
-    student=StudentSettings(pieces=10_000, channels=192, buckets=1 << 16, epochs=5),
-    balance=0.8,
+    balance=0.7,
 )
 
 

@@ -43,7 +43,7 @@ def train_student(
 
     A trial student that lacks the `validation` examples (by default, tenths of the examples) gives
     the temperature and the scores. The final student then learns from everything. `extra` examples
-    are taught to all but the first teacher, and never held out or counted in the class balance.
+    are taught to every model, and never held out or counted in the class balance.
     """
     plan = plan or Plan()
     folds = 1 if plan.teachers or plan.peers else TRIAL_FOLDS

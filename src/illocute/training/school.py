@@ -38,11 +38,9 @@ class School:
         self._given_pool, self._seen = pool, examples.select(~held_out)
         self._held_out = examples.select(held_out)
         self.punctuation = is_punctuated(examples.texts)
-        everything = examples + extra if extra else examples
+        blind, everything = (e + extra if extra else e for e in (self._seen, examples))
         self.teachers = [
-            Teacher(
-                everything if i else self._seen, self.punctuation, settings, plan.seed + i, work
-            )
+            Teacher(everything if i else blind, self.punctuation, settings, plan.seed + i, work)
             for i, settings in enumerate(plan.teachers)
         ]
 
