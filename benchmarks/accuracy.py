@@ -1,4 +1,4 @@
-"""Score the bundled models on the test splits. Fails if one has fallen below its floor."""
+"""Score the bundled models and the rules on the test splits. Fails if one has fallen below its floor."""
 
 import argparse
 import sys
@@ -12,6 +12,7 @@ from illocute.evaluation.report import table
 from illocute.features.characters import wording
 from illocute.formats.examples import Examples, read_examples
 from illocute.models.base import Model
+from illocute.training.rule_learning import train_rules
 
 Check = tuple[str, Model, Examples, dict[str, float]]
 
@@ -27,6 +28,11 @@ def swedish(data: Path) -> Iterator[Check]:
     yield "sv: test-set", model, test, {"accuracy": 0.81, "balanced_accuracy": 0.81}
     bare = retyped(test, lambda text, _: wording(text))
     yield "sv: no capitals or marks", model, bare, {"balanced_accuracy": 0.70}
+    even = read_examples([data / "test-set-upsampled.conllu.bz2"], model.scheme)
+    authors = illocute.load(data / "rule-based.json")
+    yield "authors' rules: upsampled", authors, even, {"accuracy": 0.69}
+    learnt = train_rules(read_examples([data / "dev-set.conllu.bz2"], model.scheme)).model
+    yield "learnt rules: test-set", learnt, test, {"balanced_accuracy": 0.70}
 
 
 def korean(data: Path) -> Iterator[Check]:

@@ -3,15 +3,13 @@
 import argparse
 import json
 import random
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import fasttext
 import torch
+from timing import ROUNDS, Job, best_rates, command
 
 import illocute
 from illocute.evaluation.report import table
@@ -27,18 +25,6 @@ FASTTEXT = {
     "fastText, words only": {},
 }
 ENCODER = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
-ROUNDS = 5
-# A child starts with its parent's peak memory on record, so a small process must be the parent.
-LAUNCHER = """
-import os, sys, time
-start = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
-sys.exit(status != 0)
-"""
-
-Job = tuple[Callable[[], object], int]
-"""Something to time, and how many sentences it does."""
 
 
 def distinct_sentences(texts: list[str], count: int) -> list[str]:
@@ -49,17 +35,6 @@ def distinct_sentences(texts: list[str], count: int) -> list[str]:
         first, second = rng.choice(worded), rng.choice(worded)
         found[" ".join(first[: len(first) // 2] + second[len(second) // 2 :])] = None
     return list(found)
-
-
-def best_rates(jobs: dict[str, Job]) -> dict[str, float]:
-    """Take turns, so that a busy moment on the machine does not fall on one job alone."""
-    rates = dict.fromkeys(jobs, 0.0)
-    for _ in range(ROUNDS):
-        for name, (job, count) in jobs.items():
-            start = time.perf_counter()
-            job()
-            rates[name] = max(rates[name], count / (time.perf_counter() - start))
-    return rates
 
 
 def peers(examples: Examples, texts: list[str], folder: Path) -> Iterator[tuple[str, Job]]:
@@ -77,16 +52,6 @@ def peers(examples: Examples, texts: list[str], folder: Path) -> Iterator[tuple[
     torch.set_num_threads(1)
     encoder = EncoderNetwork(ENCODER, len(examples.scheme.labels), punctuation=True).cpu()
     yield "BERT-base encoder", (lambda: encoder.logits(texts[:128]), 128)
-
-
-def command(model: str, source: Path) -> tuple[float, float]:
-    """The seconds and the peak megabytes that `illocute tag` takes."""
-    tag = [sys.executable, "-m", "illocute", "tag", source, "-m", model]
-    target = source.with_name("out" + source.suffix.replace("txt", "jsonl"))
-    launch = [sys.executable, "-c", LAUNCHER, *tag, "-o", target]
-    seconds, megabytes = subprocess.run(launch, check=True, capture_output=True).stdout.split()
-    target.unlink()
-    return float(seconds), float(megabytes)
 
 
 def command_rows(

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from illocute.evaluation.metrics import evaluate
 from illocute.evaluation.report import summary_table
-from illocute.formats.examples import read_examples
+from illocute.formats.examples import Examples
 from illocute.models.folder import require_free
-from illocute.training.card import labels_section
-from illocute.training.fitting import Trained
+from illocute.training.card import Trained, labels_section
 
 LARGE_ENCODER = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 SMALL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -27,15 +26,19 @@ def options(name: str, description: str | None) -> argparse.Namespace:
     return parsed
 
 
-def finish(trained: Trained, test: Path, output: Path) -> None:
-    """Fill in the card's template and save the model. Only now is the test split read."""
+def finish(trained: Trained, test: Examples, output: Path) -> None:
+    """Fill in the card's template and save the model. Only now is the test split used."""
     model = trained.model
     assert trained.held_out
-    template = Path(__file__).with_name(f"{model.scheme.name}_card.md").read_text("utf-8")
+    template = (
+        Path(__file__)
+        .with_name(f"{model.scheme.name}_card.md".replace("-", "_"))
+        .read_text("utf-8")
+    )
     model.card = template.format(
-        labels=labels_section(model, trained.calibration),
+        labels=labels_section(trained),
         held_out=summary_table(trained.held_out),
-        test=summary_table(evaluate(model, read_examples([test], model.scheme))),
+        test=summary_table(evaluate(model, test)),
     )
     model.save(output)
     print(model.card)

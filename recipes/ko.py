@@ -3,7 +3,7 @@
 import zlib
 
 import numpy as np
-from bundling import SMALL_ENCODER, finish, options
+from bundling import LARGE_ENCODER, finish, options
 from ko_phrases import compose
 
 from illocute.features.characters import wording
@@ -14,12 +14,24 @@ from illocute.training.fitting import train_student
 from illocute.training.settings import Plan, StudentSettings, TeacherSettings
 
 PLAN = Plan(
-    teachers=(TeacherSettings(SMALL_ENCODER, epochs=2, rate=1.6e-4, batch=48),),
-    student=StudentSettings(pieces=0, channels=384),
+    teachers=(TeacherSettings(LARGE_ENCODER, epochs=2, rate=7e-5, batch=64),),
+    student=StudentSettings(
+        pieces=0,
+        vector=96,
+        channels=384,
+        hidden=48,
+        epochs=4,
+        rate=7e-3,
+        vector_rate=1.5e-2,
+        phrase_rate=1e-2,
+        decay=0.05,
+        dropout=0,
+        unit_dropout=0.01,
+    ),
     peers=(StudentSettings(pieces=0, channels=256),) * 2,
     peer_share=0.35,
     splices=250_000,
-    balance=0.2,
+    balance=0.25,
 )
 
 
@@ -41,7 +53,7 @@ def main() -> None:
         extra=compose(scheme, per_pattern=80),
         work=given.work,
     )
-    finish(trained, data / "fci_test.txt", given.output)
+    finish(trained, read_examples([data / "fci_test.txt"], scheme), given.output)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,9 @@ PLAN = Plan(
         dropout=0.1,
         unit_dropout=0.05,
     ),
+    peers=(StudentSettings(epochs=8),),
+    peer_share=0,
+    splices=60_000,
     balance=0.7,
 )
 
@@ -49,7 +52,7 @@ def main() -> None:
         extra=model_labelled(pool, scheme),
         work=given.work,
     )
-    finish(trained, data / "test-set.conllu.bz2", given.output)
+    finish(trained, read_examples([data / "test-set.conllu.bz2"], scheme), given.output)
 
 
 if __name__ == "__main__":

@@ -12,8 +12,14 @@ __all__ = ["IllocuteError", "load"]
 __version__ = "0.1.0"
 
 
-def load(model: str | os.PathLike[str]) -> "Model":
-    """Load a bundled model by its name, or a model folder by its path. Nothing is downloaded."""
-    from illocute.models import loader
+def load(
+    model: str | os.PathLike[str], *, parser: str | None = None, sentiment: str | None = None
+) -> "Model":
+    """Load a bundled model by its name, or a model folder or a rule file by its path.
 
-    return loader.load(model)
+    Rules that meet raw text use `parser`, a spaCy pipeline, and `sentiment`, a model of ours or
+    from Hugging Face. Only that last one is ever downloaded.
+    """
+    from illocute.models import base, loader
+
+    return loader.load(model, base.Helpers(parser, sentiment))

@@ -31,6 +31,11 @@ class Prediction:
             return {}
         return dict(zip(self._all.names, self._all.probabilities[self._row].tolist(), strict=True))
 
+    @property
+    def explanation(self) -> str | None:
+        """Why it got its label, if `tag` was asked to explain."""
+        return None if self._all.explanations is None else self._all.explanations[self._row]
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Prediction) and self.scores == other.scores
 
@@ -42,13 +47,41 @@ class Predictions(Sequence[Prediction]):
     """One prediction for each input, in order, made into an object only when it is asked for."""
 
     def __init__(
-        self, names: Sequence[str], probabilities: np.ndarray, indices: np.ndarray
+        self,
+        names: Sequence[str],
+        probabilities: np.ndarray,
+        indices: np.ndarray,
+        explanations: list[str | None] | None = None,
+        passed_on: np.ndarray | None = None,
     ) -> None:
         self.names = names
         self.probabilities = probabilities
         """A row for each input and a column for each name; zeros for an empty text."""
         self.indices = indices
         """The column of each row's label, or NO_LABEL."""
+        self.explanations = explanations
+        self.passed_on = passed_on
+        """From a cascade, whether each row went to its second stage."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
+        """One model's predictions for consecutive batches, as one sequence."""
+        first = parts[0]
+        return cls(
+            first.names,
+            np.concatenate([part.probabilities for part in parts]),
+            np.concatenate([part.indices for part in parts]),
+            first.explanations and [text for part in parts for text in part.explanations or ()],
+            None if first.passed_on is None else np.r_[*(part.passed_on for part in parts)],
+        )
+
+    def under(self, names: Sequence[str], columns: Sequence[int]) -> "Predictions":
+        """The same in a wider scheme, where `columns` says which name each of ours has become."""
+        probabilities = self.probabilities @ np.eye(len(names), dtype=np.float32)[list(columns)]
+        indices = np.where(self.indices == NO_LABEL, NO_LABEL, probabilities.argmax(1))
+        return Predictions(
+            names, probabilities, indices.astype(np.int32), self.explanations, self.passed_on
+        )
 
     @property
     def labels(self) -> list[str | None]:
@@ -68,7 +101,13 @@ class Predictions(Sequence[Prediction]):
     def __getitem__(self, index: slice) -> "Predictions": ...
     def __getitem__(self, index: int | slice) -> "Prediction | Predictions":
         if isinstance(index, slice):
-            return Predictions(self.names, self.probabilities[index], self.indices[index])
+            return Predictions(
+                self.names,
+                self.probabilities[index],
+                self.indices[index],
+                self.explanations and self.explanations[index],
+                None if self.passed_on is None else self.passed_on[index],
+            )
         column = self.indices[index]
         return Prediction(self, index, None if column == NO_LABEL else self.names[column])
 

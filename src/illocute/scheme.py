@@ -14,6 +14,10 @@ from illocute.errors import IllocuteError
 BUNDLED = Path(__file__).parent / "bundled"
 
 
+def _bundled() -> dict[str, Path]:
+    return dict(sorted((path.stem, path) for path in (BUNDLED / "schemes").glob("*.json")))
+
+
 def spelling(name: str) -> str:
     """What is left of a name without its letter case and its way of joining words."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
@@ -35,6 +39,8 @@ class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_default
     """Labels that mark a text as unusable; training and evaluation pass over such texts."""
     question_mark: dict[str, str] = {}
     """Under a final question mark, each key hands its probability to its value."""
+    sentiment: dict[str, str] = {}
+    """Where the sentiment is not neutral, rules give each key's value instead of the key."""
 
     def __post_init__(self) -> None:
         if len(self.labels) < 2:
@@ -47,11 +53,12 @@ class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_default
         for name, count in counts.items():
             if count > 1 or not name:
                 raise ValueError(f"'{name}' must name exactly one label")
-        for name in (*self.question_mark, *self.question_mark.values()):
-            if name not in self.names:
-                raise ValueError(f"question_mark names '{name}', which is not a label")
-        if self.question_mark.keys() & set(self.question_mark.values()):
-            raise ValueError("in question_mark, a label cannot both give and receive")
+        for field, moves in (("question_mark", self.question_mark), ("sentiment", self.sentiment)):
+            for name in (*moves, *moves.values()):
+                if name not in self.names:
+                    raise ValueError(f"{field} names '{name}', which is not a label")
+            if moves.keys() & set(moves.values()):
+                raise ValueError(f"in {field}, a label cannot both give and receive")
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -72,6 +79,29 @@ class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_default
     def excludes(self, name: str) -> bool:
         return spelling(name) in map(spelling, self.excluded)
 
+    def targets(self, moves: dict[str, str]) -> list[int]:
+        """For each label, the index of the label that it moves to, or its own."""
+        return [self.names.index(moves.get(name, name)) for name in self.names]
+
+    def joined(self, other: "Scheme") -> "Scheme":
+        """This scheme, and after its labels those of the other that it does not know."""
+        new = (Label(x.name, x.definition) for x in other.labels if self.find(x.name) is None)
+        return msgspec.structs.replace(self, labels=(*self.labels, *new))
+
+    def columns(self, names: Iterable[str]) -> list[int]:
+        """The index of each name, all of which this scheme must know."""
+        return [self._indices[spelling(name)] for name in names]
+
+    @classmethod
+    def knowing(cls, labels: Iterable[str], language: str | None) -> "Scheme | None":
+        """The bundled scheme that has all these labels, if there is one for the language."""
+        names = set(labels)
+        for scheme in map(cls.load, _bundled()):
+            known = all(scheme.find(name) is not None or scheme.excludes(name) for name in names)
+            if known and language in (None, scheme.language):
+                return scheme
+        return None
+
     @classmethod
     def infer(cls, name: str, labels: Iterable[str]) -> "Scheme":
         """A scheme of the labels in use, each in its most frequent spelling."""
@@ -83,7 +113,7 @@ class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_default
     @classmethod
     def load(cls, name: str | Path) -> "Scheme":
         """Load a bundled scheme by its name, or a scheme file by its path."""
-        bundled = {path.stem: path for path in sorted((BUNDLED / "schemes").glob("*.json"))}
+        bundled = _bundled()
         path = bundled.get(str(name), Path(name))
         if not path.is_file():
             raise IllocuteError(

@@ -5,19 +5,24 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+import msgspec
 import numpy as np
 from numba import njit
 
-from illocute.errors import IllocuteError
+from illocute.errors import IllocuteError, InputError
 
 MAX_CHARACTERS = 4096
 """Of a longer text, only the first and last half of this many characters are kept."""
+_MOST_COMPOSED = 3 * MAX_CHARACTERS
 
 BLANK, PLAIN, ASKS = 0, 1, 2
 """How a text ends: it has nothing visible, it has no final question mark, or it has one."""
 _UNTIDY = 3
 
-T = TypeVar("T", str, list[int])
+TOKENS, SENTIMENT = "conllu", "sentiment_label"
+"""The fields of a record that hold its CoNLL-U token lines and its sentiment."""
+
+T = TypeVar("T", str, list[Any])
 
 
 def ends_of(sequence: T, limit: int) -> T:
@@ -25,10 +30,16 @@ def ends_of(sequence: T, limit: int) -> T:
     return sequence if len(sequence) <= limit else sequence[:half] + sequence[-half:]
 
 
+def evenly_spelt(text: str) -> str:
+    """The text with its spaces evened out and, unless it is far too long, its letters composed."""
+    spaced = " ".join(text.split())
+    # A long run of accents takes quadratic time to put in order.
+    return spaced if len(spaced) > _MOST_COMPOSED else unicodedata.normalize("NFC", spaced)
+
+
 def tidy(text: str) -> str:
     """Compose the characters, even out the spaces and cut the middle from an over-long text."""
-    # Cut before composing too: a long run of accents takes quadratic time to put in order.
-    spaced = ends_of(" ".join(text.split()), 3 * MAX_CHARACTERS)
+    spaced = ends_of(" ".join(text.split()), _MOST_COMPOSED)
     return ends_of(unicodedata.normalize("NFC", spaced), MAX_CHARACTERS)
 
 
@@ -41,21 +52,59 @@ class Packed(NamedTuple):
     endings: np.ndarray
 
 
+class Utterance(msgspec.Struct, gc=False):
+    """A text with what its record says about it, for the models that read more than text."""
+
+    text: str
+    tokens: str = ""
+    sentiment: str = ""
+    id: str = ""
+    file: str = ""
+    line: int = 0
+    """With no file, the index among the items of the call."""
+
+    def error(self, cause: str) -> IllocuteError:
+        cause = f"sentence '{self.id[:80]}': {cause}" if self.id else cause
+        if self.file:
+            return InputError(self.file, self.line, cause)
+        return IllocuteError(f"item {self.line}: {cause}")
+
+
 class Utterances:
     """A batch of texts for a model to score."""
 
-    def __init__(self, texts: list[str]) -> None:
-        self.texts = texts
+    def __init__(self, texts: list[str], items: list[Any] | None = None, first: int = 0) -> None:
+        self.texts, self._items, self._first = texts, items or texts, first
 
     @classmethod
     def of(cls, items: list[Any], first: int = 0) -> "Utterances":
         """A batch of strings, or of records with a `text`. `first` is the index of `items[0]`."""
         if set(map(type, items)) <= {str}:
-            return cls(items)
-        return cls([_text_of(item, index) for index, item in enumerate(items, first)])
+            return cls(items, items, first)
+        texts = [_text_of(item, index) for index, item in enumerate(items, first)]
+        return cls(texts, items, first)
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def take(self, rows: list[int]) -> "Utterances":
+        return Utterances([self.texts[row] for row in rows], list(map(self._detail, rows)))
+
+    @cached_property
+    def details(self) -> list[Utterance]:
+        return list(map(self._detail, range(len(self))))
+
+    def _detail(self, row: int) -> Utterance:
+        item = self._items[row]
+        if isinstance(item, Utterance):
+            return item
+        record = item if isinstance(item, Mapping) else {}
+        tokens, sentiment = (
+            value if isinstance(value := record.get(name), str) else ""
+            for name in (TOKENS, SENTIMENT)
+        )
+        name = str(record.get("id", ""))
+        return Utterance(self.texts[row], tokens, sentiment, name, "", self._first + row)
 
     @cached_property
     def packed(self) -> Packed:
@@ -83,6 +132,8 @@ def as_list(items: Iterable[Any]) -> list[Any]:
 
 
 def _text_of(item: Any, index: int) -> str:
+    if isinstance(item, Utterance):
+        return item.text
     text = item
     if isinstance(item, Mapping):
         if "text" not in item and "audio" not in item:

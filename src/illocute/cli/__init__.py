@@ -8,10 +8,19 @@ import sys
 from collections.abc import Sequence
 
 from illocute import __version__
-from illocute.cli import data, evaluate, models, tag, train
+from illocute.cli import bootstrap, cascade, corpus, data, evaluate, models, tag, train
 from illocute.errors import IllocuteError
 
-COMMANDS = {"tag": tag, "train": train, "evaluate": evaluate, "models": models, "data": data}
+COMMANDS = {
+    "tag": tag,
+    "train": train,
+    "bootstrap": bootstrap,
+    "cascade": cascade,
+    "evaluate": evaluate,
+    "corpus": corpus,
+    "models": models,
+    "data": data,
+}
 
 
 def parser() -> argparse.ArgumentParser:

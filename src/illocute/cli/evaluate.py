@@ -1,29 +1,78 @@
-"""Score a model on labelled files."""
+"""Score a model on labelled files, compare several, or cross-validate a way of training."""
 
 import argparse
+from functools import reduce
 
-import illocute
-from illocute.cli.options import add_json, add_model, add_reading, add_seed, print_json, reading
+from illocute.cli.learning import add_learning, chosen_for_training, labelled, trainer
+from illocute.cli.options import (
+    add_helpers,
+    add_json,
+    add_reading,
+    add_seed,
+    load,
+    positive,
+    print_json,
+    reading,
+)
+from illocute.errors import IllocuteError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="texts with their true labels")
-    add_model(parser)
+    parser.add_argument(
+        "-m",
+        "--model",
+        action="append",
+        default=[],
+        help="a bundled name, a model folder or a rule file; repeat it to compare",
+    )
+    parser.add_argument(
+        "--folds", type=positive, metavar="N", help="cross-validate, with the options of 'train'"
+    )
     add_json(parser)
     add_seed(parser)
+    add_learning(parser)
+    add_helpers(parser)
     add_reading(parser, labelled=True)
 
 
 def run(options: argparse.Namespace) -> None:
-    from illocute.evaluation.metrics import evaluate
-    from illocute.evaluation.report import report
-    from illocute.formats.examples import read_examples
+    import numpy as np
 
-    model = illocute.load(options.model)
-    result = evaluate(
-        model, read_examples(options.files, model.scheme, reading(options)), options.seed
-    )
-    if options.json:
-        print_json(result)
+    from illocute.evaluation.comparison import compare
+    from illocute.evaluation.metrics import answers, judge
+    from illocute.evaluation.report import comparison_report, report
+    from illocute.formats.examples import read_examples
+    from illocute.predictions import NO_LABEL
+    from illocute.scheme import Scheme
+    from illocute.training.splits import cross_validate
+
+    if not options.folds and (chosen := chosen_for_training(options)):
+        raise IllocuteError(f"{chosen[0]} is for cross-validation, and needs --folds")
+    if not (options.model or options.folds):
+        raise IllocuteError("name a model with -m, or cross-validate with --folds")
+    models = {name: load(name, options) for name in options.model}
+    if models and not (options.scheme or options.language):
+        scheme = reduce(Scheme.joined, (model.scheme for model in models.values()))
+        examples = read_examples(options.files, scheme, reading(options))
     else:
-        print(report(result))
+        examples = labelled(options, "folds")
+    said = {name: answers(model, examples) for name, model in models.items()}
+    if options.folds:
+        train = trainer(options)
+        said[f"{options.kind or 'student'}, {options.folds} folds"] = cross_validate(
+            examples, lambda known: train(known).model, options.folds, options.seed
+        )
+
+    results = {name: judge(found, examples, options.seed) for name, found in said.items()}
+    if len(results) == 1:
+        (result,) = results.values()
+        print_json(result) if options.json else print(report(result))
+        return
+    seen = np.all([found.indices != NO_LABEL for found in said.values()], 0)
+    columns = {name: found.indices[seen] for name, found in said.items()}
+    differences = compare(examples.labels[seen], columns, options.seed)
+    if options.json:
+        print_json({"models": results, "differences": differences})
+    else:
+        print(comparison_report(results, differences))

@@ -3,10 +3,12 @@
 import argparse
 from typing import TYPE_CHECKING
 
+import illocute
 from illocute.formats.names import FORMATS
 
 if TYPE_CHECKING:
     from illocute.formats.base import ReadOptions
+    from illocute.models.base import Helpers, Model
 
 
 def positive(text: str) -> int:
@@ -21,8 +23,39 @@ def natural(text: str) -> int:
     return int(text)
 
 
-def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-m", "--model", required=True, help="a bundled name or a model folder")
+def fraction(text: str) -> float:
+    if not 0 < float(text) < 1:
+        raise argparse.ArgumentTypeError(f"must lie between 0 and 1, not '{text}'")
+    return float(text)
+
+
+def add_to(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--to", choices=FORMATS, type=str.lower, help=f"the output format (default: {default})"
+    )
+
+
+def add_helpers(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("for rules, where a record lacks a parse or a sentiment")
+    group.add_argument("--parser", metavar="NAME", help="a spaCy model (default: by language)")
+    group.add_argument(
+        "--sentiment",
+        metavar="NAME",
+        help="a model of ours or Hugging Face's (default: by language)",
+    )
+    group.add_argument(
+        "--raw", action="store_true", help="use these even where the file has its own"
+    )
+
+
+def helpers(options: argparse.Namespace) -> "Helpers":
+    from illocute.models.base import Helpers
+
+    return Helpers(options.parser, options.sentiment)
+
+
+def load(model: str, options: argparse.Namespace) -> "Model":
+    return illocute.load(model, **helpers(options)._asdict())
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -49,9 +82,9 @@ def add_reading(parser: argparse.ArgumentParser, labelled: bool) -> None:
 def reading(options: argparse.Namespace, split_language: str | None = None) -> "ReadOptions":
     from illocute.formats.base import ReadOptions
 
-    label_column = getattr(options, "label_column", None)
+    label_column, raw = getattr(options, "label_column", None), getattr(options, "raw", False)
     return ReadOptions(
-        options.format, options.encoding, options.text_column, label_column, split_language
+        options.format, options.encoding, options.text_column, label_column, split_language, raw=raw
     )
 
 

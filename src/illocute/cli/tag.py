@@ -4,25 +4,23 @@ import argparse
 import os
 import sys
 
-import illocute
-from illocute.cli.options import add_model, add_reading, positive, reading
-from illocute.formats.names import FORMATS, STANDARD
+from illocute.cli.options import add_helpers, add_reading, add_to, load, positive, reading
+from illocute.formats.names import STANDARD
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files", nargs="*", default=[STANDARD], metavar="FILE", help="default: standard input"
     )
-    add_model(parser)
-    parser.add_argument("-o", "--output", default=STANDARD, help="default: standard output")
     parser.add_argument(
-        "--to",
-        choices=FORMATS,
-        type=str.lower,
-        help="the output format (default: by its name, else as the input; jsonl for lines)",
+        "-m", "--model", required=True, help="a bundled name, a model folder or a rule file"
     )
+    parser.add_argument("-o", "--output", default=STANDARD, help="default: standard output")
+    add_to(parser, "by its name, else as the input; jsonl for lines")
+    parser.add_argument("--explain", action="store_true", help="say why each text got its label")
     parser.add_argument("--split", action="store_true", help="split running text into sentences")
     parser.add_argument("--threads", type=positive, metavar="N", help="default: one for each core")
+    add_helpers(parser)
     add_reading(parser, labelled=False)
 
 
@@ -43,13 +41,17 @@ def run(options: argparse.Namespace) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and its threads spin at first
     from illocute.pipeline.tagging import tag_files
 
-    model = illocute.load(options.model)
+    model = load(options.model, options)
     _start_numba()
-    tag_files(
+    tally = tag_files(
         model,
         options.files,
         options.output,
         reading(options, model.scheme.language if options.split else None),
         output_format=options.to,
         threads=options.threads,
+        explain=options.explain,
     )
+    if tally.passed_on is not None and tally.texts:
+        share = tally.passed_on / tally.texts
+        print(f"Passed on {tally.passed_on:,} of {tally.texts:,} ({share:.1%}).", file=sys.stderr)

@@ -8,7 +8,7 @@ import numpy as np
 from illocute.errors import IllocuteError
 from illocute.formats.examples import Examples
 from illocute.models.base import Model
-from illocute.predictions import NO_LABEL
+from illocute.predictions import NO_LABEL, Predictions
 
 RESAMPLES = 2000
 CONFIDENCE = 0.95
@@ -35,7 +35,7 @@ class ClassFigures(msgspec.Struct):
     support: int
 
 
-class Evaluation(Summary):
+class Evaluation(Summary, omit_defaults=True):
     count: int
     skipped: int
     calibration_error: float
@@ -46,24 +46,41 @@ class Evaluation(Summary):
     labels: list[str]
     confusion_matrix: list[list[int]]
     """A row for each true label and a column for each predicted one, in the order of `labels`."""
+    passed_on: float | None = None
+    """For a cascade, the share of the texts that went to its second stage."""
+
+
+def answers(model: Model, examples: Examples) -> Predictions:
+    """What a model says about the examples, in the columns of their scheme."""
+    scheme = examples.scheme
+    if any(scheme.find(name) is None for name in model.labels):
+        raise IllocuteError(
+            "the examples have other labels than the model; read them with its scheme"
+        )
+    own = model.tag(examples.utterances if model.reads_details else examples.texts)
+    return own.under(scheme.names, scheme.columns(model.labels))
 
 
 def evaluate(model: Model, examples: Examples, seed: int = 0) -> Evaluation:
     """Score a model on examples that were read with its scheme."""
-    if examples.scheme.names != model.labels:
-        raise IllocuteError(
-            "the examples have other labels than the model; read them with its scheme"
-        )
-    predictions = model.tag(examples.texts)
+    return judge(answers(model, examples), examples, seed)
+
+
+def judge(predictions: Predictions, examples: Examples, seed: int = 0) -> Evaluation:
     seen = predictions.indices != NO_LABEL
-    return score(
-        model.labels,
+    if not seen.any():
+        raise IllocuteError("none of the texts has anything visible in it")
+    result = score(
+        predictions.names,
         examples.labels[seen],
         predictions.indices[seen],
         predictions.confidences[seen],
         skipped=examples.skipped + int((~seen).sum()),
         seed=seed,
     )
+    if predictions.passed_on is not None:
+        result.passed_on = float(predictions.passed_on[seen].mean())
+    return result
 
 
 def score(
@@ -81,12 +98,12 @@ def score(
     majority[:, support.argmax()] = support
     per_class = zip(*(column.tolist() for column in (*_per_class(confusion), support)), strict=True)
     return Evaluation(
-        **_summary(confusion),
+        **summary(confusion),
         count=len(gold),
         skipped=skipped,
         calibration_error=calibration_error(gold == predicted, confidences),
         intervals=_intervals(confusion, seed),
-        majority_baseline=Baseline(**_summary(majority), label=names[support.argmax()]),
+        majority_baseline=Baseline(**summary(majority), label=names[support.argmax()]),
         per_class={name: ClassFigures(*row) for name, row in zip(names, per_class, strict=True)},
         labels=list(names),
         confusion_matrix=confusion.tolist(),
@@ -104,7 +121,7 @@ def _per_class(confusion: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
     return right / claimed.clip(1), right / support.clip(1), 2 * right / (support + claimed).clip(1)
 
 
-def _summary(confusion: np.ndarray) -> dict[str, float]:
+def summary(confusion: np.ndarray) -> dict[str, float]:
     """As in scikit-learn, labels that do not occur stay out of the means."""
     _, recall, f1 = _per_class(confusion)
     support = confusion.sum(1)
@@ -121,10 +138,11 @@ def _intervals(confusion: np.ndarray, seed: int) -> dict[str, tuple[float, float
     rng, count = np.random.default_rng(seed), confusion.sum()
     shares = confusion.ravel() / count
     samples = [
-        _summary(rng.multinomial(count, shares).reshape(confusion.shape)) for _ in range(RESAMPLES)
+        summary(rng.multinomial(count, shares).reshape(confusion.shape)) for _ in range(RESAMPLES)
     ]
-    tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
-    return {
-        name: tuple(np.quantile([sample[name] for sample in samples], tails).tolist())
-        for name in Summary.__struct_fields__
-    }
+    return {name: interval([s[name] for s in samples]) for name in Summary.__struct_fields__}
+
+
+def interval(samples: Sequence[float] | np.ndarray) -> tuple[float, float]:
+    low, high = np.quantile(samples, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]).tolist()
+    return low, high

@@ -1,8 +1,9 @@
 """An evaluation as text. The tables read well in a terminal, and are Markdown too."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from illocute.evaluation.comparison import Difference
 from illocute.evaluation.metrics import Evaluation
 
 TITLES = {
@@ -50,8 +51,40 @@ def summary_table(result: Evaluation) -> str:
     return table(["", "score", "95% interval", f"majority baseline ({baseline.label})"], rows)
 
 
+def with_interval(result: Evaluation, figure: str) -> str:
+    return "{:.3f} ({:.3f} to {:.3f})".format(getattr(result, figure), *result.intervals[figure])
+
+
+def differences_table(differences: Sequence[Difference]) -> str:
+    rows = [
+        (
+            f"{d.second} minus {d.first}",
+            TITLES[d.figure],
+            f"{d.difference:+.3f}",
+            "{:+.3f} to {:+.3f}".format(*d.interval),
+            f"{d.p_value:.4f}",
+        )
+        for d in differences
+    ]
+    return table(["models", "figure", "difference", "95% interval", "p"], rows)
+
+
+def comparison_report(results: Mapping[str, Evaluation], differences: Sequence[Difference]) -> str:
+    scores = [(name, *(with_interval(r, f) for f in TITLES)) for name, r in results.items()]
+    return "\n\n".join(
+        [
+            *(f"## {name}\n\n{report(result)}" for name, result in results.items()),
+            "## Comparison",
+            table(["model", *TITLES.values()], scores),
+            differences_table(differences),
+            "p is from a paired permutation test, adjusted for the number of pairs (Holm).",
+        ]
+    )
+
+
 def report(result: Evaluation) -> str:
     skipped = f" ({result.skipped:,} more had no text or no usable label)" if result.skipped else ""
+    passed = "" if result.passed_on is None else f"; {result.passed_on:.1%} passed on"
     classes = [
         (name, c.precision, c.recall, c.f1, c.support) for name, c in result.per_class.items()
     ]
@@ -60,7 +93,8 @@ def report(result: Evaluation) -> str:
     ]
     return "\n\n".join(
         [
-            f"{result.count:,} texts{skipped}; calibration error {result.calibration_error:.3f}",
+            f"{result.count:,} texts{skipped}{passed}; "
+            f"calibration error {result.calibration_error:.3f}",
             summary_table(result),
             table(["label", "precision", "recall", "F1", "support"], classes),
             "Confusion matrix",

@@ -11,6 +11,8 @@ from functools import cache
 import numpy as np
 from numba import njit
 
+from illocute.utterances import evenly_spelt
+
 LETTER, SPACE, MARK, IGNORED = 0, 1, 2, 3
 ROLE_BITS = 2
 ROLE = (1 << ROLE_BITS) - 1
@@ -42,7 +44,7 @@ def _unmarked(character: str) -> str:
 
 def wording(text: str) -> str:
     """What two texts share if they differ only in case, spacing, marks or composition."""
-    return without_marks(unicodedata.normalize("NFC", text)).lower()
+    return without_marks(evenly_spelt(text)).lower()
 
 
 def _folded(character: str) -> str:

@@ -1,16 +1,18 @@
 """CoNLL-U. A sentence's fields are its `# name = value` comments; its lines stay as they are."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from illocute.formats.base import (
+    EXPLANATION,
     GOLD,
     LABEL,
     SCORE,
     TEXT,
     Block,
+    Entry,
     Parse,
     ReadOptions,
     Record,
@@ -18,23 +20,22 @@ from illocute.formats.base import (
     as_text,
     one_line,
     score_texts,
-    tagged_records,
 )
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import after_last_blank_line
 from illocute.predictions import Predictions
+from illocute.utterances import SENTIMENT, TOKENS, Utterance
 
-TOKENS = "conllu"
-"""The field that carries a sentence's token lines into other formats, and back."""
 SENTENCE_ID = "sent_id"
 
 _SENTENCE = re.compile(
     r"((?:#.*+\n)*+)((?:\d++(?:[-.]\d++)?+(?:\t[^\t\n]*+){9}+\n)*+)((?:[ \t\r]*+\n)*+)"
 )
 _COMMENT = re.compile(r"^#[ \t]*([^=\n]*[^=\s])[ \t]*= ?(.*?)\r?$", re.MULTILINE)
-_TEXT, _LABEL, _SCORE, _GOLD = (
-    re.compile(rf"^#[ \t]*{name}[ \t]*= ?(.*?)\r?\n", re.MULTILINE)
-    for name in (TEXT, LABEL, SCORE, GOLD)
+# These look in comments with a line break put before them: a fixed start makes the search fast.
+_TEXT, _ID, _SENTIMENT, _LABEL, _GOLD, _STALE = (
+    re.compile(rf"\n#[ \t]*+(?:{name})[ \t]*+= ?(.*)")
+    for name in (TEXT, f"{SENTENCE_ID}|id", SENTIMENT, LABEL, GOLD, f"{SCORE}|{EXPLANATION}")
 )
 
 
@@ -62,13 +63,27 @@ class ConlluBlock(Block):
             else:
                 self.lead = sentence.gap
         self.texts = [
-            text[1] if (text := _TEXT.search(sentence.comments)) else _spell_out(sentence.tokens)
+            _value(_TEXT, sentence.comments) or _spell_out(sentence.tokens)
             for sentence in self.sentences
         ]
 
-    def records(self) -> Iterator[tuple[int, Record]]:
+    def _placed(self) -> Iterator[tuple[int, Sentence, str]]:
         line = self._line + self.lead.count("\n")
         for sentence, text in zip(self.sentences, self.texts, strict=True):
+            yield line, sentence, text
+            line += "".join(sentence).count("\n")
+
+    def _utterances(self) -> list[Utterance]:
+        return [
+            Utterance(text, tokens, _value(_SENTIMENT, notes), _value(_ID, notes), self.file, line)
+            for line, (notes, tokens, _), text in self._placed()
+        ]
+
+    def written(self) -> list[str]:
+        return [s.comments + s.tokens + _line_end(s) for s in self.sentences]
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        for line, sentence, text in self._placed():
             record = dict(_COMMENT.findall(sentence.comments))
             if "id" not in record:
                 record = {"id" if name == SENTENCE_ID else name: v for name, v in record.items()}
@@ -76,7 +91,16 @@ class ConlluBlock(Block):
             if sentence.tokens:
                 record[TOKENS] = sentence.tokens.replace("\r\n", "\n")
             yield line, record
-            line += sum(part.count("\n") for part in sentence)
+
+
+def _value(comment: re.Pattern[str], comments: str) -> str:
+    found = comment.search("\n" + comments)
+    return found[1].removesuffix("\r") if found else ""
+
+
+def _line_end(sentence: Sentence) -> str:
+    lines = sentence.comments or sentence.tokens
+    return "\r\n" if lines[lines.index("\n") - 1] == "\r" else "\n"
 
 
 def _fault(line: str) -> str:
@@ -110,27 +134,34 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
 class ConlluWriter(Writer):
     def render(self, block: Block, predictions: Predictions) -> bytes:
         if not isinstance(block, ConlluBlock):
-            records = zip(block.texts, tagged_records(block, predictions), strict=True)
-            return "".join(_sentence_of(text, record) for text, (_, record) in records).encode()
-        parts = [block.lead]
-        scores = score_texts(predictions)
-        for (comments, tokens, gap), label, score in zip(
-            block.sentences, predictions.labels, scores, strict=True
+            return super().render(block, predictions)
+        parts, scores = [block.lead], score_texts(predictions)
+        reasons = predictions.explanations or [None] * len(scores)
+        for sentence, label, score, reason in zip(
+            block.sentences, predictions.labels, scores, reasons, strict=True
         ):
-            end = "\r\n" if (comments or tokens).partition("\n")[0].endswith("\r") else "\n"
+            (comments, tokens, gap), end = sentence, _line_end(sentence)
             if LABEL in comments:
                 comments = _retire_label(comments)
             if label is not None:
                 comments += f"# {LABEL} = {one_line(label)}{end}# {SCORE} = {score}{end}"
+            if reason is not None:
+                comments += f"# {EXPLANATION} = {one_line(reason)}{end}"
             parts += comments, tokens, gap or end
         return "".join(parts).encode()
+
+    def render_entries(self, entries: Iterable[Entry]) -> bytes:
+        return "".join(_sentence_of(entry.text, entry.record) for entry in entries).encode()
 
 
 def _retire_label(comments: str) -> str:
     """What `relabel` does to a record, done in place so that all other comments stay as written."""
+    comments = "\n" + comments
+    if comments.count(LABEL) == 1 and _LABEL.search(comments):
+        return comments[1:].replace(LABEL, GOLD)
     keep = not _GOLD.search(comments)
     comments = _LABEL.sub(lambda old: old[0].replace(LABEL, GOLD, 1) if keep else "", comments)
-    return _SCORE.sub("", comments)
+    return _STALE.sub("", comments)[1:]
 
 
 def _sentence_of(text: str, record: Record) -> str:

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from illocute.errors import IllocuteError, InputError
 from illocute.formats import registry
-from illocute.formats.base import LABEL, SCORE, ReadOptions, Record, as_text, find_field, no_field
+from illocute.formats.base import ReadOptions, Record, as_text, find_field, label_field, no_field
 from illocute.scheme import Scheme, spelling
+from illocute.utterances import Utterance
 
 MAX_LABELS = 500
 
@@ -26,6 +27,8 @@ class Examples:
     labels: np.ndarray
     skipped: int = 0
     """Records passed over for an empty text, an empty label or a label that the scheme excludes."""
+    details: list[Utterance] | None = None
+    """The texts with their parses and sentiment, if they came from files."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -35,17 +38,22 @@ class Examples:
         return np.bincount(self.labels, minlength=len(self.scheme.labels))
 
     def __add__(self, other: "Examples") -> "Examples":
-        return Examples(self.scheme, self.texts + other.texts, np.r_[self.labels, other.labels])
+        labels, details = np.r_[self.labels, other.labels], self.utterances + other.utterances
+        return Examples(self.scheme, self.texts + other.texts, labels, 0, details)
+
+    @property
+    def utterances(self) -> list[Utterance]:
+        return self.details or [Utterance(text, line=row) for row, text in enumerate(self.texts)]
 
     def select(self, mask: np.ndarray | Sequence[bool]) -> "Examples":
         rows = np.flatnonzero(mask)
-        return Examples(self.scheme, [self.texts[row] for row in rows], self.labels[rows])
+        details = self.details and [self.details[row] for row in rows]
+        texts = [self.texts[row] for row in rows]
+        return Examples(self.scheme, texts, self.labels[rows], 0, details)
 
 
 class _Labelled(NamedTuple):
-    file: str
-    line: int
-    text: str
+    utterance: Utterance
     label: str
 
 
@@ -58,7 +66,7 @@ def read_examples(
     usable = [
         row
         for row in found
-        if row.text.strip()
+        if row.utterance.text.strip()
         and spelling(row.label)
         and not (scheme and scheme.find(row.label) is None and scheme.excludes(row.label))
     ]
@@ -81,33 +89,30 @@ def read_examples(
     if None in labels:
         row = usable[labels.index(None)]
         cause = f"unknown label '{row.label[:60]}'; the labels are {', '.join(scheme.names)}"
-        raise InputError(row.file, row.line, cause)
-    return Examples(
-        scheme, [row.text for row in usable], np.array(labels), len(found) - len(usable)
-    )
+        raise InputError(row.utterance.file, row.utterance.line, cause)
+    details = [row.utterance for row in usable]
+    texts = [utterance.text for utterance in details]
+    return Examples(scheme, texts, np.array(labels), len(found) - len(usable), details)
 
 
 def _labelled(file: str, options: ReadOptions) -> list[_Labelled]:
-    if registry.input_format(file, options) == "text":  # the only way for lines to hold labels
-        options = replace(options, format="3i4k")
-    rows: list[tuple[str, int, str, Record]] = []
+    rows: list[tuple[Utterance, Record]] = []
     fields: dict[str, None] = {}
-    for parse in registry.read(file, options):
+    for parse in registry.read(file, registry.with_labels(file, options)):
         block = parse()
-        for text, (line, record) in zip(block.texts, block.records(), strict=True):
-            rows.append((block.file, line, text, record))
+        for utterance, (_, record) in zip(
+            block.utterances(options.raw), block.records(), strict=True
+        ):
+            rows.append((utterance, record))
             fields |= dict.fromkeys(record)
-    wanted = options.label_names
-    if SCORE in fields:  # then LABEL is a model's answer, and any other label is the file's own
-        wanted = sorted(wanted, key=lambda name: name == LABEL)
-    name = find_field(fields, wanted)
+    name = label_field(fields, options)
     if not rows:
         return []
     if name is None:
-        raise InputError(rows[0][0], None, no_field("label", wanted, fields))
+        raise InputError(rows[0][0].file, None, no_field("label", options.label_names, fields))
     return [
-        _Labelled(source, line, text, as_text(record.get(find_field(record, [name]) or name)))
-        for source, line, text, record in rows
+        _Labelled(utterance, as_text(record.get(find_field(record, [name]) or name)))
+        for utterance, record in rows
     ]
 
 

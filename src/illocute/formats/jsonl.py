@@ -1,6 +1,6 @@
 """JSON Lines. Records that had no label are written back byte for byte, with two more fields."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from typing import Any
 
@@ -8,10 +8,12 @@ import msgspec
 import numpy as np
 
 from illocute.formats.base import (
+    ANSWERS,
     LABEL,
     SCORE,
     TEXT,
     Block,
+    Entry,
     Parse,
     ReadOptions,
     Record,
@@ -19,7 +21,6 @@ from illocute.formats.base import (
     find_field,
     no_field,
     score_steps,
-    tagged_records,
     written_scores,
 )
 from illocute.formats.spans import Spans, interleave
@@ -81,6 +82,10 @@ class JsonBlock(Block):
         for lines_in, fields in self._fields():
             yield self._chunk.line + lines_in, {name: _plain(raw) for name, raw in fields.items()}
 
+    def written(self) -> list[str]:
+        lines = self._chunk.text().split("\n")
+        return [line.removeprefix("\ufeff") + "\n" for line in lines if line.strip()]
+
 
 def _plain(raw: msgspec.Raw) -> str | msgspec.Raw | None:
     """A string or null as itself; any other value stays as it was written."""
@@ -89,8 +94,8 @@ def _plain(raw: msgspec.Raw) -> str | msgspec.Raw | None:
 
 @cache
 def _unlabelled(text_name: str) -> msgspec.json.Decoder[Any]:
-    """A decoder that keeps only the text, and fails on a record with a label or a score."""
-    absent = [(name, _Absent, None) for name in {LABEL, SCORE} - {text_name}]
+    """A decoder that keeps only the text, and fails on a record that has been tagged."""
+    absent = [(name, _Absent, None) for name in set(ANSWERS) - {text_name}]
     record = msgspec.defstruct("Record", [(TEXT, str), *absent], rename={TEXT: text_name}, gc=False)
     return msgspec.json.Decoder(record)
 
@@ -110,6 +115,8 @@ def _closings() -> Spans:
 
 class JsonWriter(Writer):
     def render(self, block: Block, predictions: Predictions) -> bytes:
+        if predictions.explanations is not None:
+            return super().render(block, predictions)
         if isinstance(block, JsonBlock) and block.openings is not None:
             lead, middles = b"", block.openings
         elif isinstance(block, TextBlock):
@@ -118,7 +125,7 @@ class JsonWriter(Writer):
                 Spans.of_lines(_ENCODER.encode_lines(block.texts)),
             )
         else:
-            return _ENCODER.encode_lines(record for _, record in tagged_records(block, predictions))
+            return super().render(block, predictions)
         between = f',"{LABEL}":%b,"{SCORE}":'.encode()
         labels = Spans.of([between % _ENCODER.encode(name) for name in (*predictions.names, None)])
         return interleave(
@@ -127,3 +134,6 @@ class JsonWriter(Writer):
             labels.take(predictions.indices),
             _closings().take(score_steps(predictions)),
         )
+
+    def render_entries(self, entries: Iterable[Entry]) -> bytes:
+        return _ENCODER.encode_lines(entry.record for entry in entries)

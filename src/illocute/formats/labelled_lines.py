@@ -1,6 +1,6 @@
 """A label, a tab and a text on each line, as in the 3i4K corpus."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from illocute.formats.base import (
@@ -8,13 +8,13 @@ from illocute.formats.base import (
     LABEL,
     TEXT,
     Block,
+    Entry,
     Parse,
     ReadOptions,
     Record,
     Writer,
     as_text,
     one_line,
-    tagged_records,
 )
 from illocute.formats.spans import Spans, interleave
 from illocute.formats.streams import Chunk, Source
@@ -28,7 +28,7 @@ GOLD_MARK = f"\t{GOLD}="
 
 class LabelledLines(Block):
     def __init__(self, chunk: Chunk, scheme: Scheme | None) -> None:
-        self.file, self._records = chunk.file, []
+        self.file, self._records, self._written = chunk.file, [], []
         for lines_in, line in enumerate(lines_of(chunk)):
             if "\t" not in line:
                 if not line.strip():
@@ -40,10 +40,14 @@ class LabelledLines(Block):
             if marked:
                 record[GOLD] = _named(gold, scheme)
             self._records.append((chunk.line + lines_in, record))
+            self._written.append(line + "\n")
         self.texts = [record[TEXT] for _, record in self._records]
 
     def records(self) -> Iterator[tuple[int, Record]]:
         return iter(self._records)
+
+    def written(self) -> list[str]:
+        return self._written
 
 
 def _named(label: str, scheme: Scheme | None) -> str:
@@ -58,10 +62,10 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
 class LineWriter(Writer):
     """Writes labels by name or, if `numbered`, by their numeric aliases where they have any."""
 
-    def __init__(self, scheme: Scheme, numbered: bool) -> None:
+    def __init__(self, scheme: Scheme | None, numbered: bool) -> None:
         self._numbers = {
             label.name: alias
-            for label in scheme.labels
+            for label in (scheme.labels if scheme else ())
             for alias in label.aliases
             if numbered and alias.isdecimal()
         }
@@ -75,8 +79,11 @@ class LineWriter(Writer):
             names = Spans.of([f"{self._field(n)}\t".encode() for n in (*predictions.names, None)])
             texts = Spans.of_lines("\n".join([*block.texts, ""]).encode())
             return interleave(names.take(predictions.indices), texts._replace(ends=texts.ends + 1))
+        return super().render(block, predictions)
+
+    def render_entries(self, entries: Iterable[Entry]) -> bytes:
         lines = []
-        for text, (_, record) in zip(block.texts, tagged_records(block, predictions), strict=True):
+        for _, _, text, record in entries:
             gold = GOLD_MARK + self._field(record[GOLD]) if GOLD in record else ""
-            lines.append(f"{self._field(record[LABEL])}\t{one_line(text)}{gold}\n")
+            lines.append(f"{self._field(record.get(LABEL))}\t{one_line(text)}{gold}\n")
         return "".join(lines).encode()

@@ -5,6 +5,7 @@ from pathlib import PurePath
 from illocute.errors import IllocuteError
 
 FORMATS = ("text", "jsonl", "csv", "tsv", "conllu", "3i4k")
+TABLES, LINES = {"csv", "tsv"}, {"text", "3i4k"}
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 STANDARD = "-"
 """Stands for standard input or output."""

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from illocute.errors import IllocuteError
@@ -26,6 +27,11 @@ def input_format(path: str, options: ReadOptions) -> str:
     return _known(options.format) if options.format else format_of(path, "--format")
 
 
+def with_labels(path: str, options: ReadOptions) -> ReadOptions:
+    """The options for a file that must hold labels: lines can hold them in one way only."""
+    return replace(options, format="3i4k") if input_format(path, options) == "text" else options
+
+
 def read(path: str, options: ReadOptions) -> Iterator[Parse]:
     name = input_format(path, options)
     if options.split_language and name != "text":
@@ -37,14 +43,14 @@ def read(path: str, options: ReadOptions) -> Iterator[Parse]:
     return _READERS[name](Source(path, options.encoding), options)
 
 
-def writer(name: str, scheme: Scheme, same_as_input: bool) -> Writer:
+def writer(name: str, scheme: Scheme | None, input_formats: set[str]) -> Writer:
     match _known(name):
         case "jsonl":
             return jsonl.JsonWriter()
         case "conllu":
             return conllu.ConlluWriter()
         case "csv" | "tsv":
-            return TableWriter(None if same_as_input else "," if name == "csv" else "\t")
+            return TableWriter(name, input_formats)
         case _:
             return labelled_lines.LineWriter(scheme, numbered=name == "3i4k")
 

@@ -1,5 +1,6 @@
 """Reading CSV and TSV as spreadsheets and scripts save them."""
 
+import codecs
 import csv
 from collections import deque
 from collections.abc import Iterator
@@ -10,9 +11,8 @@ from typing import NamedTuple
 
 from illocute.errors import InputError
 from illocute.formats.base import (
+    ANSWERS,
     GOLD,
-    LABEL,
-    SCORE,
     Block,
     Parse,
     ReadOptions,
@@ -48,8 +48,8 @@ class Table:
     names: list[str]
     """A distinct field name for each column."""
     text_column: int
-    marked: bool
-    """Whether a spreadsheet needs a byte-order mark to read our output as it read this input."""
+    mark: str
+    """A byte-order mark, if a spreadsheet needs one to read our output as it read this input."""
 
     def is_record(self, row: Row) -> bool:
         """An empty row is an empty text in a table of one column, and mere spacing in any other."""
@@ -77,6 +77,13 @@ class TableBlock(Block):
 
     def records(self) -> Iterator[tuple[int, Record]]:
         return ((row.line, self.record_of(row)) for row in self._records)
+
+    def written(self) -> list[str]:
+        return [row.written for row in self._records]
+
+    @property
+    def head(self) -> str:
+        return self.table.mark + self.table.preamble + self.table.header.written
 
 
 def read(source: Source, options: ReadOptions, usual: str) -> Iterator[Parse]:
@@ -111,7 +118,8 @@ def _find_table(source: Source, head: list[str], options: ReadOptions, usual: st
     if [cell.strip() for cell in header.cells].count(name) > 1:
         raise InputError(source.name, line, f"two columns are named '{name}'")
     preamble = "".join(head[: line - 1])
-    return Table(source.name, separator, preamble, header, names, names.index(name), source.marked)
+    mark = codecs.BOM_UTF8.decode() * source.marked
+    return Table(source.name, separator, preamble, header, names, names.index(name), mark)
 
 
 def _find_header(head: list[str], options: ReadOptions, usual: str) -> tuple[int, str]:
@@ -150,7 +158,7 @@ def _lenient_cells(line: str, separator: str) -> list[str]:
 def _names(header: list[str]) -> list[str]:
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
-        name = find_field((LABEL, SCORE, GOLD), [cell]) or cell.strip() or f"column_{number}"
+        name = find_field((*ANSWERS, GOLD), [cell]) or cell.strip() or f"column_{number}"
         while name in names:
             name = f"{name}_{number}"
         names[name] = None

@@ -1,6 +1,5 @@
 """Writing CSV and TSV. A table's own rows are kept as written, with two more cells."""
 
-import codecs
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -10,16 +9,17 @@ from typing import Any
 
 from illocute.errors import InputError
 from illocute.formats.base import (
+    ANSWERS,
     GOLD,
-    LABEL,
-    SCORE,
     Block,
+    Entry,
     Writer,
     as_text,
     relabel,
     score_texts,
-    tagged_records,
+    tagged_entries,
 )
+from illocute.formats.names import TABLES
 from illocute.formats.table import Row, Table, TableBlock
 from illocute.predictions import Predictions
 
@@ -35,59 +35,61 @@ def inert(text: str) -> str:
 class TableWriter(Writer):
     in_order = True
 
-    def __init__(self, separator: str | None) -> None:
-        """With no separator, take that of the first table."""
-        self._separator = separator
+    def __init__(self, name: str, input_formats: set[str]) -> None:
+        self._separator = "," if name == "csv" else "\t"
+        self._like_the_input = input_formats == {name}
+        self._cell: Callable[[str], str] = str if input_formats <= TABLES else inert
+        """What was a cell already is not altered."""
         self._columns: list[str] = []
         self._end = "\n"
 
     def render(self, block: Block, predictions: Predictions) -> bytes:
-        if isinstance(block, TableBlock):
-            return "".join(self._from_table(block, predictions)).encode()
-        return "".join(self._from_records(block, predictions, inert)).encode()
+        if not isinstance(block, TableBlock):
+            return super().render(block, predictions)
+        return "".join(self._from_table(block, predictions)).encode()
 
-    def _from_records(
-        self, block: Block, predictions: Predictions, cell: Callable[[str], str]
-    ) -> Iterator[str]:
-        records = list(tagged_records(block, predictions))
-        if records and not self._columns:
-            self._columns = list(dict.fromkeys(name for _, record in records for name in record))
-            yield self._row(map(cell, self._columns))
+    def render_entries(self, entries: Iterable[Entry]) -> bytes:
+        return "".join(self._from_entries(list(entries))).encode()
+
+    def _from_entries(self, entries: list[Entry]) -> Iterator[str]:
+        if entries and not self._columns:
+            self._columns = list(dict.fromkeys(name for e in entries for name in e.record))
+            yield self._row(map(self._cell, self._columns))
         known = set(self._columns)
-        for line, record in records:
+        for file, line, _, record in entries:
             if not record.keys() <= known:
                 cause = (
                     f"the field '{min(record.keys() - known)}' has no column in the table begun "
                     "for the earlier records; write JSON Lines, which keeps any field"
                 )
-                raise InputError(block.file, line, cause)
-            yield self._row(cell(as_text(record.get(name))) for name in self._columns)
+                raise InputError(file, line, cause)
+            yield self._row(
+                (inert if name in ANSWERS else self._cell)(as_text(record.get(name)))
+                for name in self._columns
+            )
 
     def _from_table(self, block: TableBlock, predictions: Predictions) -> Iterator[str]:
         table = block.table
-        self._separator = self._separator or table.separator
+        if self._like_the_input and not self._columns:
+            self._separator = table.separator
+        names = {name: inert(name) for name in predictions.names}
+        columns = [[names[x] if x else "" for x in predictions.labels], score_texts(predictions)]
+        if predictions.explanations is not None:
+            columns.append([inert(reason or "") for reason in predictions.explanations])
         written = dict(zip(table.names, table.header.cells, strict=True))
-        header = relabel(written, LABEL, SCORE)
+        header = relabel(written, *ANSWERS[: len(columns)])
         if not self._columns:
             self._columns, self._end = list(header), _ending(table.header)
-            yield codecs.BOM_UTF8.decode() if table.marked else ""
+            yield table.mark
             yield table.preamble if table.separator == self._separator else self._recast(table)
-            yield self._row(
-                name if name in (LABEL, SCORE, GOLD) else written[name] for name in header
-            )
+            yield self._row(name if name in (*ANSWERS, GOLD) else written[name] for name in header)
         if list(header) != self._columns:
-            yield from self._from_records(block, predictions, str)
+            yield from self._from_entries(list(tagged_entries(block, predictions)))
             return
-        as_written = (
-            table.separator == self._separator
-            and LABEL not in table.names
-            and SCORE not in table.names
-        )
-        names = {name: inert(name) for name in predictions.names}
-        answers = zip(predictions.labels, score_texts(predictions), strict=True)
+        as_written = table.separator == self._separator and set(ANSWERS).isdisjoint(table.names)
+        answers = zip(*columns, strict=True)
         for row in block.rows:
-            label, score = next(answers) if table.is_record(row) else (None, "")
-            added = [names[label] if label else "", score]
+            added = next(answers) if table.is_record(row) else ("",) * len(columns)
             if as_written and len(row.cells) == len(table.names):
                 yield row.written.rstrip("\r\n") + self._separator + self._row(added)
             else:
@@ -104,7 +106,7 @@ class TableWriter(Writer):
     @cached_property
     def _csv(self) -> Any:
         """A writer that returns each row. Its CRLF makes it quote both kinds of line break."""
-        return csv.writer(SimpleNamespace(write=str), delimiter=self._separator or ",")
+        return csv.writer(SimpleNamespace(write=str), delimiter=self._separator)
 
 
 def _ending(row: Row) -> str:

@@ -15,6 +15,9 @@ class TextBlock(Block):
     def records(self) -> Iterator[tuple[int, Record]]:
         return ((line, {TEXT: text}) for line, text in zip(self._lines, self.texts, strict=True))
 
+    def written(self) -> list[str]:
+        return [text + "\n" for text in self.texts]
+
 
 def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
     if options.split_language is None:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numba
 import numpy as np
@@ -15,29 +15,38 @@ from illocute.models import folder
 from illocute.models.folder import Config, Normalisation
 from illocute.predictions import NO_LABEL, Predictions
 from illocute.scheme import Scheme
-from illocute.utterances import ASKS, BLANK, Utterances, as_list
+from illocute.utterances import ASKS, BLANK, Utterance, Utterances, as_list
 
 SLICE = 4096
 """Texts that a thread takes at a time: few enough for their arrays to stay in its cache."""
 
 
+class Helpers(NamedTuple):
+    """What analyses raw text for rules. By default, those that suit the rules' language."""
+
+    parser: str | None = None
+    sentiment: str | None = None
+
+
 class Model(ABC):
-    """A kind of model supplies `logits`, `write` and `read`; tagging and saving are shared."""
+    """A kind of model supplies `predict`, `write` and `read`; tagging and saving are shared."""
 
     kind: ClassVar[str]
-    threaded: ClassVar[bool] = True
-    """Whether to call `logits` from several threads. False if it uses all cores by itself."""
+    editable: ClassVar[bool] = False
+    """Whether people may change the files of its folder, which then have no checksums."""
+    threaded = True
+    """Whether to call `predict` from several threads. False if it uses all cores by itself."""
+    reads_details = False
+    """Whether it looks at more of a record than its text."""
 
     def __init__(self, scheme: Scheme, normalisation: Normalisation) -> None:
         self.scheme, self.normalisation = scheme, normalisation
         self.card = ""
-        self._under_question_mark = np.array(
-            [scheme.names.index(scheme.question_mark.get(name, name)) for name in scheme.names]
-        )
+        self._under_question_mark = np.array(scheme.targets(scheme.question_mark))
 
     @abstractmethod
-    def logits(self, batch: Utterances) -> np.ndarray:
-        """Log-probabilities up to a constant, as float32: a row per text, a column per label."""
+    def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
+        """Label one batch, in this thread."""
 
     @abstractmethod
     def write(self, path: Path) -> None:
@@ -45,7 +54,7 @@ class Model(ABC):
 
     @classmethod
     @abstractmethod
-    def read(cls, path: Path, config: Config) -> Self:
+    def read(cls, path: Path, config: Config, helpers: Helpers) -> Self:
         """Read a model folder, raising ValueError if its parts do not fit together."""
 
     @property
@@ -53,32 +62,31 @@ class Model(ABC):
         return self.scheme.names
 
     def tag(
-        self, utterances: Iterable[str | Mapping[str, Any] | None], *, threads: int | None = None
+        self,
+        utterances: Iterable[str | Mapping[str, Any] | Utterance | None],
+        *,
+        threads: int | None = None,
+        explain: bool = False,
     ) -> Predictions:
         """Label strings, or records with a `text`, on all cores unless `threads` says fewer."""
         items = as_list(utterances)
-        probabilities = np.empty((len(items), len(self.labels)), np.float32)
-        indices = np.empty(len(items), np.int32)
 
-        def tag_slice(start: int) -> None:
-            rows = slice(start, start + SLICE)
-            batch = Utterances.of(items[rows], start)
-            _decide(
-                self.logits(batch),
-                batch.packed.endings,
-                self._under_question_mark,
-                probabilities[rows],
-                indices[rows],
-            )
+        def tag_slice(start: int) -> Predictions:
+            return self.predict(Utterances.of(items[start : start + SLICE], start), explain)
 
         starts = range(0, len(items), SLICE)
-        workers = min(self.thread_count(threads), len(starts))
-        if workers > 1:
-            with ThreadPoolExecutor(workers) as pool:
-                list(pool.map(tag_slice, starts))
-        else:
-            for start in starts:
-                tag_slice(start)
+        workers = self.thread_count(threads)
+        if len(starts) <= 1:
+            return tag_slice(0)
+        if workers == 1:
+            return Predictions.joined(list(map(tag_slice, starts)))
+        with ThreadPoolExecutor(workers) as pool:
+            return Predictions.joined(list(pool.map(tag_slice, starts)))
+
+    def decide(self, batch: Utterances, logits: np.ndarray) -> Predictions:
+        """From log-probabilities to labels."""
+        probabilities, indices = np.empty_like(logits), np.empty(len(logits), np.int32)
+        _decide(logits, batch.packed.endings, self._under_question_mark, probabilities, indices)
         return Predictions(self.labels, probabilities, indices)
 
     def thread_count(self, wanted: int | None) -> int:
@@ -88,7 +96,8 @@ class Model(ABC):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as a new folder."""
-        folder.create(Path(path), self.kind, self.scheme, self.normalisation, self.card, self.write)
+        config = Config(folder.FORMAT_VERSION, self.kind, self.scheme, self.normalisation, {})
+        folder.create(Path(path), config, self.card, self.write, checked=not self.editable)
 
     def __repr__(self) -> str:
         return f"<{self.kind} model {self.scheme.name!r}: {', '.join(self.labels)}>"

@@ -1,4 +1,4 @@
-"""The teacher: a fine-tuned Hugging Face encoder."""
+"""A Hugging Face encoder with one linear layer: fine-tuned, as a teacher, or frozen."""
 
 from pathlib import Path
 from typing import Self
@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 
 from illocute.models import folder
-from illocute.models.base import Model
+from illocute.models.base import Helpers
 from illocute.models.encoder_network import EncoderNetwork
 from illocute.models.folder import Config, Normalisation
+from illocute.models.scorer import Scorer
 from illocute.scheme import Scheme
 from illocute.utterances import Utterances
 
@@ -16,7 +17,7 @@ ENCODER = "encoder"
 HEAD = {"weight": (np.float32, "labels hidden"), "bias": (np.float32, "labels")}
 
 
-class Encoder(Model):
+class Encoder(Scorer):
     kind = "encoder"
     threaded = False
 
@@ -39,7 +40,7 @@ class Encoder(Model):
         folder.write_arrays(path, {name: head[name].cpu().numpy() for name in HEAD})
 
     @classmethod
-    def read(cls, path: Path, config: Config) -> Self:
+    def read(cls, path: Path, config: Config, helpers: Helpers) -> Self:
         labels = len(config.scheme.labels)
         network = EncoderNetwork(path / ENCODER, labels, config.normalisation.punctuation)
         head = folder.read_arrays(path, HEAD, labels=labels, hidden=network.head.in_features)

@@ -1,7 +1,7 @@
-"""The PyTorch network of an encoder model: any Hugging Face encoder, a mean, one linear layer."""
+"""Hugging Face networks: an encoder with a mean and one linear layer, or a ready classifier."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from illocute.features.characters import without_marks
 from illocute.progress import progress
 from illocute.utterances import ends_of, tidy
 
-with needs_extra("train", "An encoder"):
+with needs_extra("train", "A Hugging Face model"):
     import torch
     import transformers
 
@@ -30,8 +30,8 @@ def respell(text: str, punctuation: bool) -> str:
     return re.sub(r" (?=[.,!?…]+(?: |$))", "", text)
 
 
-class EncoderNetwork(torch.nn.Module):
-    def __init__(self, source: str | Path, labels: int, punctuation: bool) -> None:
+class Pretrained(torch.nn.Module):
+    def __init__(self, source: str | Path, auto_class: Any, punctuation: bool) -> None:
         """Start from `source`, a folder or a name on the Hugging Face hub."""
         super().__init__()
         folder = Path(source).is_dir()
@@ -42,7 +42,7 @@ class EncoderNetwork(torch.nn.Module):
         options: dict[str, Any] = {"trust_remote_code": False, "local_files_only": folder}
         try:
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(source, **options)
-            self.encoder = transformers.AutoModel.from_pretrained(
+            self.encoder = auto_class.from_pretrained(
                 source,
                 dtype=torch.float32,
                 # A stored model must not make us unpickle anything.
@@ -54,12 +54,11 @@ class EncoderNetwork(torch.nn.Module):
                 f"{source}: cannot load the encoder: {first_line(error)}"
             ) from error
         self.punctuation = punctuation
-        self.head = torch.nn.Linear(self.encoder.config.hidden_size, labels)
         self.to(best_device())
 
     @property
     def device(self) -> torch.device:
-        return self.head.weight.device
+        return self.encoder.device
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         # RoBERTa and its kin reserve two of their positions.
@@ -68,31 +67,21 @@ class EncoderNetwork(torch.nn.Module):
         tidied = [respell(text, self.punctuation) for text in texts]
         return [ends_of(ids, limit) for ids in self.tokenizer(tidied, verbose=False).input_ids]
 
-    def forward(self, rows: list[list[int]]) -> torch.Tensor:
+    def inputs(self, rows: list[list[int]]) -> dict[str, torch.Tensor]:
         longest, padding = max(1, *map(len, rows)), self.tokenizer.pad_token_id or 0
         ids = torch.tensor(
             [row + [padding] * (longest - len(row)) for row in rows], device=self.device
         )
-        mask = torch.arange(longest, device=self.device) < ids.new_tensor(
-            [[len(row)] for row in rows]
-        )
-        body = (
-            self.encoder.get_encoder() if self.encoder.config.is_encoder_decoder else self.encoder
-        )
-        states = body(input_ids=ids, attention_mask=mask.long()).last_hidden_state
-        mask = mask.unsqueeze(-1)
-        return self.head((states * mask).sum(1) / mask.sum(1).clamp(min=1)).float()
+        lengths = ids.new_tensor([[len(row)] for row in rows])
+        mask = torch.arange(longest, device=self.device) < lengths
+        return {"input_ids": ids, "attention_mask": mask.long()}
 
-    def word_vectors(self, words: Sequence[str]) -> np.ndarray:
-        """What the encoder knows of each word out of context: the mean of its tokens' vectors."""
-        table = self.encoder.get_input_embeddings().weight.detach()
-        rows = self.tokenizer(list(words), add_special_tokens=False).input_ids
-        return torch.stack([table[row].sum(0) / max(len(row), 1) for row in rows]).cpu().numpy()
-
-    def logits(self, texts: Sequence[str]) -> np.ndarray:
-        """Score texts in order of length, which saves most of the padding."""
+    def each(
+        self, texts: Sequence[str], compute: Callable[[list[list[int]]], torch.Tensor], width: int
+    ) -> np.ndarray:
+        """A row for each text, computed in order of length, which saves most of the padding."""
         self.eval()
-        result = np.empty((len(texts), self.head.out_features), np.float32)
+        result = np.empty((len(texts), width), np.float32)
         order = np.argsort([len(text) for text in texts], kind="stable")
         with (
             torch.no_grad(),
@@ -104,6 +93,47 @@ class EncoderNetwork(torch.nn.Module):
                 rows = self.tokenize([texts[i] for i in chosen])
                 by_tokens = np.argsort([len(row) for row in rows], kind="stable")
                 for batch in np.array_split(by_tokens, -(-len(rows) // BATCH)):
-                    result[chosen[batch]] = self([rows[i] for i in batch]).cpu().numpy()
+                    result[chosen[batch]] = compute([rows[i] for i in batch]).float().cpu().numpy()
                     advance(len(batch))
         return result
+
+
+class EncoderNetwork(Pretrained):
+    def __init__(self, source: str | Path, labels: int, punctuation: bool) -> None:
+        super().__init__(source, transformers.AutoModel, punctuation)
+        self.head = torch.nn.Linear(self.encoder.config.hidden_size, labels).to(self.device)
+
+    def mean_state(self, rows: list[list[int]]) -> torch.Tensor:
+        inputs = self.inputs(rows)
+        body = (
+            self.encoder.get_encoder() if self.encoder.config.is_encoder_decoder else self.encoder
+        )
+        mask = inputs["attention_mask"].unsqueeze(-1)
+        return (body(**inputs).last_hidden_state * mask).sum(1) / mask.sum(1).clamp(min=1)
+
+    def forward(self, rows: list[list[int]]) -> torch.Tensor:
+        return self.head(self.mean_state(rows)).float()
+
+    def word_vectors(self, words: Sequence[str]) -> np.ndarray:
+        """What the encoder knows of each word out of context: the mean of its tokens' vectors."""
+        table = self.encoder.get_input_embeddings().weight.detach()
+        rows = self.tokenizer(list(words), add_special_tokens=False).input_ids
+        return torch.stack([table[row].sum(0) / max(len(row), 1) for row in rows]).cpu().numpy()
+
+    def sentence_vectors(self, texts: Sequence[str]) -> np.ndarray:
+        return self.each(texts, self.mean_state, self.head.in_features)
+
+    def logits(self, texts: Sequence[str]) -> np.ndarray:
+        return self.each(texts, self, self.head.out_features)
+
+
+class ClassifierNetwork(Pretrained):
+    def __init__(self, source: str) -> None:
+        super().__init__(source, transformers.AutoModelForSequenceClassification, True)
+        self.names = [name for _, name in sorted(self.encoder.config.id2label.items())]
+
+    def labels(self, texts: Sequence[str]) -> list[str]:
+        logits = self.each(
+            texts, lambda rows: self.encoder(**self.inputs(rows)).logits, len(self.names)
+        )
+        return [self.names[column] for column in logits.argmax(1)]

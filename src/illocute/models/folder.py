@@ -42,21 +42,21 @@ def require_free(path: Path) -> None:
 
 
 def create(
-    path: Path,
-    kind: str,
-    scheme: Scheme,
-    normalisation: Normalisation,
-    card: str,
-    write_weights: Callable[[Path], None],
+    path: Path, config: Config, card: str, write_weights: Callable[[Path], None], checked: bool
 ) -> None:
     require_free(path)
     with staged(path.absolute()) as draft:
         draft.mkdir()
         write_weights(draft)
-        checksums = {name: _checksum(file) for name, file in files(draft).items()}
-        config = Config(FORMAT_VERSION, kind, scheme, normalisation, checksums)
-        (draft / CONFIG).write_bytes(msgspec.json.format(msgspec.json.encode(config)) + b"\n")
+        if checked:
+            config.checksums = {name: checksum(file) for name, file in files(draft).items()}
+        write_json(draft / CONFIG, config)
         (draft / CARD).write_text(card, "utf-8")
+
+
+def is_ours(path: Path) -> bool:
+    """Hugging Face folders have a config.json too."""
+    return (path / CONFIG).is_file() and b'"format_version"' in (path / CONFIG).read_bytes()
 
 
 def read_config(path: Path) -> Config:
@@ -75,12 +75,16 @@ def read_config(path: Path) -> Config:
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise ValueError(f"{CONFIG}: {error}") from error
     present = files(path)
-    for name, checksum in config.checksums.items():
+    for name, expected in config.checksums.items():
         if name not in present:
             raise ValueError(f"{name} is missing")
-        if _checksum(present[name]) != checksum:
+        if checksum(present[name]) != expected:
             raise ValueError(f"{name} is cut short or has been changed: its checksum differs")
     return config
+
+
+def write_json(path: Path, value: object) -> None:
+    path.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 
 def read_card(path: Path) -> str:
@@ -122,9 +126,9 @@ def files(path: Path) -> dict[str, Path]:
     return {f.relative_to(path).as_posix(): f for f in sorted(path.rglob("*")) if f.is_file()}
 
 
-def _checksum(file: Path) -> str:
-    checksum = 0
+def checksum(file: Path) -> str:
+    crc = 0
     with file.open("rb") as stream:
         while data := stream.read(1 << 20):
-            checksum = zlib.crc32(data, checksum)
-    return f"{checksum:08x}"
+            crc = zlib.crc32(data, crc)
+    return f"{crc:08x}"

@@ -10,13 +10,15 @@ import msgspec
 
 from illocute.errors import IllocuteError
 from illocute.models import folder
-from illocute.models.base import Model
+from illocute.models.base import Helpers, Model
 from illocute.scheme import BUNDLED
 
 # Named, not imported: an encoder brings PyTorch with it.
 KINDS = {
     "student": "illocute.models.student:Student",
     "encoder": "illocute.models.encoder:Encoder",
+    "rules": "illocute.models.rules:Rules",
+    "cascade": "illocute.models.cascade:Cascade",
 }
 
 
@@ -35,18 +37,22 @@ def locate(model: str | os.PathLike[str]) -> Path:
         return shipped[model]
     if not path.exists():
         raise IllocuteError(
-            f"{model}: unknown model; give a model folder or a bundled name: {', '.join(shipped)}"
+            f"{model}: unknown model; give a model folder, a rule file or a bundled name: "
+            + ", ".join(shipped)
         )
     return path
 
 
-def load(model: str | os.PathLike[str]) -> Model:
+def load(model: str | os.PathLike[str], helpers: Helpers | None = None) -> Model:
+    helpers = helpers or Helpers()
+    if _is_rule_file(path := locate(model)):
+        return pkgutil.resolve_name(KINDS["rules"]).of_file(path, helpers)
     with _opened(model) as (path, config):
         if config.kind not in KINDS:
             raise IllocuteError(
                 f"{path}: unknown model kind '{config.kind}'; this release has {', '.join(KINDS)}"
             )
-        loaded: Model = pkgutil.resolve_name(KINDS[config.kind]).read(path, config)
+        loaded: Model = pkgutil.resolve_name(KINDS[config.kind]).read(path, config, helpers)
         loaded.card = folder.read_card(path)
     return loaded
 
@@ -62,11 +68,25 @@ class Description(msgspec.Struct):
 
 def describe(model: str | os.PathLike[str]) -> Description:
     """What a model is, without loading its weights."""
+    if _is_rule_file(path := locate(model)):
+        rules = load(path)
+        return Description(path.name, rules.kind, rules.labels, path.stat().st_size, rules.card)
     with _opened(model) as (path, config):
         size = sum(file.stat().st_size for file in folder.files(path).values())
         return Description(
             path.name, config.kind, config.scheme.names, size, folder.read_card(path)
         )
+
+
+def fingerprint(model: str | os.PathLike[str]) -> list[str]:
+    """Checksums that change if the model's answers could."""
+    path = locate(model)
+    files = [path] if path.is_file() else folder.files(path).values()
+    return [folder.checksum(file) for file in files if file.name != folder.CARD]
+
+
+def _is_rule_file(path: Path) -> bool:
+    return path.is_file() and path.suffix.lower() == ".json" and path.name != folder.CONFIG
 
 
 @contextmanager

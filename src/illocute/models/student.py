@@ -9,8 +9,9 @@ from illocute.features import characters
 from illocute.features.ngrams import hash_ngrams
 from illocute.features.units import Vocabulary
 from illocute.models import folder
-from illocute.models.base import Model
+from illocute.models.base import Helpers
 from illocute.models.folder import Config, Normalisation
+from illocute.models.scorer import Scorer
 from illocute.models.student_kernel import PLACES, WIDTH, forward
 from illocute.scheme import Scheme
 from illocute.utterances import Utterances
@@ -48,7 +49,7 @@ class Weights(NamedTuple):
     output_bias: np.ndarray
 
 
-class Student(Model):
+class Student(Scorer):
     kind = "student"
 
     def __init__(
@@ -77,7 +78,7 @@ class Student(Model):
         folder.write_arrays(path, reading | self.weights._asdict())
 
     @classmethod
-    def read(cls, path: Path, config: Config) -> Self:
+    def read(cls, path: Path, config: Config, helpers: Helpers) -> Self:
         arrays = folder.read_arrays(path, LAYOUT, labels=len(config.scheme.labels), **FIXED_SIZES)
         vocabulary = Vocabulary.of_keys(
             arrays.pop("characters"), arrays.pop("keys"), arrays.pop("longest").item()

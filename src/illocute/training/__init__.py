@@ -1,7 +1,1 @@
-"""Fitting teachers and students: the only part of the package that needs PyTorch to learn."""
-
-from illocute.errors import needs_extra
-
-with needs_extra("train", "Training"):
-    import tokenizers  # noqa: F401
-    import torch  # noqa: F401
+"""Fitting models. Rules need only NumPy; the modules that fit networks need PyTorch."""

@@ -25,17 +25,19 @@ def softmax(logits: np.ndarray) -> np.ndarray:
 
 
 def calibrate(
-    logits: np.ndarray, labels: np.ndarray, counts: np.ndarray, balance: float
+    logits: np.ndarray, labels: np.ndarray, counts: np.ndarray, balance: float, learnt: float = 0
 ) -> Calibration:
     """Fit a temperature to held-out logits, then move the prior from `counts` towards even.
 
+    `learnt` is the balance that the model has from its training: 1 if it had class weights.
     The labels are softened by one imagined error, as in Platt's method, so that a few held-out
     texts that all came out right do not make the model certain of everything.
     """
     prior = (counts + 0.5) / (counts + 0.5).sum()
     doubt = 1 / (len(labels) + 1)
     targets = (1 - doubt) * np.eye(len(counts))[labels] + doubt / len(counts)
-    losses = [-(targets * np.log(softmax(logits * f) + 1e-30)).sum() for f in FACTORS]
+    natural = learnt * np.log(prior)
+    losses = [-(targets * np.log(softmax(logits * f + natural) + 1e-30)).sum() for f in FACTORS]
     factor = float(FACTORS[np.argmin(losses)]) if len(labels) else 1.0
     shares = prior ** (1 - balance)
-    return Calibration(factor, -balance * np.log(prior), shares / shares.sum())
+    return Calibration(factor, natural - balance * np.log(prior), shares / shares.sum())

@@ -1,17 +1,28 @@
-"""The card that is saved with a model."""
+"""What training gives, and the card that is saved with a model."""
+
+from typing import NamedTuple
+
+import numpy as np
 
 from illocute.evaluation.metrics import Evaluation
 from illocute.evaluation.report import summary_table, table
-from illocute.formats.examples import Examples
 from illocute.models.base import Model
-from illocute.training.calibration import Calibration
-from illocute.training.settings import Plan
 
 
-def labels_section(model: Model, calibration: Calibration) -> str:
+class Trained(NamedTuple):
+    model: Model
+    shares: np.ndarray
+    """The share of each class in text for which the model's probabilities hold."""
+    held_out: Evaluation | None
+    """How a model made the same way did on examples that it had not seen."""
+    truth: str = "labelled texts"
+    """What those examples were."""
+
+
+def labels_section(trained: Trained) -> str:
     rows = [
         (label.name, share, label.definition)
-        for label, share in zip(model.scheme.labels, calibration.shares.tolist(), strict=True)
+        for label, share in zip(trained.model.scheme.labels, trained.shares.tolist(), strict=True)
     ]
     return (
         f"## Labels\n\n{table(['label', 'share', 'definition'], rows)}\n\n"
@@ -21,31 +32,22 @@ def labels_section(model: Model, calibration: Calibration) -> str:
     )
 
 
-def card(
-    model: Model,
-    examples: Examples,
-    calibration: Calibration,
-    held_out: Evaluation | None,
-    plan: Plan,
-    pool_size: int,
-) -> str:
-    data = f"{len(examples):,} labelled texts"
-    if pool_size:
-        data += f" and {pool_size:,} model-labelled ones"
-    if plan.teachers:
-        data += ", starting from " + ", ".join(dict.fromkeys(t.encoder for t in plan.teachers))
-    scores = "There were too few examples to hold any out, so there are no scores or calibration."
-    if held_out:
-        scores = (
-            f"On {held_out.count:,} of the labelled texts, held out from a model made the same way:"
-            f"\n\n{summary_table(held_out)}"
-        )
+def scores_section(trained: Trained) -> str:
+    if not trained.held_out:
+        return "There were too few examples to hold any out, so there are no scores or calibration."
+    title = f"On {trained.held_out.count:,} held-out {trained.truth}:"
+    return f"{title}\n\n{summary_table(trained.held_out)}"
+
+
+def card(trained: Trained, data: str, encoders: str, seed: int) -> str:
+    model = trained.model
     marks = "reads" if model.normalisation.punctuation else "ignores"
     return (
         f"# {model.scheme.name}\n\n"
-        f"An illocute {model.kind} model, trained on {data} (seed {plan.seed}).\n"
+        f"An illocute {model.kind} model, trained on {data}"
+        f"{encoders and f', starting from {encoders}'} (seed {seed}).\n"
         "The licence of that data may bind the model too.\n\n"
-        f"{labels_section(model, calibration)}\n\n## Scores\n\n{scores}\n\n"
+        f"{labels_section(trained)}\n\n## Scores\n\n{scores_section(trained)}\n\n"
         f"## Limits\n\nIt sees one utterance at a time and {marks} punctuation.\n"
         "Expect lower scores on text unlike its examples.\n"
     )

@@ -1,33 +1,24 @@
 """From examples to a calibrated model: the steps that `illocute train` and the recipes run."""
 
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from illocute.evaluation.metrics import Evaluation, score
+from illocute.evaluation.metrics import score
 from illocute.formats.examples import Examples
-from illocute.models.base import Model
-from illocute.models.encoder import Encoder
-from illocute.models.student import Student
-from illocute.training.augmentation import is_punctuated
-from illocute.training.calibration import Calibration, calibrate
-from illocute.training.card import card
+from illocute.models.scorer import Scorer
+from illocute.training.calibration import calibrate
+from illocute.training.card import Trained, card
+from illocute.training.learner import fit, learnt_balance, origin
+from illocute.training.lessons import Lesson
 from illocute.training.school import School
 from illocute.training.settings import Plan, TeacherSettings
 from illocute.training.splits import held_out_masks
-from illocute.training.teacher import fine_tune
 from illocute.utterances import Utterances
 
 TRIAL_FOLDS = 5
-
-
-class Trained(NamedTuple):
-    model: Model
-    calibration: Calibration
-    held_out: Evaluation | None
-    """How a model made the same way did on examples that it had not seen."""
 
 
 def train_student(
@@ -48,17 +39,19 @@ def train_student(
     plan = plan or Plan()
     folds = 1 if plan.teachers or plan.peers else TRIAL_FOLDS
     examples, masks = _with_held_out(examples, validation, folds, plan.seed)
-    school = School(examples, masks[0], plan, pool, extra, work)
-    trials = [
-        school.student(~mask, trial=True).logits(Utterances(examples.select(mask).texts))
-        for mask in masks
-    ]
-    model = school.student(np.ones(len(examples), bool), trial=False)
+    with tempfile.TemporaryDirectory() as scratch:
+        school = School(examples, masks[0], plan, pool, extra, work or Path(scratch))
+        trials = [
+            school.student(~mask, trial=True).logits(Utterances(examples.select(mask).texts))
+            for mask in masks
+        ]
+        model = school.student(np.ones(len(examples), bool), trial=False)
     held_out = np.concatenate([examples.labels[mask] for mask in masks])
-    trained = _finish(model, examples, np.concatenate(trials), held_out, plan.balance)
-    model.card = card(
-        model, examples, trained.calibration, trained.held_out, plan, len(school.pool)
-    )
+    trained = calibrated(model, np.concatenate(trials), held_out, examples.counts, plan.balance)
+    data = f"{len(examples):,} labelled texts"
+    data += f" and {len(school.pool):,} model-labelled ones" if school.pool else ""
+    encoders = ", ".join(dict.fromkeys(map(origin, plan.teachers)))
+    model.card = card(trained, data, encoders, plan.seed)
     return trained
 
 
@@ -67,19 +60,20 @@ def train_encoder(
     settings: TeacherSettings,
     *,
     validation: Examples | None = None,
-    balance: float = 0.0,
+    balance: float | None = None,
     seed: int = 0,
+    work: Path | None = None,
 ) -> Trained:
-    """Fine-tune an encoder, to be used as it is. It never sees the held-out examples."""
+    """Fine-tune an encoder or, with `FrozenSettings`, fit only a linear layer on it.
+
+    It never sees the held-out examples.
+    """
     examples, (mask,) = _with_held_out(examples, validation, 1, seed)
-    model = fine_tune(examples.select(~mask), is_punctuated(examples.texts), settings, seed)
-    held_out = examples.select(mask)
-    trained = _finish(
-        model, examples, model.logits(Utterances(held_out.texts)), held_out.labels, balance
-    )
-    model.card = card(
-        model, examples, trained.calibration, trained.held_out, Plan((settings,), seed=seed), 0
-    )
+    taught, held_out = examples.select(~mask), examples.select(mask)
+    model = fit([Lesson.of(taught)], examples.scheme, settings, seed, work)
+    logits, learnt = model.logits(Utterances(held_out.texts)), learnt_balance(settings)
+    trained = calibrated(model, logits, held_out.labels, examples.counts, balance, learnt)
+    model.card = card(trained, f"{len(taught):,} labelled texts", origin(settings), seed)
     return trained
 
 
@@ -92,17 +86,19 @@ def _with_held_out(
     return joined, [np.arange(len(joined)) >= len(examples)]
 
 
-def _finish(
-    model: Student | Encoder,
-    examples: Examples,
+def calibrated(
+    model: Scorer,
     logits: np.ndarray,
     labels: np.ndarray,
-    balance: float,
+    counts: np.ndarray,
+    balance: float | None,
+    learnt: float = 0.0,
 ) -> Trained:
-    calibration = calibrate(logits, labels, examples.counts, balance)
+    """Calibrate a model on held-out logits, and score those. By default its balance stays."""
+    calibration = calibrate(logits, labels, counts, learnt if balance is None else balance, learnt)
     model.rescale(calibration.factor, calibration.shift)
     if not len(labels):
-        return Trained(model, calibration, None)
+        return Trained(model, calibration.shares, None)
     probabilities = calibration.probabilities(logits)
     scores = score(model.labels, labels, probabilities.argmax(1), probabilities.max(1))
-    return Trained(model, calibration, scores)
+    return Trained(model, calibration.shares, scores)

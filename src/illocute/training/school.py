@@ -10,8 +10,9 @@ from illocute.features.characters import wording
 from illocute.formats.examples import Examples
 from illocute.models.folder import Normalisation
 from illocute.models.student import Student
-from illocute.training.augmentation import doubtful, is_punctuated, splice, with_bare_copies
+from illocute.training.augmentation import doubtful, is_punctuated, splice
 from illocute.training.calibration import calibrate, softmax
+from illocute.training.lessons import Lesson
 from illocute.training.settings import Plan, StudentSettings
 from illocute.training.stored_teacher import Teacher
 from illocute.training.student import WordVectors, fit_student
@@ -31,7 +32,7 @@ class School:
         plan: Plan,
         pool: Sequence[str],
         extra: Examples | None,
-        work: Path | None,
+        work: Path,
     ) -> None:
         """Neither the pool nor the first teacher learns anything of the `held_out` examples."""
         self.examples, self.plan, self.extra = examples, plan, extra
@@ -49,7 +50,7 @@ class School:
         known = self.examples.select(mask)
         teachers = self.teachers[:1] if trial else self.teachers
         peers = self._trial_peers if trial else self._peers(known)
-        texts, targets = known.texts + self.pool, _one_hot(known)
+        texts, targets = known.texts + self.pool, Lesson.of(known).targets
         if teachers or peers:
             taught = [self._teacher_factor * teacher.logits(texts) for teacher in teachers]
             logits = np.mean(taught or _logits(peers, texts), 0)
@@ -86,7 +87,7 @@ class School:
 
     def _peers(self, known: Examples) -> list[Student]:
         return [
-            self._fit(known.texts, _one_hot(known), settings, self.plan.seed + i, None)
+            self._fit(*Lesson.of(known), settings, self.plan.seed + i, None)
             for i, settings in enumerate(self.plan.peers, 1)
         ]
 
@@ -98,19 +99,10 @@ class School:
         seed: int,
         vectors: WordVectors | None,
     ) -> Student:
-        if self.extra:
-            texts = texts + self.extra.texts
-            targets = np.concatenate([targets, _one_hot(self.extra)])
-        if self.punctuation:
-            texts, targets = with_bare_copies(texts, targets)
+        lesson = Lesson(texts, targets)
+        lesson = lesson.followed_by(Lesson.of(self.extra)) if self.extra else lesson
         normalisation = Normalisation(self.punctuation)
-        return fit_student(
-            texts, targets, self.examples.scheme, normalisation, settings, seed, vectors
-        )
-
-
-def _one_hot(examples: Examples) -> np.ndarray:
-    return np.eye(len(examples.scheme.labels), dtype=np.float32)[examples.labels]
+        return fit_student([lesson], self.examples.scheme, normalisation, settings, seed, vectors)
 
 
 def _logits(students: list[Student], texts: list[str]) -> list[np.ndarray]:

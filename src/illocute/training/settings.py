@@ -13,6 +13,15 @@ class TeacherSettings:
 
 
 @dataclass(frozen=True)
+class FrozenSettings(TeacherSettings):
+    """The defaults are those of Tufvesson and Ahrenberg's neural classifier."""
+
+    epochs: int = 10
+    rate: float = 0.01
+    batch: int = 16
+
+
+@dataclass(frozen=True)
 class StudentSettings:
     pieces: int = 8000
     vector: int = 64
@@ -21,7 +30,7 @@ class StudentSettings:
     buckets: int = 1 << 18
     """The most n-gram vectors; a small training set gets fewer."""
     epochs: int | None = None
-    """By default 6, but 3 for a small training set, which is soon learnt by heart."""
+    """By default 6; 3 for a small training set, which is soon learnt by heart; 1 for a huge one."""
     rate: float = 4e-3
     vector_rate: float = 1e-2
     phrase_rate: float = 5e-3

@@ -1,12 +1,40 @@
 """Holding examples out."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from illocute.errors import IllocuteError
+from illocute.evaluation.metrics import answers
 from illocute.features.characters import wording
 from illocute.formats.examples import Examples
+from illocute.models.base import Model
+from illocute.predictions import Predictions
+from illocute.progress import progress
+from illocute.sampling import numbered, partition
 
 FOLDS = 10
 ENOUGH_HELD_OUT = 1000
+
+
+def cross_validate(
+    examples: Examples, learn: Callable[[Examples], Model], folds: int, seed: int = 0
+) -> Predictions:
+    """Each example's prediction from a model that had seen no text with the same wording."""
+    groups = numbered(map(wording, examples.texts))
+    if not 2 <= folds <= groups.max() + 1:
+        raise IllocuteError(
+            f"cannot make {folds} folds: it takes from 2 to as many as there are different "
+            f"texts ({groups.max() + 1:,})"
+        )
+    fold_of, parts = partition(groups, examples.labels, [1] * folds, seed), []
+    with progress("cross-validating", "folds", folds) as advance:
+        for fold in np.unique(fold_of):
+            model = learn(examples.select(fold_of != fold))
+            parts.append(answers(model, examples.select(fold_of == fold)))
+            advance(1)
+    joined, back = Predictions.joined(parts), np.argsort(np.argsort(fold_of, kind="stable"))
+    return Predictions(joined.names, joined.probabilities[back], joined.indices[back])
 
 
 def held_out_masks(examples: Examples, most: int, seed: int) -> list[np.ndarray]:
@@ -14,15 +42,10 @@ def held_out_masks(examples: Examples, most: int, seed: int) -> list[np.ndarray]
 
     Texts with the same wording stay together, and a class with only one wording is never held out.
     """
-    groups: dict[str, int] = {}
-    group_of = np.array([groups.setdefault(wording(text), len(groups)) for text in examples.texts])
-    label_of = examples.labels[np.unique(group_of, return_index=True)[1]]
-    order = np.random.default_rng(seed).permutation(len(groups))
-    order = order[np.argsort(label_of[order], kind="stable")]
-    fold_of = np.empty(len(groups), int)
-    fold_of[order] = np.arange(len(groups)) % FOLDS
-    fold_of[np.bincount(label_of)[label_of] < 2] = -1
-    folds = fold_of[group_of]
+    groups = numbered(map(wording, examples.texts))
+    folds = partition(groups, examples.labels, [1] * FOLDS, seed)
+    wordings = np.unique([examples.labels, groups], axis=1)[0]
+    folds[np.isin(groups, groups[np.bincount(wordings)[examples.labels] < 2])] = -1
     masks: list[np.ndarray] = []
     for fold in np.unique(folds[folds >= 0])[:most]:
         if sum(mask.sum() for mask in masks) < ENOUGH_HELD_OUT:

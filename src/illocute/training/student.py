@@ -12,7 +12,9 @@ from illocute.models.folder import Normalisation
 from illocute.models.hardware import best_device, mixed_precision
 from illocute.models.student import Student
 from illocute.scheme import Scheme
-from illocute.training.descent import descend, like_length_batches
+from illocute.training.augmentation import with_bare_copies
+from illocute.training.descent import descend, like_length_batches, soft_loss, steps_for
+from illocute.training.lessons import Lesson
 from illocute.training.settings import StudentSettings
 from illocute.training.student_network import StudentNetwork
 from illocute.training.vocabulary import learn_vocabulary, shared_parts
@@ -20,6 +22,8 @@ from illocute.utterances import Utterances, tidy
 
 FEWEST_STEPS = 300
 SMALL = 10_000
+ENOUGH = 3_000_000
+"""Texts to go through in all. A large pool needs fewer epochs to get there."""
 MAX_PHRASE_WEIGHTS = 1 << 22
 PRETRAINED_SIZE = 192
 
@@ -27,42 +31,47 @@ WordVectors = Callable[[Sequence[str]], np.ndarray]
 
 
 def fit_student(
-    texts: Sequence[str],
-    targets: np.ndarray,
+    lessons: Sequence[Lesson],
     scheme: Scheme,
     normalisation: Normalisation,
     settings: StudentSettings,
     seed: int,
     word_vectors: WordVectors | None = None,
 ) -> Student:
-    """Fit each text to its row of `targets`: probabilities, times the weight of that text."""
+    """The vocabulary comes from the first lesson."""
     torch.manual_seed(seed)
     rng, device = np.random.default_rng(seed), best_device()
-    texts = [tidy(text) for text in texts]
-    vocabulary, pieces = learn_vocabulary(texts, normalisation.punctuation, settings.pieces)
-    units, offsets = vocabulary.cut(Utterances(texts).packed)
-    buckets = min(settings.buckets, 2 * len(units), MAX_PHRASE_WEIGHTS // len(scheme.labels))
-    ngrams, counts = hash_ngrams(units, offsets, buckets), np.diff(offsets)
+
+    def prepared(lesson: Lesson) -> Lesson:
+        tidied = Lesson([tidy(text) for text in lesson.texts], lesson.targets)
+        return Lesson(*with_bare_copies(*tidied)) if normalisation.punctuation else tidied
+
+    first = prepared(lessons[0])
+    vocabulary, pieces = learn_vocabulary(first.texts, normalisation.punctuation, settings.pieces)
+    length = len(vocabulary.cut(Utterances(first.texts).packed)[0])
+    buckets = min(settings.buckets, 2 * length, MAX_PHRASE_WEIGHTS // len(scheme.labels))
     pretrained = _pretrained(pieces, word_vectors) if word_vectors else None
     network = StudentNetwork(
         shared_parts(pieces), pretrained, buckets, len(scheme.labels), settings
     )
     network.to(device).train()
 
-    size = int(np.clip(len(texts) // 400, 32, 256))
-    epochs = settings.epochs or (3 if len(texts) < SMALL else 6)
-    batches: list[np.ndarray] = []
-    while len(batches) < max(FEWEST_STEPS, epochs * len(texts) / size):
-        batches += like_length_batches(counts, size, rng)
+    count = len(first.texts) * len(lessons)
+    size = int(np.clip(count // 400, 32, 256))
+    epochs = settings.epochs or (3 if count < SMALL else int(np.clip(ENOUGH // count, 1, 6)))
+    steps = max(FEWEST_STEPS, len(lessons) * steps_for([first], size, epochs))
 
-    def losses() -> Iterator[torch.Tensor]:
-        for batch in batches:
+    def study(lesson: Lesson) -> Iterator[torch.Tensor]:
+        texts, targets = first if len(lessons) == 1 else prepared(lesson)
+        units, offsets = vocabulary.cut(Utterances(texts).packed)
+        ngrams, counts = hash_ngrams(units, offsets, buckets), np.diff(offsets)
+        for batch in like_length_batches(counts, size, rng):
             at = offsets[batch, None] + np.arange(counts[batch].max())
             at = np.minimum(at, offsets[batch + 1, None] - 1)
             inputs = (units[at], ngrams[at], counts[batch])
             with mixed_precision(device):
                 logits = network(*(torch.tensor(a.astype(np.int64), device=device) for a in inputs))
-            yield torch.nn.functional.cross_entropy(logits, logits.new_tensor(targets[batch]))
+            yield soft_loss(logits, targets[batch])
 
     layers = (network.projection, network.convolution, network.hidden, network.output)
     groups: list[dict[str, Any]] = [
@@ -71,7 +80,7 @@ def fit_student(
         {"params": [network.phrases], "lr": settings.phrase_rate},
     ]
     optimiser = torch.optim.AdamW(groups, settings.rate, weight_decay=settings.decay, fused=True)
-    descend("training the student", optimiser, losses(), len(batches))
+    descend("training the student", optimiser, lessons, study, steps)
     return Student(scheme, normalisation, vocabulary, network.fold())
 
 

@@ -1,0 +1,98 @@
+"""Sample, shuffle, de-duplicate, split, balance or merge corpus files."""
+
+import argparse
+import sys
+
+from illocute.cli.options import add_reading, add_seed, add_to, fraction, positive, reading
+from illocute.errors import IllocuteError
+from illocute.formats.names import STANDARD
+
+ACTIONS = {
+    "sample": "Draw records at random, and keep their order.",
+    "shuffle": "Put the records in a random order.",
+    "dedupe": "Keep the first record with each text.",
+    "split": "Divide the records, stratified by label, with no text in two parts.",
+    "balance": "Keep equally many records of each label.",
+    "merge": "Join files, even of different formats.",
+}
+USUAL_SHARES = {2: [0.8, 0.2], 3: [0.8, 0.1, 0.1]}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    of = {name: actions.add_parser(name, help=t, description=t) for name, t in ACTIONS.items()}
+    size = of["sample"].add_mutually_exclusive_group(required=True)
+    size.add_argument("-n", "--count", type=positive, metavar="N", help="how many")
+    size.add_argument("--share", type=fraction, help="what share of them")
+    of["dedupe"].add_argument(
+        "--loose", action="store_true", help="ignore letter case and punctuation too"
+    )
+    split = of["split"].add_argument
+    split("-o", "--output", nargs="+", required=True, metavar="OUT", help="a file for each part")
+    split("--shares", nargs="+", type=_weight, help="default: 80 20, or 80 10 10")
+    split("--group", metavar="NAME", help="keep records with the same value of this field together")
+    split(
+        "--drop-shared",
+        action="store_true",
+        help="keep a text that several groups have only in the last part with it",
+    )
+    size = of["balance"].add_mutually_exclusive_group()
+    size.add_argument("-n", "--count", type=positive, metavar="N", help="default: as the rarest")
+    size.add_argument("--up", action="store_true", help="repeat records to match the commonest")
+    for name, action in of.items():
+        action.add_argument(
+            "files", nargs="*", default=[STANDARD], metavar="FILE", help="default: standard input"
+        )
+        if name != "split":
+            action.add_argument("-o", "--output", default=STANDARD, help="default: standard output")
+        add_to(action, "by its name, else as the input")
+        add_seed(action)
+        add_reading(action, labelled=True)
+
+
+def _weight(text: str) -> float:
+    if not 0 < float(text) < float("inf"):
+        raise argparse.ArgumentTypeError(f"must be above 0, not '{text}'")
+    return float(text)
+
+
+def _shares(options: argparse.Namespace) -> list[float]:
+    shares = options.shares or USUAL_SHARES.get(len(options.output), [])
+    if len(shares) != len(options.output) or len(shares) < 2:
+        raise IllocuteError("give two or more outputs, and as many --shares as outputs")
+    if options.drop_shared and not options.group:
+        raise IllocuteError("--drop-shared needs a --group")
+    return shares
+
+
+def run(options: argparse.Namespace) -> None:
+    import numpy as np
+
+    from illocute.formats import registry
+    from illocute.pipeline import reshaping
+    from illocute.pipeline.spool import spooled
+
+    action, seed, read, remark = options.action, options.seed, reading(options), ""
+    targets = options.output if action == "split" else [options.output]
+    shares = _shares(options) if action == "split" else []
+    read = registry.with_labels(options.files[0], read) if action == "balance" else read
+    with spooled(options.files, targets, read, options.to) as spool:
+        match action:
+            case "sample":
+                count = options.count or round(options.share * len(spool))
+                chosen = [reshaping.sample(spool, count, seed)]
+            case "shuffle":
+                chosen = [reshaping.shuffle(spool, seed)]
+            case "dedupe":
+                kept, conflicts = reshaping.dedupe(spool, options.loose)
+                chosen = [kept]
+                remark = f" Of those left out, {conflicts:,} had another label." * bool(conflicts)
+            case "balance":
+                chosen = [reshaping.balance(spool, options.count, options.up, seed)]
+            case "split":
+                chosen = reshaping.split(spool, shares, options.group, options.drop_shared, seed)
+            case _:
+                chosen = [np.arange(len(spool))]
+        spool.write(*chosen)
+    counts = " and ".join(f"{len(rows):,}" for rows in chosen)
+    print(f"Read {len(spool):,} records and wrote {counts}.{remark}", file=sys.stderr)

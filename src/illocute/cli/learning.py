@@ -1,0 +1,131 @@
+"""The options that say what to train and how, shared by `train`, `bootstrap` and `evaluate`."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from illocute.cli.options import fraction, helpers, positive, reading
+from illocute.errors import IllocuteError
+
+if TYPE_CHECKING:
+    from illocute.formats.examples import Examples
+    from illocute.training.card import Trained
+    from illocute.training.settings import TeacherSettings
+
+BALANCES = {"natural": 0.0, "between": 0.5, "equal": 1.0}
+KINDS = {
+    "student": "fast (the default)",
+    "frozen": "a linear layer on the --encoder",
+    "encoder": "the --encoder, fine-tuned",
+    "rules": "readable, over parses",
+}
+_ENCODER_SETTINGS = ("epochs", "rate", "batch")
+
+
+def add_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", type=Path, required=True, help="the new model's folder")
+
+
+def add_network(parser: argparse.ArgumentParser, kinds: Sequence[str]) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("training")
+    group.add_argument(
+        "--kind", choices=kinds, help="; ".join(f"{kind}: {KINDS[kind]}" for kind in kinds)
+    )
+    group.add_argument(
+        "--balance",
+        choices=BALANCES,
+        help="the class shares to aim for (default: natural; equal for frozen and rules)",
+    )
+    group.add_argument("--encoder", metavar="NAME", help="a Hugging Face name or folder")
+    group.add_argument("--epochs", type=positive, metavar="N", help="for it (4; frozen: 10)")
+    group.add_argument("--rate", type=fraction, help="its learning rate (5e-5; frozen: 0.01)")
+    group.add_argument("--batch", type=positive, metavar="N", help="its batch (32; frozen: 16)")
+    group.add_argument(
+        "--work", type=Path, metavar="FOLDER", help="keep teachers, labels and vectors for reuse"
+    )
+    return group
+
+
+def add_learning(parser: argparse.ArgumentParser) -> None:
+    group = add_network(parser, list(KINDS))
+    group.add_argument(
+        "--pool", nargs="+", metavar="FILE", help="texts for the --encoder to label for a student"
+    )
+    group.add_argument("--scheme", help="a bundled name or a file (default: the labels in use)")
+    group.add_argument("--language", metavar="CODE", help="of the texts (default: the scheme's)")
+
+
+def chosen_for_training(options: argparse.Namespace) -> list[str]:
+    names = ("kind", "balance", "encoder", *_ENCODER_SETTINGS, "work", "pool", "scheme", "language")
+    return [f"--{name}" for name in names if getattr(options, name)]
+
+
+def encoder_settings(options: argparse.Namespace) -> "TeacherSettings | None":
+    from illocute.training.settings import FrozenSettings, TeacherSettings
+
+    chosen = {name: value for name in _ENCODER_SETTINGS if (value := getattr(options, name))}
+    if options.encoder:
+        settings = FrozenSettings if options.kind == "frozen" else TeacherSettings
+        return settings(options.encoder, **chosen)
+    if options.kind in ("frozen", "encoder"):
+        raise IllocuteError(f"--kind {options.kind} needs an --encoder")
+    if chosen:
+        raise IllocuteError(f"--{min(chosen)} needs an --encoder")
+    return None
+
+
+def labelled(options: argparse.Namespace, name: str) -> "Examples":
+    """The files' examples, under the scheme that the options give or that their labels suggest."""
+    from msgspec import structs
+
+    from illocute.formats.examples import read_examples
+    from illocute.scheme import Scheme
+
+    scheme = options.scheme and Scheme.load(options.scheme)
+    examples = read_examples(options.files, scheme, reading(options))
+    if not scheme and options.kind == "rules":  # they need its language and its sentiment step
+        scheme = Scheme.knowing(examples.scheme.names, options.language)
+        examples = read_examples(options.files, scheme, reading(options)) if scheme else examples
+    changes = {"language": options.language or examples.scheme.language}
+    changes |= {} if scheme else {"name": name}
+    return replace(examples, scheme=structs.replace(examples.scheme, **changes))
+
+
+def trainer(options: argparse.Namespace) -> Callable[..., "Trained"]:
+    """A function of examples, and of a keyword `validation`, that trains as the options say."""
+    from illocute.formats.examples import read_texts
+    from illocute.training.settings import Plan
+
+    settings, kind = encoder_settings(options), options.kind or "student"
+    balance = BALANCES.get(options.balance, float(kind in ("frozen", "rules")))
+    if options.pool and (kind != "student" or not settings):
+        raise IllocuteError(
+            "--pool needs an --encoder and the kind student; see also 'illocute bootstrap'"
+        )
+    if kind == "rules":
+        from illocute.training.rule_learning import train_rules
+
+        if settings:
+            raise IllocuteError("--kind rules takes no --encoder")
+        return partial(train_rules, helpers=helpers(options), balance=balance, seed=options.seed)
+
+    from illocute.training.fitting import train_encoder, train_student
+
+    if settings and kind != "student":
+        return partial(
+            train_encoder, settings=settings, balance=balance, seed=options.seed, work=options.work
+        )
+    plan = Plan((settings,) if settings else (), balance=balance, seed=options.seed)
+    pool = read_texts(options.pool or [], replace(reading(options), format=None))
+    return partial(train_student, plan=plan, pool=pool, work=options.work)
+
+
+def save(trained: "Trained", output: Path, remark: str = "") -> None:
+    from illocute.training.card import scores_section
+
+    trained.model.save(output)
+    print(f"Saved {output}{remark}.\n{scores_section(trained)}", file=sys.stderr)

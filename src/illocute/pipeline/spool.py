@@ -1,0 +1,188 @@
+"""Files of any size as numbered records on disk, to be written out in any choice and order."""
+
+import pickle
+import tempfile
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from illocute.errors import IllocuteError, InputError
+from illocute.formats import registry
+from illocute.formats.base import (
+    GOLD,
+    LABEL,
+    SCORE,
+    Block,
+    Entry,
+    ReadOptions,
+    as_text,
+    find_field,
+    label_field,
+    no_field,
+)
+from illocute.formats.names import LINES, STANDARD, TABLES, suffix_of
+from illocute.formats.streams import open_output
+from illocute.pipeline.outputs import output_format_for, refuse_to_overwrite
+from illocute.progress import progress
+from illocute.sampling import numbered
+from illocute.scheme import spelling
+
+WRITTEN_AT_ONCE = 2048
+
+
+class Spool:
+    """Records keep their exact form if all inputs and outputs have one layout.
+
+    Otherwise they are converted, and each input's text and label go under the first input's names.
+    """
+
+    def __init__(
+        self,
+        store: IO[bytes],
+        files: Sequence[str],
+        targets: Sequence[str],
+        options: ReadOptions,
+        output_format: str | None,
+    ) -> None:
+        self._store, self._targets, self._options = store, targets, options
+        self._formats = {registry.input_format(file, options) for file in files}
+        usual = min(self._formats) if len(self._formats) == 1 else "jsonl"
+        self._output_formats = [
+            output_format or (output_format_for(t, self._formats) if suffix_of(t) else usual)
+            for t in targets
+        ]
+        self._ends = array("q", [0])
+        self._heads: set[str] = set()
+        self._fields: dict[str, dict[str, None]] = {}
+        """The names in use in each file."""
+        with progress("reading", "records") as advance:
+            for file in files:
+                for parse in registry.read(file, options):
+                    advance(self._add(parse()))
+
+    def __len__(self) -> int:
+        return len(self._ends) - 1
+
+    def _add(self, block: Block) -> int:
+        self._heads.add(block.head)
+        fields = self._fields.setdefault(block.file, {})
+        for entry, written in zip(block.entries(), block.written(), strict=True):
+            fields |= dict.fromkeys(entry.record)
+            # Only this process ever sees the file: it has no name.
+            size = self._store.write(pickle.dumps((tuple(entry), written)))
+            self._ends.append(self._ends[-1] + size)
+        return len(block.texts)
+
+    def _get(self, row: int) -> tuple[Entry, str]:
+        self._store.seek(self._ends[row])
+        entry, written = pickle.loads(self._store.read(self._ends[row + 1] - self._ends[row]))
+        return Entry(*entry), written
+
+    def keys(self, key: Callable[[Entry], object]) -> np.ndarray:
+        """A number for each record, equal where the keys are. A key of None equals no other."""
+        with progress("comparing", "records", len(self)) as advance:
+            found = np.empty(len(self), np.int64)
+            for row in range(len(self)):
+                value = key(self._get(row)[0])
+                found[row] = row if value is None else hash(value)
+                advance(1)
+        # Hashes differ between runs, so number them in the order in which they first occur.
+        _, firsts, places = np.unique(found, return_index=True, return_inverse=True)
+        return np.unique(firsts[places], return_inverse=True)[1]
+
+    def groups(self, column: str) -> np.ndarray:
+        names = self._names(lambda fields: find_field(fields, [column]), "group", [column])
+        return self.keys(lambda e: as_text(e.record.get(names[e.file])).strip() or None)
+
+    def labels(self, required: bool) -> tuple[np.ndarray, list[str]]:
+        """A number for each record's label, and the labels. That of a record with none is empty."""
+        wanted = self._options.label_names if required or self._options.label_column else None
+        names = self._names(lambda fields: label_field(fields, self._options), "label", wanted)
+        entries = (self._get(row)[0] for row in range(len(self)))
+        seen: dict[str, None] = {}
+        labels = (spelling(as_text(e.record.get(names[e.file]))) for e in entries)
+        return numbered(seen.setdefault(label) or label for label in labels), list(seen)
+
+    def _names(
+        self, find: Callable[[dict[str, None]], str | None], what: str, wanted: Sequence[str] | None
+    ) -> dict[str, str]:
+        names = {file: find(fields) for file, fields in self._fields.items() if fields}
+        for file, name in names.items():
+            if wanted and name is None:
+                raise InputError(file, None, no_field(what, wanted, self._fields[file]))
+        return {file: name or "" for file, name in names.items()}
+
+    def write(self, *choices: np.ndarray) -> None:
+        """Write some rows to each output. None appears until all are whole."""
+        total = sum(map(len, choices))
+        with ExitStack() as stack, progress("writing", "records", total) as advance:
+            for target, name, rows in zip(
+                self._targets, self._output_formats, choices, strict=True
+            ):
+                write = stack.enter_context(open_output(target))
+                render: Callable[[list[int]], bytes]
+                if self._formats == {name} and len(self._heads) <= 1:
+                    write("".join(self._heads).encode())
+                    render = self._as_written
+                else:
+                    render = self._converter(name)
+                for start in range(0, len(rows), WRITTEN_AT_ONCE):
+                    chosen = rows[start : start + WRITTEN_AT_ONCE].tolist()
+                    write(render(chosen))
+                    advance(len(chosen))
+
+    def _as_written(self, rows: list[int]) -> bytes:
+        return "".join(self._get(row)[1] for row in rows).encode()
+
+    def _converter(self, name: str) -> Callable[[list[int]], bytes]:
+        renames = self._renames(name)
+        columns = dict.fromkeys(
+            renames[file].get(field, field)
+            for file, fields in self._fields.items()
+            for field in fields
+        )
+        if name == "text" and LABEL not in columns:
+            return lambda rows: "".join(
+                " ".join(self._get(row)[0].text.splitlines()) + "\n" for row in rows
+            ).encode()
+        writer = registry.writer(name, None, self._formats)
+
+        def converted(row: int) -> Entry:
+            entry = self._get(row)[0]
+            record = {renames[entry.file].get(k, k): value for k, value in entry.record.items()}
+            return entry._replace(record=columns | record if name in TABLES else record)
+
+        return lambda rows: writer.render_entries(map(converted, rows))
+
+    def _renames(self, output_format: str) -> dict[str, dict[str, str]]:
+        options = self._options
+        texts = self._names(lambda fields: find_field(fields, options.text_names), "text", None)
+        labels = self._names(lambda fields: label_field(fields, options), "label", None)
+        text = "text" if output_format == "conllu" else next(iter(texts.values()), "")
+        label = GOLD if GOLD in labels.values() else next(filter(None, labels.values()), "")
+        label = LABEL if output_format in LINES else label
+        return {
+            file: {
+                old: new
+                for old, new in ((texts.get(file), text), (labels.get(file), label))
+                if old and new and new not in fields and not (old == LABEL and SCORE in fields)
+            }
+            for file, fields in self._fields.items()
+        }
+
+
+@contextmanager
+def spooled(
+    files: Sequence[str], targets: Sequence[str], options: ReadOptions, output_format: str | None
+) -> Iterator[Spool]:
+    for target in targets:
+        refuse_to_overwrite(list(files), target)
+    if len({t if t == STANDARD else Path(t).resolve() for t in targets}) < len(targets):
+        raise IllocuteError(f"{', '.join(targets)}: two outputs are the same file")
+    with tempfile.TemporaryFile() as store:
+        yield Spool(store, files, targets, replace(options, scheme=None), output_format)

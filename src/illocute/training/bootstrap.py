@@ -1,0 +1,89 @@
+"""Bootstrapping: any model labels a pool, and a network learns from those labels."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from illocute.errors import IllocuteError
+from illocute.features.characters import wording
+from illocute.formats.base import ReadOptions
+from illocute.formats.examples import Examples, read_examples
+from illocute.models import loader
+from illocute.models.base import Helpers
+from illocute.storage import Memo, database, name_of
+from illocute.training.card import Trained, card
+from illocute.training.fitting import calibrated
+from illocute.training.labelled_pool import LabelledPool, label_pool
+from illocute.training.learner import Settings, fit, learnt_balance, origin
+from illocute.training.lessons import Lesson
+from illocute.training.settings import StudentSettings
+from illocute.training.splits import held_out_masks
+from illocute.utterances import Utterances
+
+MOST_HELD_OUT = 2000
+
+Files = Sequence[str | os.PathLike[str]]
+
+
+def bootstrap(
+    pool: Files,
+    teacher: str | os.PathLike[str],
+    settings: Settings | None = None,
+    *,
+    work: Path,
+    gold: Files = (),
+    validation: Files = (),
+    options: ReadOptions | None = None,
+    helpers: Helpers | None = None,
+    balance: float | None = None,
+    seed: int = 0,
+) -> Trained:
+    """Train on a teacher's labels for the pool, and on the `gold` labels if there are any.
+
+    The labels are saved in `work` as they come, so that no later run asks for them again.
+    The model is calibrated and scored on `validation`; else on a tenth of `gold`; else on the
+    teacher's labels for a part of the pool.
+    """
+    settings, options = settings or StudentSettings(), options or ReadOptions()
+    model = loader.load(teacher, helpers)
+    scheme = model.scheme
+    labelled = replace(options, format=None)
+    nothing = Examples(scheme, [], np.zeros(0, int))
+    taught, held_out = (
+        read_examples(f, scheme, labelled) if f else nothing for f in (gold, validation)
+    )
+    if taught and not held_out:
+        (mask,) = held_out_masks(taught, 1, seed)
+        taught, held_out = taught.select(~mask), taught.select(mask)
+
+    name = name_of(loader.fingerprint(teacher), helpers or Helpers())
+    with database(work / f"labels-{name}.sqlite") as kept, database(None) as scratch:
+        lessons = LabelledPool(
+            scratch,
+            label_pool(model, pool, options, Memo(kept, len(scheme.labels))),
+            Lesson.of(taught),
+            set(map(wording, taught.texts + held_out.texts)),
+            seed,
+        )
+        if not lessons.size:
+            raise IllocuteError(f"{', '.join(map(str, pool))}: no unlabelled text to learn from")
+        truth = "labelled texts"
+        if not held_out:
+            texts, targets = lessons.hold_out(min(lessons.size // 10, MOST_HELD_OUT))
+            held_out = Examples(scheme, texts, targets.argmax(1))
+            truth = "pool texts, with the teacher's labels taken for true"
+        student = fit(lessons, scheme, settings, seed, work)
+        counts = np.sum([lesson.targets.sum(0) for lesson in lessons], 0)
+
+    logits, learnt = student.logits(Utterances(held_out.texts)), learnt_balance(settings)
+    trained = calibrated(student, logits, held_out.labels, counts, balance, learnt)
+    trained = trained._replace(truth=truth)
+    data = f"{lessons.size:,} texts model-labelled by the {model.kind} model {Path(teacher).name}"
+    data += f" and {len(taught):,} labelled texts" if taught else ""
+    student.card = card(trained, data, origin(settings), seed)
+    if truth == "labelled texts":
+        student.card += "If the teacher learnt from the held-out texts, the scores are too high.\n"
+    return trained

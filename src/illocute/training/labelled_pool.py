@@ -1,0 +1,99 @@
+"""A pool of any size with a teacher's labels, kept on disk and read back as shuffled lessons."""
+
+import os
+import sqlite3
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from illocute.features.characters import wording
+from illocute.formats import registry
+from illocute.formats.base import ReadOptions
+from illocute.formats.examples import Paths
+from illocute.models.base import Model
+from illocute.progress import progress
+from illocute.storage import Memo, key_of
+from illocute.training.lessons import Lesson
+from illocute.utterances import Utterance, tidy
+
+LESSON_TEXTS = 100_000
+"""The most pool texts in memory at a time."""
+GOLD_REPEATS = 10
+"""Labelled texts are repeated until they weigh half as much as the pool, but at most this often."""
+
+
+def label_pool(
+    teacher: Model, files: Paths, options: ReadOptions, memo: Memo
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Each text with the teacher's probabilities. The teacher sees none that the memo has."""
+
+    def ask(utterances: list[Utterance]) -> np.ndarray:
+        return teacher.tag(utterances).probabilities
+
+    def key(u: Utterance) -> int:
+        return key_of((u.text, u.tokens, u.sentiment))
+
+    with progress("labelling", "texts") as advance:
+        for file in files:
+            for parse in registry.read(os.fspath(file), replace(options, scheme=teacher.scheme)):
+                block = parse()
+                details = teacher.reads_details
+                found = (
+                    block.utterances(options.raw) if details else list(map(Utterance, block.texts))
+                )
+                rows = memo.rows(found, ask, key, lambda utterance: len(utterance.text))
+                for row in np.flatnonzero(rows.any(1)).tolist():
+                    yield tidy(block.texts[row]), rows[row]
+                advance(len(found))
+
+
+class LabelledPool(Sequence[Lesson]):
+    """The distinct texts in a seeded order: first some to hold out, then the lessons."""
+
+    def __init__(
+        self,
+        scratch: sqlite3.Connection,
+        labelled: Iterator[tuple[str, np.ndarray]],
+        gold: Lesson,
+        barred: Collection[str],
+        seed: int,
+    ) -> None:
+        """`barred` holds wordings that the teacher must not teach, since they have true labels."""
+        self._scratch, self._gold, self._first = scratch, gold, 0
+        scratch.execute("CREATE TABLE found (key INTEGER, text TEXT, target BLOB)")
+        scratch.executemany(
+            "INSERT INTO found VALUES (?, ?, ?)",
+            (
+                (key_of((seed, text)), text, target.tobytes())
+                for text, target in labelled
+                if not (barred and wording(text) in barred)
+            ),
+        )
+        scratch.execute(
+            "CREATE TABLE pool AS SELECT text, target FROM found GROUP BY key ORDER BY key"
+        )
+        self.size: int = scratch.execute("SELECT count(*) FROM pool").fetchone()[0]
+
+    def hold_out(self, count: int) -> Lesson:
+        self._first, self.size = self._first + count, self.size - count
+        return self._rows(self._first - count, self._first)
+
+    def __len__(self) -> int:
+        return -(-self.size // LESSON_TEXTS)
+
+    def __getitem__(self, index: Any) -> Any:
+        if not 0 <= index < len(self):
+            raise IndexError(index)
+        lesson = self._rows(*(self._first + i * self.size // len(self) for i in (index, index + 1)))
+        texts, targets = self._gold
+        repeats = np.clip(self.size // max(2 * len(texts), 1), 1, GOLD_REPEATS)
+        rows = np.array_split(np.tile(np.arange(len(texts)), repeats), len(self))[index]
+        return lesson.followed_by(Lesson([texts[row] for row in rows], targets[rows]))
+
+    def _rows(self, start: int, end: int) -> Lesson:
+        query = "SELECT text, target FROM pool WHERE rowid > ? AND rowid <= ? ORDER BY rowid"
+        rows = self._scratch.execute(query, (start, end)).fetchall()
+        targets = np.frombuffer(b"".join(target for _, target in rows), "<f4")
+        return Lesson([text for text, _ in rows], targets.reshape(-1, self._gold.targets.shape[1]))
