@@ -1,4 +1,4 @@
-"""Score the bundled models and the rules on the test splits. Fails if one has fallen below its floor."""
+"""Score the bundled models and the rules on the test splits. Fails below their floors."""
 
 import argparse
 import sys

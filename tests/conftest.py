@@ -1,13 +1,18 @@
 import io
 import itertools
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+import tokenizers
+import torch
+import transformers
 from hypothesis import settings
 
 import illocute
 from illocute.cli import main
+from illocute.training import student
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -70,3 +75,41 @@ def word_order():
     for subject, helper, verb in itertools.product(subjects, helpers, verbs):
         rows += [(f"{subject} {helper} {verb}", "tell"), (f"{helper} {subject} {verb}", "ask")]
     return rows
+
+
+@pytest.fixture
+def short_training(monkeypatch):
+    monkeypatch.setattr(student, "FEWEST_STEPS", 80)
+
+
+@pytest.fixture
+def labelled(word_order):
+    """Write two thirds of the texts to labelled.csv, and return the others with their labels."""
+    rows = [row for row in word_order if not row[0].endswith(("sing", "wait"))]
+    Path("labelled.csv").write_text("text,label\n" + "".join(f"{t},{label}\n" for t, label in rows))
+    return {text: label for text, label in word_order if (text, label) not in rows}
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory, word_order):
+    """A tiny untrained BERT in a folder."""
+    words = ["[PAD]", "[UNK]", *sorted({word for text, _ in word_order for word in text.split()})]
+    tokenizer = tokenizers.Tokenizer(
+        tokenizers.models.WordLevel({w: i for i, w in enumerate(words)}, "[UNK]")
+    )
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    folder = tmp_path_factory.mktemp("encoder")
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, pad_token="[PAD]"
+    ).save_pretrained(folder)
+    torch.manual_seed(0)
+    config = transformers.BertConfig(
+        vocab_size=len(words),
+        hidden_size=32,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=64,
+        max_position_embeddings=40,
+    )
+    transformers.BertModel(config).save_pretrained(folder)
+    return folder

@@ -3,9 +3,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn import metrics
 
+from illocute.evaluation.comparison import compare
 from illocute.evaluation.metrics import calibration_error, score
+from illocute.formats.examples import Examples
+from illocute.training.splits import cross_validate
 
 LABELLED = """text,Label
 Vad kostar bilen?,Question
@@ -94,3 +98,49 @@ def test_3i4k_needs_no_format_option(run):
 def test_bad_labels(refused, content, message):
     Path("test.csv").write_text(content)
     assert message in refused("evaluate", "test.csv", "-m", "sv")
+
+
+def test_paired_test_on_accuracy_is_mcnemars():
+    gold = np.arange(300) % 3
+    wrong = (gold + 1) % 3
+    rows = np.arange(300)
+    first, second = np.where(rows < 40, wrong, gold), np.where(abs(rows - 39) < 14, wrong, gold)
+    found = compare(gold, {"a": first, "b": second})[0]
+    assert (found.figure, found.difference) == ("accuracy", pytest.approx(13 / 300))
+    assert found.p_value == pytest.approx(stats.binomtest(13, 26 + 13).pvalue, abs=0.01)
+    assert found.interval[0] < found.difference < found.interval[1]
+
+
+def test_more_pairs_need_more_evidence_and_equal_models_do_not_differ():
+    gold = np.arange(100) % 2
+    worse = np.where(np.arange(100) < 6, 1 - gold, gold)
+    alone = compare(gold, {"a": gold, "b": worse})[0]
+    among = [d for d in compare(gold, {"a": gold, "b": worse, "c": gold}) if d.figure == "accuracy"]
+    assert among[0].p_value == pytest.approx(3 * alone.p_value, rel=0.2)
+    assert (among[1].difference, among[1].interval, among[1].p_value) == (0, (0, 0), 1)
+
+
+def test_command_compares_models_with_different_labels(run):
+    Path("test.csv").write_text(LABELLED, "utf-8")
+    other = str(Path(__file__).parent / "stored" / "student-v1")
+    result = json.loads(run("evaluate", "test.csv", "-m", "sv", "-m", other, "--json").out)
+    assert [scores["accuracy"] for scores in result["models"].values()] == [0.75, 0]
+    assert result["differences"][0]["difference"] == -0.75
+    assert f"{other} minus sv" in run("evaluate", "test.csv", "-m", "sv", "-m", other).out
+
+
+def test_cross_validation_predicts_each_text_unseen(sv):
+    texts = [f"Vad kostar {n}?" if n % 3 else f"Köp {n} nu." for n in range(30)] * 2
+    examples, taught = Examples(sv.scheme, texts, np.zeros(60, int)), []
+    predictions = cross_validate(examples, lambda known: taught.append(known.texts) or sv, 3)
+    assert list(predictions) == list(sv.tag(texts))
+    assert [sum(text not in known for known in taught) for text in texts] == [1] * 60
+
+
+@pytest.mark.usefixtures("short_training", "labelled")
+def test_cross_validation_command(run, refused):
+    result = json.loads(run("evaluate", "labelled.csv", "--folds", 2, "--json").out)
+    assert result["count"] == 240 and result["accuracy"] > 0.9
+    assert "cannot make 1 folds" in refused("evaluate", "labelled.csv", "--folds", 1)
+    assert "needs --folds" in refused("evaluate", "labelled.csv", "-m", "sv", "--kind", "rules")
+    assert "-m" in refused("evaluate", "labelled.csv")

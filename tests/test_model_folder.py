@@ -97,6 +97,10 @@ def test_bad_scheme_file():
 
 
 def test_models_command(run):
-    assert [model["name"] for model in json.loads(run("models", "--json").out)] == ["ko", "sv"]
+    assert [model["name"] for model in json.loads(run("models", "--json").out)] == [
+        "ko",
+        "sv",
+        "sv-sentiment",
+    ]
     assert "rhetorical_question" in run("models").out
     assert run("models", "sv").out == illocute.load("sv").card

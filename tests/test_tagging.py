@@ -131,7 +131,7 @@ def test_threads_do_not_change_the_result(sv, monkeypatch):
     assert np.array_equal(one.probabilities, four.probabilities)
 
 
-@pytest.mark.parametrize("name", ["sv", "ko"])
+@pytest.mark.parametrize("name", ["sv", "ko", "sv-sentiment"])
 def test_bundled_model_is_small_and_has_a_card(name):
     folder = Path(illocute.__file__).parent / "bundled" / name
     assert sum(file.stat().st_size for file in folder.iterdir()) < 12_000_000

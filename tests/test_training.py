@@ -4,9 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import tokenizers
 import torch
-import transformers
+from safetensors.numpy import load_file
 
 import illocute
 from illocute.features.ngrams import hash_ngrams
@@ -14,7 +13,7 @@ from illocute.formats.examples import Examples
 from illocute.models.folder import Normalisation
 from illocute.models.student import Student
 from illocute.scheme import Scheme
-from illocute.training import stored_teacher, student
+from illocute.training import stored_teacher
 from illocute.training.augmentation import splice, with_bare_copies
 from illocute.training.calibration import calibrate, softmax
 from illocute.training.fitting import train_student
@@ -28,42 +27,7 @@ SCHEME = Scheme.infer("order", ["ask", "tell"])
 TEACH = ("--epochs", 12, "--rate", 0.003)
 
 
-@pytest.fixture(autouse=True)
-def _short_training(monkeypatch):
-    monkeypatch.setattr(student, "FEWEST_STEPS", 80)
-
-
-@pytest.fixture
-def labelled(word_order):
-    """Write two thirds of the texts to labelled.csv, and return the others with their labels."""
-    rows = [row for row in word_order if not row[0].endswith(("sing", "wait"))]
-    Path("labelled.csv").write_text("text,label\n" + "".join(f"{t},{label}\n" for t, label in rows))
-    return {text: label for text, label in word_order if (text, label) not in rows}
-
-
-@pytest.fixture(scope="module")
-def encoder(tmp_path_factory, word_order):
-    """A tiny untrained BERT in a folder."""
-    words = ["[PAD]", "[UNK]", *sorted({word for text, _ in word_order for word in text.split()})]
-    tokenizer = tokenizers.Tokenizer(
-        tokenizers.models.WordLevel({w: i for i, w in enumerate(words)}, "[UNK]")
-    )
-    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
-    folder = tmp_path_factory.mktemp("encoder")
-    transformers.PreTrainedTokenizerFast(
-        tokenizer_object=tokenizer, pad_token="[PAD]"
-    ).save_pretrained(folder)
-    torch.manual_seed(0)
-    config = transformers.BertConfig(
-        vocab_size=len(words),
-        hidden_size=32,
-        num_hidden_layers=1,
-        num_attention_heads=2,
-        intermediate_size=64,
-        max_position_embeddings=40,
-    )
-    transformers.BertModel(config).save_pretrained(folder)
-    return folder
+pytestmark = pytest.mark.usefixtures("short_training")
 
 
 def examples_of(rows):
@@ -117,7 +81,7 @@ def test_compiled_student_computes_what_the_network_does(word_order):
 
 def test_fine_tuned_encoder_is_a_model_like_any_other(run, labelled, encoder):
     result = run(
-        "train", "labelled.csv", "-o", "m", "--kind", "encoder", "--teacher", encoder, *TEACH
+        "train", "labelled.csv", "-o", "m", "--kind", "encoder", "--encoder", encoder, *TEACH
     )
     assert result.status == 0, result.err
     model = illocute.load("m")
@@ -131,6 +95,19 @@ def test_fine_tuned_encoder_is_a_model_like_any_other(run, labelled, encoder):
     assert json.loads(run("tag", "-m", "m", stdin=b"can you swim").out)["speech_act"] == "ask"
 
 
+def test_frozen_encoder_stays_as_it_was_and_weighs_classes_equally(run, labelled, encoder):
+    rows = [f"you can {verb},tell" for verb in ("swim", "read", "cook", "leave")] * 30
+    rows += [f"kids must {verb},ask" for verb in ("swim", "read", "cook", "leave")]
+    Path("a.csv").write_text("\n".join(["text,label", *rows]))
+    result = run("train", "a.csv", "-o", "m", "--kind", "frozen", "--encoder", encoder)
+    assert result.status == 0, result.err
+    model = illocute.load("m")
+    assert model.tag(["you can sing", "kids must sing"]).labels == ["tell", "ask"]
+    before, after = (load_file(f / "model.safetensors") for f in (encoder, Path("m/encoder")))
+    assert all(np.array_equal(before[name], after[name]) for name in before)
+    assert "| ask   | 0.500 |" in model.card and "the frozen" in model.card
+
+
 def test_student_learns_from_the_teachers_labels_which_are_kept(
     run, labelled, encoder, monkeypatch
 ):
@@ -138,7 +115,7 @@ def test_student_learns_from_the_teachers_labels_which_are_kept(
     command = (
         "train",
         "labelled.csv",
-        "--teacher",
+        "--encoder",
         encoder,
         "--pool",
         "pool.txt",
@@ -160,9 +137,11 @@ def test_student_learns_from_the_teachers_labels_which_are_kept(
     [
         (["-o", "labelled.csv"], "already exists"),
         (["-o", "no/m"], "no folder"),
-        (["-o", "m", "--pool", "labelled.csv"], "needs a --teacher"),
-        (["-o", "m", "--teacher", "./mistyped"], "no such encoder folder"),
-        (["-o", "m", "--teacher", "."], "cannot load the encoder"),
+        (["-o", "m", "--pool", "labelled.csv"], "needs an --encoder"),
+        (["-o", "m", "--encoder", "./mistyped"], "no such encoder folder"),
+        (["-o", "m", "--encoder", "."], "cannot load the encoder"),
+        (["-o", "m", "--kind", "frozen"], "needs an --encoder"),
+        (["-o", "m", "--kind", "rules"], "one of en, sv with --language"),
         (["-o", "m", "--scheme", "sv"], "unknown label 'tell'"),
         (["-o", "m", "--scheme", "xx"], "ko, sv"),
     ],

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -93,13 +93,19 @@ class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_default
         return [self._indices[spelling(name)] for name in names]
 
     @classmethod
-    def knowing(cls, labels: Iterable[str], language: str | None) -> "Scheme | None":
-        """The bundled scheme that has all these labels, if there is one for the language."""
+    def nearest(cls, labels: Iterable[str], language: str | None = None) -> "Scheme | None":
+        """The bundled scheme, of this language or any, that knows the most of these labels."""
         names = set(labels)
-        for scheme in map(cls.load, _bundled()):
-            known = all(scheme.find(name) is not None or scheme.excludes(name) for name in names)
-            if known and language in (None, scheme.language):
-                return scheme
+        schemes = [s for s in map(cls.load, _bundled()) if language in (None, s.language)]
+        known = [sum(scheme.find(name) is not None for name in names) for scheme in schemes]
+        return schemes[known.index(max(known))] if any(known) else None
+
+    @classmethod
+    def knowing(cls, labels: Collection[str], language: str | None) -> "Scheme | None":
+        """The same, but only if it can account for them all."""
+        scheme = cls.nearest(labels, language)
+        if scheme and all(scheme.find(x) is not None or scheme.excludes(x) for x in labels):
+            return scheme
         return None
 
     @classmethod

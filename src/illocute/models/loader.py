@@ -23,7 +23,7 @@ KINDS = {
 
 
 def bundled() -> dict[str, Path]:
-    return {file.parent.name: file.parent for file in sorted(BUNDLED.glob(f"*/{folder.CONFIG}"))}
+    return dict(sorted((f.parent.name, f.parent) for f in BUNDLED.glob(f"*/{folder.CONFIG}")))
 
 
 def locate(model: str | os.PathLike[str]) -> Path:

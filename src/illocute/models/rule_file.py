@@ -1,5 +1,6 @@
 """The file in which people read and edit rules."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -36,10 +37,10 @@ class RuleFile(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, k
         """Raises ValueError with the place and the cause."""
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"a rule file can be up to {MAX_BYTES >> 20} MiB")
-        text = b"".join(chunk.data for chunk in Source(str(path)).chunks())
+        text = "".join(chunk.text() for chunk in Source(str(path)).chunks())
         try:
-            content = msgspec.json.decode(text, type=cls)
-        except (msgspec.DecodeError, RecursionError) as error:
+            content = msgspec.convert(json.loads(text), cls)  # json's errors name the line
+        except (json.JSONDecodeError, msgspec.ValidationError, RecursionError) as error:
             raise ValueError(f"not a rule file: {error}") from error
         content.rules = [_checked(rule, n) for n, rule in enumerate(content.rules, 1)]
         return content
@@ -54,7 +55,11 @@ class RuleFile(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, k
     def scheme(self, name: str, given: Scheme | None) -> Scheme:
         """The given scheme, else a bundled one that has the rules' labels, else just those."""
         labels = [label for _, label in self._labels()]
-        scheme = given or Scheme.knowing(labels, self.language) or Scheme.infer(name, labels)
+        scheme = given or Scheme.knowing(labels, self.language)
+        if not (scheme or self.language or self.words):
+            # Such a file must be meant for a bundled scheme, so look for a misspelt label.
+            scheme = Scheme.nearest(labels)
+        scheme = scheme or Scheme.infer(name, labels)
         for place, label in self._labels():
             if scheme.find(label) is None:
                 raise ValueError(

@@ -30,11 +30,13 @@ class Rules(Model):
         self._analyst = Analyst(scheme.language, content.words, helpers)
         self._patterns = Sequences.of([rule.blocks for rule in rules])
         self._strict = np.array([rule.strict for rule in rules], bool)
-        # One more entry each, for a sentence that no rule fits.
+        # One more entry each, for a sentence that no rule fits. Its score is halfway up from chance.
         named = [*(rule.speech_act for rule in rules), content.default or self.labels[0]]
         self._columns = np.array(scheme.columns(named))
-        scores = np.array([*(rule.score for rule in rules), 0.0])
-        self._scores = scores.clip(1 / len(self.labels) + LEAD)
+        chance = 1 / len(self.labels)
+        self._scores = np.clip(
+            [*(rule.score for rule in rules), (1 + chance) / 2], chance + LEAD, 1
+        )
         self._with_sentiment = np.array(scheme.targets(scheme.sentiment))
 
     def predict(self, batch: Utterances, explain: bool = False) -> Predictions:

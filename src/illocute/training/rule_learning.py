@@ -76,7 +76,7 @@ def learn_rules(examples: Examples, analyst: Analyst, balance: float) -> RuleFil
     # For each sequence, the weight of each label among neutral sentences and among the others.
     seen = np.zeros((len(ordered), 2, len(scheme.labels)))
     cells = [rule_of[s] for s in sequences], [int(not is_neutral(s)) for s in felt], examples.labels
-    np.add.at(seen, cells, weights / weights.mean())
+    np.add.at(seen.ravel(), np.ravel_multi_index(cells, seen.shape), weights / weights.mean())
     tables = seen + SMOOTHING * _expected(ordered, seen)
     return RuleFile(
         language=scheme.language,
