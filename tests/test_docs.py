@@ -2,7 +2,9 @@ import re
 from pathlib import Path
 
 import pytest
+from parses import ASKS, record
 
+import illocute
 from illocute.scheme import Scheme
 
 ROOT = Path(__file__).parent.parent
@@ -22,9 +24,15 @@ def test_python_examples_run(code):
 
 
 def test_scheme_example_loads():
-    (scheme,) = blocks("json")
+    scheme, _ = blocks("json")
     Path("scheme.json").write_text(scheme)
     assert Scheme.load("scheme.json").find("Q") == 0
+
+
+def test_rule_file_example_loads():
+    _, rules = blocks("json")
+    Path("rules.json").write_text(rules, "utf-8")
+    assert illocute.load("rules.json").tag([record(ASKS)]).labels == ["question"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
