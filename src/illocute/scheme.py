@@ -19,8 +19,8 @@ def _bundled() -> dict[str, Path]:
 
 
 def spelling(name: str) -> str:
-    """What is left of a name without its letter case and its way of joining words."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
+    """What is left of a name without its letter case, its width and its way of joining words."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
 class Label(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):

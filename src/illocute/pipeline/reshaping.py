@@ -25,7 +25,7 @@ def _same_wording(entry: Entry) -> str | None:
 
 def sample(spool: Spool, count: int, seed: int) -> np.ndarray:
     if count > len(spool):
-        raise IllocuteError(f"cannot draw {count:,} records from {len(spool):,}")
+        raise IllocuteError(f"{spool.name}: cannot draw {count:,} records from {len(spool):,}")
     return np.sort(shuffle(spool, seed)[:count])
 
 
@@ -44,7 +44,7 @@ def balance(spool: Spool, count: int | None, up: bool, seed: int) -> np.ndarray:
     labels, names = spool.labels(required=True)
     rows = np.flatnonzero(np.array(list(map(bool, names)), bool)[labels])
     if not len(rows):
-        raise IllocuteError("no record has a label")
+        raise IllocuteError(f"{spool.name}: no record has a label")
     sizes = np.unique(labels[rows], return_counts=True)[1]
     return rows[evened(labels[rows], count or (sizes.max() if up else sizes.min()), seed)]
 
@@ -66,7 +66,9 @@ def split(
     sizes, possible = np.array(list(map(len, chosen))), np.bincount(alone, minlength=len(shares))
     if not possible.all():
         what = f"values of '{group}'" if group else "different texts"
-        raise IllocuteError(f"too few {what} to fill {len(shares)} parts in these shares")
+        raise IllocuteError(
+            f"{spool.name}: too few {what} to fill {len(shares)} parts in these shares"
+        )
     drift = np.abs(sizes - possible).max() / len(spool)
     if not drop_shared and (drift > MOST_DRIFT or not sizes.all()):
         raise IllocuteError(

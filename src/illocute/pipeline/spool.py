@@ -50,6 +50,7 @@ class Spool:
         output_format: str | None,
     ) -> None:
         self._store, self._targets, self._options = store, targets, options
+        self.name = ", ".join("standard input" if file == STANDARD else file for file in files)
         self._formats = {registry.input_format(file, options) for file in files}
         usual = min(self._formats) if len(self._formats) == 1 else "jsonl"
         self._output_formats = [
