@@ -2,14 +2,13 @@
 
 import argparse
 import json
-import random
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import fasttext
 import torch
-from timing import ROUNDS, Job, best_rates, command
+from timing import ROUNDS, Job, best_rates, command, distinct_sentences
 
 import illocute
 from illocute.evaluation.report import table
@@ -25,16 +24,6 @@ FASTTEXT = {
     "fastText, words only": {},
 }
 ENCODER = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
-
-
-def distinct_sentences(texts: list[str], count: int) -> list[str]:
-    """Sentences of the corpus's mean length: the first half of one and the second of another."""
-    rng, worded = random.Random(0), [text.split() for text in texts]
-    found: dict[str, None] = {}
-    while len(found) < count:
-        first, second = rng.choice(worded), rng.choice(worded)
-        found[" ".join(first[: len(first) // 2] + second[len(second) // 2 :])] = None
-    return list(found)
 
 
 def peers(examples: Examples, texts: list[str], folder: Path) -> Iterator[tuple[str, Job]]:

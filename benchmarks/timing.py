@@ -1,5 +1,6 @@
-"""Timing jobs in turns, and commands with their memory."""
+"""What the benchmarks share: sentences to time, jobs timed in turns, and timed commands."""
 
+import random
 import subprocess
 import sys
 import time
@@ -20,6 +21,16 @@ Job = tuple[Callable[[], object], int]
 """Something to time, and how many sentences it does."""
 
 
+def distinct_sentences(texts: list[str], count: int) -> list[str]:
+    """Sentences of the corpus's mean length: the first half of one and the second of another."""
+    rng, worded = random.Random(0), [text.split() for text in texts]
+    found: dict[str, None] = {}
+    while len(found) < count:
+        first, second = rng.choice(worded), rng.choice(worded)
+        found[" ".join(first[: len(first) // 2] + second[len(second) // 2 :])] = None
+    return list(found)
+
+
 def best_rates(jobs: dict[str, Job]) -> dict[str, float]:
     """Take turns, so that a busy moment on the machine does not fall on one job alone."""
     rates = dict.fromkeys(jobs, 0.0)
@@ -31,11 +42,24 @@ def best_rates(jobs: dict[str, Job]) -> dict[str, float]:
     return rates
 
 
-def command(model: str, source: Path) -> tuple[float, float]:
-    """The seconds and the peak megabytes that `illocute tag` takes."""
-    tag = [sys.executable, "-m", "illocute", "tag", source, "-m", model]
-    target = source.with_name("out" + source.suffix.replace("txt", "jsonl"))
-    launch = [sys.executable, "-c", LAUNCHER, *tag, "-o", target]
-    seconds, megabytes = subprocess.run(launch, check=True, capture_output=True).stdout.split()
-    target.unlink()
+def timed(*arguments: object) -> tuple[float, float]:
+    """The seconds and the peak megabytes that an illocute command takes."""
+    launch = [
+        sys.executable,
+        "-c",
+        LAUNCHER,
+        sys.executable,
+        "-m",
+        "illocute",
+        *map(str, arguments),
+    ]
+    seconds, megabytes = subprocess.run(launch, check=True, stdout=subprocess.PIPE).stdout.split()
     return float(seconds), float(megabytes)
+
+
+def command(model: str, source: Path) -> tuple[float, float]:
+    """The same for tagging a file."""
+    target = source.with_name("out" + source.suffix.replace("txt", "jsonl"))
+    measured = timed("tag", source, "-m", model, "-o", target)
+    target.unlink()
+    return measured

@@ -27,6 +27,7 @@ PLAN = Plan(
     peers=(StudentSettings(epochs=8),),
     peer_share=0,
     splices=60_000,
+    short_splices=150_000,
     balance=0.7,
 )
 

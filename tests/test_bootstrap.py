@@ -91,7 +91,7 @@ def test_encoders_can_be_the_student(run, unseen, encoder, options):
         assert model.tag(unseen.keys()).labels == list(unseen.values())
 
 
-def test_empty_pool_leaves_nothing_behind(refused):
+def test_empty_pool_is_refused(refused):
     Path("pool.txt").write_text("\n \n")
     assert "no unlabelled text" in refused("bootstrap", "pool.txt", "-m", "sv", "-o", "m")
     assert not Path("m").exists()

@@ -183,3 +183,4 @@ def test_augmentation():
     texts, targets = with_bare_copies(["Hej, du!", "ja", "?"], np.eye(3))
     assert texts[3:] == ["Hej du"] and targets[3].argmax() == 0
     assert set(splice(["a b", "c d"], 100, seed=0)) == {"b", "d", "a d", "c b"}
+    assert set(splice(["a b c", "d e f"], 100, 0, part=1)) == {"c", "f", "a c", "a f", "d c", "d f"}

@@ -16,7 +16,7 @@ from illocute.progress import progress
 
 SAVE_SECONDS = 5.0
 """About the most work that an interruption can cost."""
-FILLED_AT_ONCE = 4096
+FIRST_STEP, FILLED_AT_ONCE = 64, 4096
 
 T = TypeVar("T")
 
@@ -50,7 +50,7 @@ class Memo:
     """Rows of numbers that are computed once, and saved as the work goes on."""
 
     def __init__(self, connection: sqlite3.Connection, width: int) -> None:
-        self._connection, self._width, self._step = connection, width, 64
+        self._connection, self._width, self._step = connection, width, FIRST_STEP
         connection.execute("CREATE TABLE IF NOT EXISTS memo (key INTEGER PRIMARY KEY, row BLOB)")
 
     def fill(self, texts: Sequence[str], compute: Callable[[list[str]], np.ndarray]) -> None:
@@ -84,8 +84,8 @@ class Memo:
                 with self._connection:
                     self._connection.executemany("REPLACE INTO memo VALUES (?, ?)", found.items())
                 known |= found
-                if len(step) == self._step and time.monotonic() - started < SAVE_SECONDS / 2:
-                    self._step *= 2
+                rate = len(step) / max(time.monotonic() - started, 1e-6)
+                self._step = int(np.clip(rate * SAVE_SECONDS, FIRST_STEP, 2 * self._step))
                 done += len(step)
                 advance(len(step))
         content = bytearray().join(map(known.__getitem__, keys))

@@ -29,22 +29,25 @@ def with_bare_copies(texts: list[str], targets: np.ndarray) -> tuple[list[str], 
     )
 
 
-def splice(texts: Sequence[str], count: int, seed: int) -> list[str]:
+def splice(texts: Sequence[str], count: int, seed: int, part: int | None = None) -> list[str]:
     """Up to `count` new texts, each the first words of one text and the last words of another.
 
     They show a teacher's view of combinations that the real texts lack. Most are joined after
-    words that end alike, which tends to keep them grammatical.
+    words that end alike, which tends to keep them grammatical. `part` limits the words that come
+    from either text.
     """
     rng = random.Random(seed)
     worded = [text.split() for text in texts]
     seams = [(words, at) for words in worded for at in range(1, len(words))]
+    starts = [(words, at) for words, at in seams if not part or at <= part]
+    ends = [(words, at) for words, at in seams if not part or len(words) - at <= part]
     alike = defaultdict(list)
-    for words, at in seams:
+    for words, at in starts:
         alike[_ending(words[at - 1])].append((words, at))
     spliced: dict[str, None] = {}
     for _ in range(count if seams else 0):
-        (end, at), chance = rng.choice(seams), rng.random()
-        start, stop = rng.choice(alike[_ending(end[at - 1])] if chance < 0.7 else seams)
+        (end, at), chance = rng.choice(ends), rng.random()
+        start, stop = rng.choice((chance < 0.7 and alike[_ending(end[at - 1])]) or starts)
         spliced[" ".join(start[: stop if chance < 0.9 else 0] + end[at:])] = None
     known = set(texts)
     return [text for text in spliced if text not in known]

@@ -22,6 +22,7 @@ SOFT_SHARE = 0.5
 """The teachers' part in the target of a labelled text. It evens out slips in the labels."""
 CANDIDATES = 5
 """Splices made for each one that is kept, when there are peers to choose among them."""
+SHORT_PART = 5
 
 
 class School:
@@ -69,11 +70,16 @@ class School:
         labelled = set(map(wording, self.examples.texts))
         real = [text for text in self._given_pool if wording(text) not in labelled]
         sources = self._seen.texts + real + (self.extra.texts if self.extra else [])
-        spliced = splice(sources, plan.splices * (CANDIDATES if plan.peers else 1), plan.seed)
-        if plan.peers and spliced:
-            probabilities = softmax(np.mean(_logits(self._trial_peers, spliced), 0))
-            spliced = doubtful(spliced, probabilities, plan.splices, plan.seed)
-        return real + spliced
+        short = self._splices(sources, plan.short_splices, SHORT_PART)
+        return list(dict.fromkeys(real + self._splices(sources, plan.splices, None) + short))
+
+    def _splices(self, sources: list[str], count: int, part: int | None) -> list[str]:
+        plan = self.plan
+        spliced = splice(sources, count * (CANDIDATES if plan.peers else 1), plan.seed, part)
+        if not (plan.peers and spliced):
+            return spliced
+        probabilities = softmax(np.mean(_logits(self._trial_peers, spliced), 0))
+        return doubtful(spliced, probabilities, count, plan.seed)
 
     @cached_property
     def _teacher_factor(self) -> float:

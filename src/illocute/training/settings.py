@@ -51,6 +51,8 @@ class Plan:
     splices: int = 0
     """Texts to add to the pool, each the start of one text and the end of another.
     With peers, these are drawn from several times as many, by the peers' doubt."""
+    short_splices: int = 0
+    """More of the same, of up to ten words: a teacher labels those much faster."""
     balance: float = 0.0
     """The class shares to calibrate for: from 0, those of the examples, to 1, equal shares."""
     seed: int = 0
