@@ -28,7 +28,7 @@ PLAN = Plan(
     peer_share=0,
     splices=60_000,
     short_splices=150_000,
-    balance=0.7,
+    balance=0.8,
 )
 
 

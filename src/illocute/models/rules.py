@@ -30,7 +30,7 @@ class Rules(Model):
         self._analyst = Analyst(scheme.language, content.words, helpers)
         self._patterns = Sequences.of([rule.blocks for rule in rules])
         self._strict = np.array([rule.strict for rule in rules], bool)
-        # One more entry each, for a sentence that no rule fits. Its score is halfway up from chance.
+        # One more entry each, for when no rule fits. Its score is halfway up from chance.
         named = [*(rule.speech_act for rule in rules), content.default or self.labels[0]]
         self._columns = np.array(scheme.columns(named))
         chance = 1 / len(self.labels)
