@@ -166,7 +166,7 @@ def test_raw_text_through_the_real_parser_and_the_bundled_sentiment(run):
     rules = [{"speech_act": "directive", "blocks": ["FIN_VERB_IMP"]}, *RULES]
     texts = {
         "Vad kostar bilen?": "question",
-        "Ring din läkare och boka en tid.": "directive",
+        "Köp en ny.": "directive",
         "Tåget går klockan åtta.": "assertion",
         "Jag älskar den här underbara filmen!": "expressive",
         " ": None,
