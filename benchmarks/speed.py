@@ -30,7 +30,8 @@ def peers(examples: Examples, texts: list[str], folder: Path) -> Iterator[tuple[
     lines = zip(examples.labels, examples.texts, strict=True)
     (folder / "train").write_text("".join(f"__label__{n} {text}\n" for n, text in lines), "utf-8")
     for name, options in FASTTEXT.items():
-        model = fasttext.train_supervised(str(folder / "train"), thread=1, verbose=0, **options)
+        # With fewer threads, fastText can stop on NaN in training. It predicts on one regardless.
+        model = fasttext.train_supervised(str(folder / "train"), thread=12, verbose=0, **options)
         yield name, (lambda model=model: model.predict(texts[:100_000]), len(texts[:100_000]))
         if not options:
             few = texts[:20_000]

@@ -120,3 +120,9 @@ def test_several_files_of_different_formats(run):
         (None, "Ett"),
         ("7", "Två"),
     ]
+
+
+@pytest.mark.parametrize("text", ['Sa hon "hej\\n" då?\\', 'En\t"flik"\x1b\\'])
+def test_lines_are_escaped_for_json(run, text):
+    output = run("tag", "-m", "sv", stdin=f"{text}\r\n\r\n{text}".encode()).out
+    assert [record["text"] for record in records(output)] == [text, "", text]

@@ -113,20 +113,25 @@ def _closings() -> Spans:
     return Spans.of([score + b"}\n" for score in (*written_scores(), b"null")])
 
 
+def _escaped(block: TextBlock) -> Spans:
+    """Each text as it stands between quotes. Without control characters, one pass does them all."""
+    if np.count_nonzero(np.frombuffer(block.data, np.uint8) < ord(" ")) == len(block.texts):
+        return Spans.of_lines(block.data.replace(b"\\", b"\\\\").replace(b'"', b'\\"'))
+    data, starts, ends = Spans.of_lines(_ENCODER.encode_lines(block.texts))
+    return Spans(data, starts + 1, ends - 1)
+
+
 class JsonWriter(Writer):
     def render(self, block: Block, predictions: Predictions) -> bytes:
         if predictions.explanations is not None:
             return super().render(block, predictions)
         if isinstance(block, JsonBlock) and block.openings is not None:
-            lead, middles = b"", block.openings
+            lead, middles, quote = b"", block.openings, ""
         elif isinstance(block, TextBlock):
-            lead, middles = (
-                f'{{"{TEXT}":'.encode(),
-                Spans.of_lines(_ENCODER.encode_lines(block.texts)),
-            )
+            lead, middles, quote = f'{{"{TEXT}":"'.encode(), _escaped(block), '"'
         else:
             return super().render(block, predictions)
-        between = f',"{LABEL}":%b,"{SCORE}":'.encode()
+        between = f'{quote},"{LABEL}":%b,"{SCORE}":'.encode()
         labels = Spans.of([between % _ENCODER.encode(name) for name in (*predictions.names, None)])
         return interleave(
             Spans.of([lead]).take(np.zeros(len(predictions), int)),

@@ -77,7 +77,7 @@ class LineWriter(Writer):
     def render(self, block: Block, predictions: Predictions) -> bytes:
         if isinstance(block, TextBlock):
             names = Spans.of([f"{self._field(n)}\t".encode() for n in (*predictions.names, None)])
-            texts = Spans.of_lines("\n".join([*block.texts, ""]).encode())
+            texts = Spans.of_lines(block.data)
             return interleave(names.take(predictions.indices), texts._replace(ends=texts.ends + 1))
         return super().render(block, predictions)
 

@@ -9,8 +9,10 @@ from illocute.formats.streams import CHUNK_BYTES, Chunk, Source, after_last_line
 
 
 class TextBlock(Block):
-    def __init__(self, file: str, texts: list[str], lines: Sequence[int]) -> None:
+    def __init__(self, file: str, data: bytes, texts: list[str], lines: Sequence[int]) -> None:
         self.file, self.texts, self._lines = file, texts, lines
+        self.data = data
+        """The texts in UTF-8, each ending in a line feed."""
 
     def records(self) -> Iterator[tuple[int, Record]]:
         return ((line, {TEXT: text}) for line, text in zip(self._lines, self.texts, strict=True))
@@ -35,7 +37,8 @@ def lines_of(chunk: Chunk) -> list[str]:
 
 def _by_line(chunk: Chunk) -> Block:
     texts = lines_of(chunk)
-    return TextBlock(chunk.file, texts, range(chunk.line, chunk.line + len(texts)))
+    data = chunk.data.replace(b"\r\n", b"\n") if b"\r" in chunk.data else chunk.data
+    return TextBlock(chunk.file, data, texts, range(chunk.line, chunk.line + len(texts)))
 
 
 def after_last_blank_line(data: bytes) -> int:
@@ -60,4 +63,4 @@ def _by_sentence(chunk: Chunk, language: str) -> Block:
             texts.append(" ".join(words))
             lines.append(line)
         line += sentence.count("\n")
-    return TextBlock(chunk.file, texts, lines)
+    return TextBlock(chunk.file, "\n".join([*texts, ""]).encode(), texts, lines)
