@@ -25,9 +25,9 @@ def retyped(examples: Examples, retype: Callable[[str, str], str]) -> Examples:
 def swedish(data: Path) -> Iterator[Check]:
     model = illocute.load("sv")
     test = read_examples([data / "test-set.conllu.bz2"], model.scheme)
-    yield "sv: test-set", model, test, {"accuracy": 0.81, "balanced_accuracy": 0.81}
+    yield "sv: test-set", model, test, {"accuracy": 0.83, "balanced_accuracy": 0.84}
     bare = retyped(test, lambda text, _: wording(text))
-    yield "sv: no capitals or marks", model, bare, {"balanced_accuracy": 0.70}
+    yield "sv: no capitals or marks", model, bare, {"balanced_accuracy": 0.73}
     even = read_examples([data / "test-set-upsampled.conllu.bz2"], model.scheme)
     authors = illocute.load(data / "rule-based.json")
     yield "authors' rules: upsampled", authors, even, {"accuracy": 0.69}
@@ -38,7 +38,7 @@ def swedish(data: Path) -> Iterator[Check]:
 def korean(data: Path) -> Iterator[Check]:
     model = illocute.load("ko")
     test = read_examples([data / "fci_test.txt"], model.scheme)
-    yield "ko: fci_test", model, test, {"accuracy": 0.90, "macro_f1": 0.82}
+    yield "ko: fci_test", model, test, {"accuracy": 0.90, "macro_f1": 0.83}
     trained_on = set(read_examples([data / "fci_train_val.txt"], model.scheme).texts)
     unseen = test.select([text not in trained_on for text in test.texts])
     yield "ko: texts not in training", model, unseen, {"accuracy": 0.90}

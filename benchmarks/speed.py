@@ -4,6 +4,7 @@ import argparse
 import json
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import fasttext
@@ -44,15 +45,20 @@ def peers(examples: Examples, texts: list[str], folder: Path) -> Iterator[tuple[
     yield "BERT-base encoder", (lambda: encoder.logits(texts[:128]), 128)
 
 
-def command_rows(
-    name: str, texts: list[str], folder: Path, rate: float
-) -> Iterator[tuple[object, ...]]:
+def command_rows(name: str, texts: list[str], folder: Path) -> Iterator[tuple[object, ...]]:
+    model = illocute.load(name)
     records = (json.dumps({"id": i, "text": t}, ensure_ascii=False) for i, t in enumerate(texts))
     for suffix, content in {"txt": "\n".join(texts), "jsonl": "\n".join(records)}.items():
         source = folder / f"in.{suffix}"
         for copies, rounds in ((1, ROUNDS), (4, 1)):
             source.write_text(f"{content}\n" * copies, "utf-8")
-            seconds, megabytes = min(command(name, source) for _ in range(rounds))
+            runs, rate = [], 0.0
+            for _ in range(rounds):  # in turns, as in best_rates
+                runs.append(command(name, source))
+                rate = max(
+                    rate, *best_rates({"": (partial(model.tag, texts), len(texts))}, 1).values()
+                )
+            seconds, megabytes = min(runs)
             lines = copies * len(texts)
             yield (
                 f"{lines:,} lines, .{suffix}",
@@ -88,9 +94,8 @@ def measure(name: str, data: Path, count: int, folder: Path) -> None:
     print(
         table([name, "sentences a second", "model.tag on one core, times faster"], rows), end="\n\n"
     )
-    all_cores = best_rates({"": (lambda: model.tag(texts).labels, count)})[""]
     header = [f"illocute tag -m {name}", "seconds", "share of model.tag's rate", "peak MB"]
-    print(table(header, list(command_rows(name, texts, folder, all_cores))), end="\n\n", flush=True)
+    print(table(header, list(command_rows(name, texts, folder))), end="\n\n", flush=True)
 
 
 def main() -> None:

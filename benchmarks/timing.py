@@ -31,10 +31,10 @@ def distinct_sentences(texts: list[str], count: int) -> list[str]:
     return list(found)
 
 
-def best_rates(jobs: dict[str, Job]) -> dict[str, float]:
+def best_rates(jobs: dict[str, Job], rounds: int = ROUNDS) -> dict[str, float]:
     """Take turns, so that a busy moment on the machine does not fall on one job alone."""
     rates = dict.fromkeys(jobs, 0.0)
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, (job, count) in jobs.items():
             start = time.perf_counter()
             job()
