@@ -70,6 +70,12 @@ def test_labels_of_an_edited_teacher_are_not_reused(run, unseen):
     assert (first != second).all()
 
 
+def test_without_true_labels_the_student_is_as_sure_as_its_teacher(run, unseen):
+    run(*COMMAND)
+    told = [text for text, label in unseen.items() if label == "tell"]  # by the default, at 0.75
+    assert illocute.load("m").tag(told).confidences.mean() == pytest.approx(0.75, abs=0.1)
+
+
 def test_gold_labels_overrule_the_teacher(run, unseen, word_order):
     rows = [f"{text},ask" for text, _ in word_order if text.endswith("sing")]
     Path("gold.csv").write_text("\n".join(["text,label", *rows]))

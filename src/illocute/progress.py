@@ -28,7 +28,7 @@ def progress(what: str, unit: str, total: int | None = None) -> Iterator[Callabl
         done += count
         if bar is not None:
             bar.update(count)
-        elif time.monotonic() - started > QUIET_SECONDS:
+        elif done > count and time.monotonic() - started > QUIET_SECONDS:  # one step is no job
             from tqdm import tqdm
 
             interval = 0.2 if sys.stderr.isatty() else LOG_SECONDS

@@ -65,7 +65,7 @@ def split(
     chosen = [np.flatnonzero(parts == part) for part in range(len(shares))]
     sizes, possible = np.array(list(map(len, chosen))), np.bincount(alone, minlength=len(shares))
     if not possible.all():
-        what = f"values of '{group}'" if group else "different texts"
+        what = f"values of '{group}'" if group else "different texts of each label"
         raise IllocuteError(
             f"{spool.name}: too few {what} to fill {len(shares)} parts in these shares"
         )

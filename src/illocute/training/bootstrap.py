@@ -44,8 +44,8 @@ def bootstrap(
     """Train on a teacher's labels for the pool, and on the `gold` labels if there are any.
 
     The labels are saved in `work` as they come, so that no later run asks for them again.
-    The model is calibrated and scored on `validation`; else on a tenth of `gold`; else on the
-    teacher's labels for a part of the pool.
+    The model is calibrated and scored on `validation`, or else on a tenth of `gold`. With neither,
+    it is as sure as its teacher, and is scored on the teacher's labels for a part of the pool.
     """
     settings, options = settings or StudentSettings(), options or ReadOptions()
     model = loader.load(teacher, helpers)
@@ -70,20 +70,20 @@ def bootstrap(
         )
         if not lessons.size:
             raise IllocuteError(f"{', '.join(map(str, pool))}: no unlabelled text to learn from")
-        truth = "labelled texts"
-        if not held_out:
+        true_labels = bool(held_out)
+        if not true_labels:
             texts, targets = lessons.hold_out(min(lessons.size // 10, MOST_HELD_OUT))
             held_out = Examples(scheme, texts, targets.argmax(1))
-            truth = "pool texts, with the teacher's labels taken for true"
         student = fit(lessons, scheme, settings, seed, work)
         counts = np.sum([lesson.targets.sum(0) for lesson in lessons], 0)
 
     logits, learnt = student.logits(Utterances(held_out.texts)), learnt_balance(settings)
-    trained = calibrated(student, logits, held_out.labels, counts, balance, learnt)
-    trained = trained._replace(truth=truth)
+    trained = calibrated(student, logits, held_out.labels, counts, balance, learnt, true_labels)
+    if not true_labels:
+        trained = trained._replace(truth="pool texts, with the teacher's labels taken for true")
     data = f"{lessons.size:,} texts model-labelled by the {model.kind} model {Path(teacher).name}"
     data += f" and {len(taught):,} labelled texts" if taught else ""
     student.card = card(trained, data, origin(settings), seed)
-    if truth == "labelled texts":
+    if true_labels:
         student.card += "If the teacher learnt from the held-out texts, the scores are too high.\n"
     return trained

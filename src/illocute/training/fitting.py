@@ -93,9 +93,14 @@ def calibrated(
     counts: np.ndarray,
     balance: float | None,
     learnt: float = 0.0,
+    true_labels: bool = True,
 ) -> Trained:
-    """Calibrate a model on held-out logits, and score those. By default its balance stays."""
-    calibration = calibrate(logits, labels, counts, learnt if balance is None else balance, learnt)
+    """Calibrate a model on held-out logits, and score those. By default its balance stays.
+
+    A teacher's best guesses would make it too sure, so only true labels set a temperature.
+    """
+    fitted, balance = slice(None if true_labels else 0), learnt if balance is None else balance
+    calibration = calibrate(logits[fitted], labels[fitted], counts, balance, learnt)
     model.rescale(calibration.factor, calibration.shift)
     if not len(labels):
         return Trained(model, calibration.shares, None)

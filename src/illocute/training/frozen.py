@@ -1,5 +1,6 @@
 """The Swedish paper's neural classifier: one linear layer on a sentence encoder that stays put."""
 
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -27,8 +28,8 @@ def fit_frozen(
 ) -> Encoder:
     """Each text is encoded once. Its vector waits on disk, in the `work` folder if there is one."""
     network = EncoderNetwork(settings.encoder, len(scheme.labels), punctuation)
-    # What the encoder makes of one text tells it from another that has had the same name.
-    name = name_of(settings.encoder, punctuation, network.word_vectors(["a"]).tolist())
+    weights = network.encoder.parameters()  # a name or a folder can come to mean another encoder
+    name = name_of(punctuation, [zlib.crc32(w.detach().cpu().numpy().tobytes()) for w in weights])
     with database(work and work / f"vectors-{name}.sqlite") as connection:
         memo = Memo(connection, network.head.in_features)
 
