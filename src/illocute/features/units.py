@@ -57,7 +57,7 @@ class Vocabulary(NamedTuple):
 
     def cut(self, texts: Packed) -> tuple[np.ndarray, np.ndarray]:
         """The units of all texts, each from START to END, and where each text's units begin."""
-        room = int(np.minimum(texts.ends - texts.starts, MAX_UNITS).sum()) + 2 * len(texts.starts)
+        room = min(len(texts.codes), MAX_UNITS * len(texts.starts)) + 2 * len(texts.starts)
         units, offsets = np.empty(room, np.uint32), np.empty(len(texts.starts) + 1, np.int64)
         _cut(texts.codes, texts.starts, texts.ends, *self, units, offsets)
         return units[: offsets[-1]], offsets
