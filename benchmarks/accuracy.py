@@ -3,7 +3,6 @@
 import argparse
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import illocute
@@ -19,7 +18,7 @@ Check = tuple[str, Model, Examples, dict[str, float]]
 
 def retyped(examples: Examples, retype: Callable[[str, str], str]) -> Examples:
     names = [examples.scheme.names[label] for label in examples.labels]
-    return replace(examples, texts=list(map(retype, examples.texts, names)))
+    return Examples(examples.scheme, list(map(retype, examples.texts, names)), examples.labels)
 
 
 def swedish(data: Path) -> Iterator[Check]:

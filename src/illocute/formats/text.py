@@ -28,17 +28,20 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
     return (partial(_by_sentence, chunk, options.split_language) for chunk in chunks)
 
 
+def _with_line_feeds(chunk: Chunk) -> Chunk:
+    data = chunk.data
+    return chunk._replace(data=data.replace(b"\r\n", b"\n")) if b"\r" in data else chunk
+
+
 def lines_of(chunk: Chunk) -> list[str]:
-    text = chunk.text()
-    lines = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
-    lines.pop()
-    return lines
+    return _by_line(chunk).texts
 
 
-def _by_line(chunk: Chunk) -> Block:
-    texts = lines_of(chunk)
-    data = chunk.data.replace(b"\r\n", b"\n") if b"\r" in chunk.data else chunk.data
-    return TextBlock(chunk.file, data, texts, range(chunk.line, chunk.line + len(texts)))
+def _by_line(chunk: Chunk) -> TextBlock:
+    chunk = _with_line_feeds(chunk)
+    texts = chunk.text().split("\n")
+    texts.pop()
+    return TextBlock(chunk.file, chunk.data, texts, range(chunk.line, chunk.line + len(texts)))
 
 
 def after_last_blank_line(data: bytes) -> int:
@@ -58,7 +61,7 @@ def _by_sentence(chunk: Chunk, language: str) -> Block:
     import sentencex
 
     texts, lines, line = [], [], chunk.line
-    for sentence in sentencex.segment(language, chunk.text().replace("\r\n", "\n")):
+    for sentence in sentencex.segment(language, _with_line_feeds(chunk).text()):
         if words := sentence.split():
             texts.append(" ".join(words))
             lines.append(line)

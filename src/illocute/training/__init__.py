@@ -1,1 +1,1 @@
-"""Fitting models. Rules need only NumPy; the modules that fit networks need PyTorch."""
+"""Fitting models. Learning rules needs scikit-learn; fitting networks needs PyTorch."""

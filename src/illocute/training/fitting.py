@@ -15,10 +15,8 @@ from illocute.training.learner import fit, learnt_balance, origin
 from illocute.training.lessons import Lesson
 from illocute.training.school import School
 from illocute.training.settings import Plan, TeacherSettings
-from illocute.training.splits import held_out_masks
+from illocute.training.splits import TRIAL_FOLDS, held_out_masks
 from illocute.utterances import Utterances
-
-TRIAL_FOLDS = 5
 
 
 def train_student(

@@ -16,13 +16,12 @@ from illocute.models.rule_file import Rule, RuleFile
 from illocute.models.rules import Rules
 from illocute.scheme import Scheme
 from illocute.training.card import Trained, card
-from illocute.training.splits import cross_validate
+from illocute.training.splits import TRIAL_FOLDS, cross_validate
 
 with needs_extra("parse", "Learning rules"):
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
 
-TRIAL_FOLDS = 5
 SMOOTHING, FREEDOM = 20.0, 0.1
 """How many sentences the regression counts as, and the inverse of its penalty."""
 LONGEST = 12

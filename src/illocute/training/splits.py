@@ -13,7 +13,7 @@ from illocute.predictions import Predictions
 from illocute.progress import progress
 from illocute.sampling import numbered, partition
 
-FOLDS = 10
+FOLDS, TRIAL_FOLDS = 10, 5
 ENOUGH_HELD_OUT = 1000
 
 
