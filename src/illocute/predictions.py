@@ -1,8 +1,9 @@
 """What a model says about a batch: arrays, seen as a sequence of small objects."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, repeat
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 
@@ -36,51 +37,57 @@ class Prediction:
         """Why it got its label, if `tag` was asked to explain."""
         return None if self._all.explanations is None else self._all.explanations[self._row]
 
+    @property
+    def antecedent(self) -> int | None:
+        """For a fragment, how many utterances back stands the one that it builds on."""
+        found = self._all.antecedents
+        return None if found is None else found.item(self._row) or None
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Prediction) and self.scores == other.scores
+        if not isinstance(other, Prediction):
+            return False
+        return (self.scores, self.antecedent) == (other.scores, other.antecedent)
 
     def __repr__(self) -> str:
-        return f"Prediction(label={self.label!r}, score={self.score and round(self.score, 4)})"
+        more = f", antecedent={self.antecedent}" if self.antecedent else ""
+        return (
+            f"Prediction(label={self.label!r}, score={self.score and round(self.score, 4)}{more})"
+        )
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class Predictions(Sequence[Prediction]):
     """One prediction for each input, in order, made into an object only when it is asked for."""
 
-    def __init__(
-        self,
-        names: Sequence[str],
-        probabilities: np.ndarray,
-        indices: np.ndarray,
-        explanations: list[str | None] | None = None,
-        passed_on: np.ndarray | None = None,
-    ) -> None:
-        self.names = names
-        self.probabilities = probabilities
-        """A row for each input and a column for each name; zeros for an empty text."""
-        self.indices = indices
-        """The column of each row's label, or NO_LABEL."""
-        self.explanations = explanations
-        self.passed_on = passed_on
-        """From a cascade, whether each row went to its second stage."""
+    names: Sequence[str]
+    probabilities: np.ndarray
+    """A row for each input and a column for each name; zeros for an empty text."""
+    indices: np.ndarray
+    """The column of each row's label, or NO_LABEL."""
+    explanations: list[str | None] | None = None
+    passed_on: np.ndarray | None = None
+    """From a cascade, whether each row went to its second stage."""
+    antecedents: np.ndarray | None = None
+    """From a model of fragments, how many rows back each row's antecedent is, or 0."""
+
+    def _columns(self) -> list[Any]:
+        return [getattr(self, name) for name in self.__match_args__[1:]]
 
     @classmethod
     def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
         """One model's predictions for consecutive batches, as one sequence."""
-        first = parts[0]
-        return cls(
-            first.names,
-            np.concatenate([part.probabilities for part in parts]),
-            np.concatenate([part.indices for part in parts]),
-            first.explanations and [text for part in parts for text in part.explanations or ()],
-            None if first.passed_on is None else np.r_[*(part.passed_on for part in parts)],
-        )
+        columns = zip(*(part._columns() for part in parts), strict=True)
+        return cls(parts[0].names, *map(_joined, columns))
+
+    def take(self, rows: slice | np.ndarray) -> "Predictions":
+        return Predictions(self.names, *(_taken(column, rows) for column in self._columns()))
 
     def under(self, names: Sequence[str], columns: Sequence[int]) -> "Predictions":
         """The same in a wider scheme, where `columns` says which name each of ours has become."""
         probabilities = self.probabilities @ np.eye(len(names), dtype=np.float32)[list(columns)]
         indices = np.where(self.indices == NO_LABEL, NO_LABEL, probabilities.argmax(1))
-        return Predictions(
-            names, probabilities, indices.astype(np.int32), self.explanations, self.passed_on
+        return replace(
+            self, names=names, probabilities=probabilities, indices=indices.astype(np.int32)
         )
 
     @property
@@ -101,13 +108,7 @@ class Predictions(Sequence[Prediction]):
     def __getitem__(self, index: slice) -> "Predictions": ...
     def __getitem__(self, index: int | slice) -> "Prediction | Predictions":
         if isinstance(index, slice):
-            return Predictions(
-                self.names,
-                self.probabilities[index],
-                self.indices[index],
-                self.explanations and self.explanations[index],
-                None if self.passed_on is None else self.passed_on[index],
-            )
+            return self.take(index)
         column = self.indices[index]
         return Prediction(self, index, None if column == NO_LABEL else self.names[column])
 
@@ -118,3 +119,15 @@ class Predictions(Sequence[Prediction]):
     def __repr__(self) -> str:
         shown = ", ".join(map(repr, self[:5]))
         return f"Predictions([{shown}{f', ... {len(self) - 5} more' if len(self) > 5 else ''}])"
+
+
+def _joined(parts: Sequence[Any]) -> Any:
+    if parts[0] is None:
+        return None
+    return list(chain(*parts)) if isinstance(parts[0], list) else np.concatenate(parts)
+
+
+def _taken(column: Any, rows: slice | np.ndarray) -> Any:
+    if isinstance(column, list) and not isinstance(rows, slice):
+        return [column[row] for row in rows]
+    return None if column is None else column[rows]

@@ -27,6 +27,8 @@ class Label(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     name: str
     definition: str = ""
     aliases: tuple[str, ...] = ()
+    antecedent: bool = False
+    """Whether a text with this label builds on an earlier turn."""
 
 
 class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -41,6 +43,8 @@ class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_default
     """Under a final question mark, each key hands its probability to its value."""
     sentiment: dict[str, str] = {}
     """Where the sentiment is not neutral, rules give each key's value instead of the key."""
+    column: str = ""
+    """The field that holds these labels in a corpus with several label sets."""
 
     def __post_init__(self) -> None:
         if len(self.labels) < 2:
@@ -72,6 +76,11 @@ class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_default
             for name in (label.name, *label.aliases)
         }
 
+    @cached_property
+    def dependent(self) -> tuple[bool, ...]:
+        """For each label, whether it has an antecedent."""
+        return tuple(label.antecedent for label in self.labels)
+
     def find(self, name: str) -> int | None:
         """The index of the label with this name or alias."""
         return self._indices.get(spelling(name))
@@ -85,7 +94,8 @@ class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_default
 
     def joined(self, other: "Scheme") -> "Scheme":
         """This scheme, and after its labels those of the other that it does not know."""
-        new = (Label(x.name, x.definition) for x in other.labels if self.find(x.name) is None)
+        unknown = (label for label in other.labels if self.find(label.name) is None)
+        new = (msgspec.structs.replace(label, aliases=()) for label in unknown)
         return msgspec.structs.replace(self, labels=(*self.labels, *new))
 
     def columns(self, names: Iterable[str]) -> list[int]:

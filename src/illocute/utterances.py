@@ -1,8 +1,9 @@
 """Batches of utterances, and their columnar form for compiled code."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -21,6 +22,9 @@ _UNTIDY = 3
 
 TOKENS, SENTIMENT = "conllu", "sentiment_label"
 """The fields of a record that hold its CoNLL-U token lines and its sentiment."""
+SPEAKER, DIALOGUE = "speaker", "dialogue"
+NOBODY = -1
+"""The number of a speaker who is not named."""
 
 T = TypeVar("T", str, list[Any])
 
@@ -62,6 +66,8 @@ class Utterance(msgspec.Struct, gc=False):
     file: str = ""
     line: int = 0
     """With no file, the index among the items of the call."""
+    speaker: str = ""
+    dialogue: str = ""
 
     def error(self, cause: str) -> IllocuteError:
         cause = f"sentence '{self.id[:80]}': {cause}" if self.id else cause
@@ -70,8 +76,20 @@ class Utterance(msgspec.Struct, gc=False):
         return IllocuteError(f"item {self.line}: {cause}")
 
 
+class Turns(NamedTuple):
+    """For each text, a number for its speaker and one for its dialogue."""
+
+    speakers: np.ndarray
+    dialogues: np.ndarray
+
+
 class Utterances:
-    """A batch of texts for a model to score."""
+    """A batch of texts for a model to score. They stand in the order in which they were said."""
+
+    live = False
+    """Whether each text must be labelled as if nothing had been said after it."""
+    wanted = slice(None)
+    """The rows whose labels will be used. The others are there as their context."""
 
     def __init__(self, texts: list[str], items: list[Any] | None = None, first: int = 0) -> None:
         self.texts, self._items, self._first = texts, items or texts, first
@@ -79,9 +97,9 @@ class Utterances:
     @classmethod
     def of(cls, items: list[Any], first: int = 0) -> "Utterances":
         """A batch of strings, or of records with a `text`. `first` is the index of `items[0]`."""
-        if set(map(type, items)) <= {str}:
-            return cls(items, items, first)
-        texts = [_text_of(item, index) for index, item in enumerate(items, first)]
+        texts = _field(items, "text") if set(map(type, items)) - {str} else items
+        if texts is not items and set(map(type, texts)) - {str}:
+            texts = [_text_of(item, index) for index, item in enumerate(items, first)]
         return cls(texts, items, first)
 
     def __len__(self) -> int:
@@ -104,7 +122,17 @@ class Utterances:
             for name in (TOKENS, SENTIMENT)
         )
         name = str(record.get("id", ""))
-        return Utterance(self.texts[row], tokens, sentiment, name, "", self._first + row)
+        who, where = (name_in(record.get(field)) for field in (SPEAKER, DIALOGUE))
+        return Utterance(
+            self.texts[row], tokens, sentiment, name, "", self._first + row, who, where
+        )
+
+    @cached_property
+    def turns(self) -> Turns:
+        return Turns(
+            _numbered(_field(self._items, SPEAKER), lambda value: name_in(value).casefold()),
+            _numbered(_field(self._items, DIALOGUE), name_in),
+        )
 
     @cached_property
     def packed(self) -> Packed:
@@ -129,6 +157,39 @@ def as_list(items: Iterable[Any]) -> list[Any]:
     if hasattr(items, "columns"):  # a data frame would yield its column names
         raise IllocuteError('pass the column of texts, such as frame["text"], not the whole table')
     return items if isinstance(items, list) else list(items)
+
+
+def name_in(value: object) -> str:
+    """A speaker's or a dialogue's name, the same whether it is given as text or as a number."""
+    if isinstance(value, float):  # a table's column of numbers, with NaN for its empty cells
+        return "" if value != value else str(value).removesuffix(".0")
+    return "" if value is None else str(value).strip()
+
+
+def _field(items: list[Any], name: str) -> list[Any]:
+    """One field of each item, or None where it has none."""
+    kinds = set(map(type, items))
+    if kinds == {dict}:
+        return [item.get(name) for item in items]
+    if kinds == {Utterance}:
+        return list(map(attrgetter(name), items))
+    if kinds == {str}:
+        return [None] * len(items)
+    return [x.get(name) if isinstance(x, Mapping) else _attribute(x, name) for x in items]
+
+
+def _attribute(item: Any, name: str) -> Any:
+    return getattr(item, name) if isinstance(item, Utterance) else None
+
+
+def _numbered(values: list[Any], name_of: Callable[[Any], str]) -> np.ndarray:
+    try:
+        distinct = set(values)
+    except TypeError:  # a list or a mapping
+        return _numbered(list(map(name_of, values)), name_of)
+    names = {"": NOBODY}
+    numbers = {value: names.setdefault(name_of(value), len(names)) for value in distinct}
+    return np.fromiter(map(numbers.__getitem__, values), np.int32, len(values))
 
 
 def _text_of(item: Any, index: int) -> str:

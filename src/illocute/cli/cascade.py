@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     import numpy as np
 
-    from illocute.formats import registry
+    from illocute.formats.batches import batches
     from illocute.models.cascade import Cascade, Gate
     from illocute.models.folder import require_free
 
@@ -43,9 +43,11 @@ def run(options: argparse.Namespace) -> None:
     first, second = load(options.first, options), load(options.second, options)
     confidence = options.confidence or 0.0
     if options.share:
-        blocks = (parse() for f in options.sample for parse in registry.read(f, reading(options)))
         scores = [
-            first.tag(block.items(first.reads_details, options.raw)).confidences for block in blocks
+            first.tag_rows(items, rows, None, False, False).confidences
+            for file in options.sample
+            for parse in batches(file, reading(options), first.reads_details, *first.reach)
+            for _, items, rows in [parse()]
         ]
         confidence = Gate.for_share(np.concatenate([[], *scores]), options.share).confidence
     model = Cascade(first, second, Gate(tuple(options.label), confidence))

@@ -73,6 +73,8 @@ def add_reading(parser: argparse.ArgumentParser, labelled: bool) -> None:
     )
     group.add_argument("--encoding", help="default: UTF-8, UTF-16, Windows-1252 or CP949, as fits")
     group.add_argument("--text-column", metavar="NAME", help="the column or field with the text")
+    for name in ("speaker", "dialogue"):
+        group.add_argument(f"--{name}-column", metavar="NAME", help=f"default: {name}")
     if labelled:
         group.add_argument(
             "--label-column", metavar="NAME", help="the column or field with the label"
@@ -84,7 +86,14 @@ def reading(options: argparse.Namespace, split_language: str | None = None) -> "
 
     label_column, raw = getattr(options, "label_column", None), getattr(options, "raw", False)
     return ReadOptions(
-        options.format, options.encoding, options.text_column, label_column, split_language, raw=raw
+        options.format,
+        options.encoding,
+        options.text_column,
+        label_column,
+        split_language,
+        raw=raw,
+        speaker_column=options.speaker_column,
+        dialogue_column=options.dialogue_column,
     )
 
 

@@ -19,6 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_to(parser, "by its name, else as the input; jsonl for lines")
     parser.add_argument("--explain", action="store_true", help="say why each text got its label")
     parser.add_argument("--split", action="store_true", help="split running text into sentences")
+    parser.add_argument(
+        "--live", action="store_true", help="answer each turn at once, from earlier turns alone"
+    )
     parser.add_argument("--threads", type=positive, metavar="N", help="default: one for each core")
     add_helpers(parser)
     add_reading(parser, labelled=False)
@@ -51,6 +54,7 @@ def run(options: argparse.Namespace) -> None:
         output_format=options.to,
         threads=options.threads,
         explain=options.explain,
+        live=options.live or (options.files == [STANDARD] and sys.stdin.isatty()),
     )
     if tally.passed_on is not None and tally.texts:
         share = tally.passed_on / tally.texts

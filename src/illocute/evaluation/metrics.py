@@ -48,16 +48,21 @@ class Evaluation(Summary, omit_defaults=True):
     """A row for each true label and a column for each predicted one, in the order of `labels`."""
     passed_on: float | None = None
     """For a cascade, the share of the texts that went to its second stage."""
+    antecedent_accuracy: float | None = None
+    """The share of the known antecedents that were found. A fragment that was missed has none."""
 
 
-def answers(model: Model, examples: Examples) -> Predictions:
+def answers(model: Model, examples: Examples, live: bool = False) -> Predictions:
     """What a model says about the examples, in the columns of their scheme."""
     scheme = examples.scheme
     if any(scheme.find(name) is None for name in model.labels):
         raise IllocuteError(
             "the examples have other labels than the model; read them with its scheme"
         )
-    own = model.tag(examples.utterances if model.reads_details else examples.texts)
+    if any(model.reach):
+        own = model.tag(examples.in_context.turns, live=live).take(examples.in_context.rows)
+    else:
+        own = model.tag(examples.utterances if model.reads_details else examples.texts)
     return own.under(scheme.names, scheme.columns(model.labels))
 
 
@@ -80,6 +85,8 @@ def judge(predictions: Predictions, examples: Examples, seed: int = 0) -> Evalua
     )
     if predictions.passed_on is not None:
         result.passed_on = float(predictions.passed_on[seen].mean())
+    if predictions.antecedents is not None and (true := examples.in_context.antecedents).any():
+        result.antecedent_accuracy = float((predictions.antecedents == true)[true > 0].mean())
     return result
 
 

@@ -85,6 +85,8 @@ def comparison_report(results: Mapping[str, Evaluation], differences: Sequence[D
 def report(result: Evaluation) -> str:
     skipped = f" ({result.skipped:,} more had no text or no usable label)" if result.skipped else ""
     passed = "" if result.passed_on is None else f"; {result.passed_on:.1%} passed on"
+    if result.antecedent_accuracy is not None:
+        passed += f"; {result.antecedent_accuracy:.1%} of the antecedents found"
     classes = [
         (name, c.precision, c.recall, c.f1, c.support) for name, c in result.per_class.items()
     ]

@@ -1,9 +1,10 @@
 """What all formats share: blocks of records, the field names, and the writer's protocol."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import repeat
 from typing import Any, ClassVar, NamedTuple
 
 import msgspec
@@ -11,11 +12,14 @@ import numpy as np
 
 from illocute.predictions import NO_LABEL, Predictions
 from illocute.scheme import Scheme, spelling
-from illocute.utterances import SENTIMENT, TOKENS, Utterance
+from illocute.utterances import DIALOGUE, SENTIMENT, SPEAKER, TOKENS, Utterance
 
 TEXT, LABEL, SCORE, GOLD = "text", "speech_act", "speech_act_score", "speech_act_gold"
 EXPLANATION = "speech_act_explanation"
 ANSWERS = (LABEL, SCORE, EXPLANATION)
+ANTECEDENT, GOLD_ANTECEDENT = "antecedent", "antecedent_gold"
+KEPT_AS = {LABEL: GOLD, ANTECEDENT: GOLD_ANTECEDENT}
+"""Where a record keeps the answers that it had before it was first tagged."""
 TEXT_NAMES = (TEXT, "sentence", "utterance")
 LABEL_NAMES = (GOLD, LABEL, "label", "act", "intent", "class", "category", "tag")
 """In order of preference."""
@@ -45,6 +49,12 @@ class ReadOptions:
     """Names the labels of a format that only numbers them."""
     raw: bool = False
     """Whether to give a model the texts alone, without the file's parses and sentiment."""
+    speaker_column: str | None = None
+    dialogue_column: str | None = None
+
+    @property
+    def voice_names(self) -> tuple[str, str]:
+        return self.speaker_column or SPEAKER, self.dialogue_column or DIALOGUE
 
     @property
     def text_names(self) -> Sequence[str]:
@@ -52,7 +62,8 @@ class ReadOptions:
 
     @property
     def label_names(self) -> Sequence[str]:
-        return [self.label_column] if self.label_column else LABEL_NAMES
+        own = [self.scheme.column] if self.scheme and self.scheme.column else []
+        return [self.label_column] if self.label_column else [*LABEL_NAMES, *own]
 
 
 def find_field(fields: Iterable[str], wanted: Sequence[str]) -> str | None:
@@ -95,29 +106,24 @@ class Block(ABC):
         for text, (line, record) in zip(self.texts, self.records(), strict=True):
             yield Entry(self.file, line, text, record)
 
-    def utterances(self, raw: bool) -> list[Utterance]:
-        found = self._utterances()
-        if raw:
-            for utterance in found:
-                utterance.tokens = utterance.sentiment = ""
-        return found
+    def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
+        """The records' line numbers, and each of these fields as text, empty if missing."""
+        records = list(self.records())
+        rows = [[as_text(r.get(name)) for name in _spelt(tuple(r), names)] for _, r in records]
+        return [line for line, _ in records], list(zip(*rows, strict=True)) or [()] * len(names)
 
-    def items(self, detailed: bool, raw: bool) -> list[str] | list[Utterance]:
-        """What to give a model: bare texts are faster, if it reads no more."""
-        return self.utterances(raw) if detailed else self.texts
-
-    def _utterances(self) -> list[Utterance]:
-        found = []
-        for file, line, text, record in self.entries():
-            names = _detail_fields(tuple(record))
-            tokens, sentiment, name = (as_text(record.get(name)) for name in names)
-            found.append(Utterance(text, tokens, sentiment, name, file, line))
-        return found
+    def utterances(self, options: ReadOptions) -> list[Utterance]:
+        names = (TOKENS, SENTIMENT, "id", *options.voice_names)
+        lines, (tokens, sentiment, ids, *voices) = self.columns(names)
+        if options.raw:
+            tokens = sentiment = repeat("")
+        file = repeat(self.file)
+        return list(map(Utterance, self.texts, tokens, sentiment, ids, file, lines, *voices))
 
 
 @lru_cache(256)
-def _detail_fields(fields: tuple[str, ...]) -> list[str]:
-    return [find_field(fields, [name]) or name for name in (TOKENS, SENTIMENT, "id")]
+def _spelt(fields: tuple[str, ...], names: tuple[str, ...]) -> list[str]:
+    return [find_field(fields, [name]) or name for name in names]
 
 
 Parse = Callable[[], Block]
@@ -138,23 +144,34 @@ class Writer(ABC):
     def render_entries(self, entries: Iterable[Entry]) -> bytes: ...
 
 
-def relabel(record: Record, *answers: object) -> Record:
-    """The record with new ANSWERS, or the first two of them. Its first label stays, as GOLD."""
-    if LABEL in record and GOLD not in record:
-        record = {GOLD if name == LABEL else name: value for name, value in record.items()}
-    record = {**record, **dict(zip(ANSWERS, answers, strict=False))}
-    if len(answers) < len(ANSWERS):
+def relabel(record: Record, answers: Mapping[str, object]) -> Record:
+    """The record with new answers. Its first label and antecedent stay, under other names."""
+    for name, kept in KEPT_AS.items():
+        if name in answers and name in record and kept not in record:
+            record = {kept if field == name else field: value for field, value in record.items()}
+    record = {**record, **answers}
+    if EXPLANATION not in answers:
         record.pop(EXPLANATION, None)  # it explains an earlier label
     return record
 
 
-def tagged_entries(block: Block, predictions: Predictions) -> Iterator[Entry]:
+def answer_columns(predictions: Predictions) -> dict[str, list[Any]]:
+    """The fields that tagging adds, with None where a record has no value."""
     scores = [None if s == NO_LABEL else s / SCORE_STEPS for s in score_steps(predictions).tolist()]
-    reasons = [] if predictions.explanations is None else [predictions.explanations]
+    columns: dict[str, list[Any]] = {LABEL: predictions.labels, SCORE: scores}
+    if predictions.antecedents is not None:
+        columns[ANTECEDENT] = [back or None for back in predictions.antecedents.tolist()]
+    if predictions.explanations is not None:
+        columns[EXPLANATION] = predictions.explanations
+    return columns
+
+
+def tagged_entries(block: Block, predictions: Predictions) -> Iterator[Entry]:
+    columns = answer_columns(predictions)
     for (file, line, text, record), *answers in zip(
-        block.entries(), predictions.labels, scores, *reasons, strict=True
+        block.entries(), *columns.values(), strict=True
     ):
-        yield Entry(file, line, text, relabel(record, *answers))
+        yield Entry(file, line, text, relabel(record, dict(zip(columns, answers, strict=True))))
 
 
 def label_field(fields: Iterable[str], options: ReadOptions) -> str | None:

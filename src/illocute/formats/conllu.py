@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cache, cached_property, partial
+from itertools import repeat
 from typing import NamedTuple
 
 from illocute.formats.base import (
+    ANTECEDENT,
     EXPLANATION,
-    GOLD,
+    KEPT_AS,
     LABEL,
     SCORE,
     TEXT,
@@ -24,7 +26,7 @@ from illocute.formats.base import (
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import after_last_blank_line
 from illocute.predictions import Predictions
-from illocute.utterances import SENTIMENT, TOKENS, Utterance
+from illocute.utterances import DIALOGUE, TOKENS
 
 SENTENCE_ID = "sent_id"
 
@@ -32,11 +34,16 @@ _SENTENCE = re.compile(
     r"((?:#.*+\n)*+)((?:\d++(?:[-.]\d++)?+(?:\t[^\t\n]*+){9}+\n)*+)((?:[ \t\r]*+\n)*+)"
 )
 _COMMENT = re.compile(r"^#[ \t]*([^=\n]*[^=\s])[ \t]*= ?(.*?)\r?$", re.MULTILINE)
-# These look in comments with a line break put before them: a fixed start makes the search fast.
-_TEXT, _ID, _SENTIMENT, _LABEL, _GOLD, _STALE = (
-    re.compile(rf"\n#[ \t]*+(?:{name})[ \t]*+= ?(.*)")
-    for name in (TEXT, f"{SENTENCE_ID}|id", SENTIMENT, LABEL, GOLD, f"{SCORE}|{EXPLANATION}")
-)
+_NEW_DOCUMENT = re.compile(r"\n# ?newdoc")
+
+
+@cache
+def _comment(name: str) -> re.Pattern[str]:
+    """It looks in comments with a line break put before them: a fixed start makes that fast."""
+    return re.compile(rf"\n#[ \t]*+(?:{name})[ \t]*+= ?(.*)")
+
+
+_TEXT, _STALE = _comment(TEXT), _comment(f"{SCORE}|{EXPLANATION}")
 
 
 class Sentence(NamedTuple):
@@ -46,8 +53,9 @@ class Sentence(NamedTuple):
 
 
 class ConlluBlock(Block):
-    def __init__(self, chunk: Chunk) -> None:
-        self.file, self._line = chunk.file, chunk.line
+    def __init__(self, chunk: Chunk, document: int) -> None:
+        """`document` is the line of the last `# newdoc` before the chunk, or 0."""
+        self.file, self._line, self._document = chunk.file, chunk.line, document
         content, at = chunk.text(), 0
         self.lead = ""
         self.sentences: list[Sentence] = []
@@ -73,11 +81,31 @@ class ConlluBlock(Block):
             yield line, sentence, text
             line += "".join(sentence).count("\n")
 
-    def _utterances(self) -> list[Utterance]:
-        return [
-            Utterance(text, tokens, _value(_SENTIMENT, notes), _value(_ID, notes), self.file, line)
-            for line, (notes, tokens, _), text in self._placed()
-        ]
+    def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
+        return [line for line, _, _ in self._placed()], list(map(self._column, names))
+
+    def _column(self, name: str) -> Iterable[str]:
+        if name == TOKENS:
+            return [sentence.tokens for sentence in self.sentences]
+        comment = _comment(f"{SENTENCE_ID}|id" if name == "id" else f"(?i:{re.escape(name)})")
+        values: Iterable[str] = repeat("")
+        if name == "id" or comment.search(self._comments):
+            values = (_value(comment, sentence.comments) for sentence in self.sentences)
+        if name == DIALOGUE and (self._document or _NEW_DOCUMENT.search(self._comments)):
+            return map(_first_named, values, self._documents())
+        return values
+
+    @cached_property
+    def _comments(self) -> str:
+        return "\n" + "".join(sentence.comments for sentence in self.sentences)
+
+    def _documents(self) -> Iterator[str]:
+        """For each sentence, the line that began its document."""
+        document = self._document
+        for line, sentence, _ in self._placed():
+            if found := _NEW_DOCUMENT.search(comments := "\n" + sentence.comments):
+                document = line + comments.count("\n", 0, found.start())
+            yield f"the document at line {document}" if document else ""
 
     def written(self) -> list[str]:
         return [s.comments + s.tokens + _line_end(s) for s in self.sentences]
@@ -96,6 +124,10 @@ class ConlluBlock(Block):
 def _value(comment: re.Pattern[str], comments: str) -> str:
     found = comment.search("\n" + comments)
     return found[1].removesuffix("\r") if found else ""
+
+
+def _first_named(one: str, other: str) -> str:
+    return one or other
 
 
 def _line_end(sentence: Sentence) -> str:
@@ -128,7 +160,13 @@ def _spell_out(tokens: str) -> str:
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
-    return (partial(ConlluBlock, chunk) for chunk in source.chunks(after_last_blank_line))
+    document = 0
+    for chunk in source.chunks(after_last_blank_line):
+        yield partial(ConlluBlock, chunk, document)
+        if b"newdoc" in chunk.data:
+            data = b"\n" + chunk.data
+            at = max(data.rfind(b"\n# newdoc"), data.rfind(b"\n#newdoc"))
+            document = chunk.line + data.count(b"\n", 0, at) if at >= 0 else document
 
 
 class ConlluWriter(Writer):
@@ -137,14 +175,21 @@ class ConlluWriter(Writer):
             return super().render(block, predictions)
         parts, scores = [block.lead], score_texts(predictions)
         reasons = predictions.explanations or [None] * len(scores)
-        for sentence, label, score, reason in zip(
-            block.sentences, predictions.labels, scores, reasons, strict=True
+        backs = (
+            repeat(None) if predictions.antecedents is None else predictions.antecedents.tolist()
+        )
+        for sentence, label, score, reason, back in zip(
+            block.sentences, predictions.labels, scores, reasons, backs, strict=False
         ):
             (comments, tokens, gap), end = sentence, _line_end(sentence)
             if LABEL in comments:
-                comments = _retire_label(comments)
+                comments = _retired(comments, LABEL)
+            if back is not None and ANTECEDENT in comments:
+                comments = _retired(comments, ANTECEDENT)
             if label is not None:
                 comments += f"# {LABEL} = {one_line(label)}{end}# {SCORE} = {score}{end}"
+            if back:
+                comments += f"# {ANTECEDENT} = {back}{end}"
             if reason is not None:
                 comments += f"# {EXPLANATION} = {one_line(reason)}{end}"
             parts += comments, tokens, gap or end
@@ -154,13 +199,13 @@ class ConlluWriter(Writer):
         return "".join(_sentence_of(entry.text, entry.record) for entry in entries).encode()
 
 
-def _retire_label(comments: str) -> str:
+def _retired(comments: str, name: str) -> str:
     """What `relabel` does to a record, done in place so that all other comments stay as written."""
-    comments = "\n" + comments
-    if comments.count(LABEL) == 1 and _LABEL.search(comments):
-        return comments[1:].replace(LABEL, GOLD)
-    keep = not _GOLD.search(comments)
-    comments = _LABEL.sub(lambda old: old[0].replace(LABEL, GOLD, 1) if keep else "", comments)
+    comments, old, kept = "\n" + comments, _comment(name), KEPT_AS[name]
+    if comments.count(name) == 1 and old.search(comments):
+        return comments[1:].replace(name, kept)
+    keep = not _comment(kept).search(comments)
+    comments = old.sub(lambda found: found[0].replace(name, kept, 1) if keep else "", comments)
     return _STALE.sub("", comments)[1:]
 
 

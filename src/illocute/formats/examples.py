@@ -2,20 +2,41 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from illocute.errors import IllocuteError, InputError
 from illocute.formats import registry
-from illocute.formats.base import ReadOptions, Record, as_text, find_field, label_field, no_field
+from illocute.formats.base import (
+    ANTECEDENT,
+    GOLD_ANTECEDENT,
+    LABEL,
+    SCORE,
+    ReadOptions,
+    Record,
+    as_text,
+    find_field,
+    label_field,
+    no_field,
+)
 from illocute.scheme import Scheme, spelling
-from illocute.utterances import Utterance
+from illocute.utterances import Utterance, name_in
 
 MAX_LABELS = 500
 
 Paths = Iterable[str | os.PathLike[str]]
+
+
+class Context(NamedTuple):
+    """Where some examples stand among all that was said."""
+
+    turns: list[Utterance]
+    rows: np.ndarray
+    antecedents: np.ndarray
+    """For each example, how many turns back its antecedent is, or 0 if that is not known."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +50,7 @@ class Examples:
     """Records passed over for an empty text, an empty label or a label that the scheme excludes."""
     details: list[Utterance] | None = None
     """The texts with their parses and sentiment, if they came from files."""
+    context: Context | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -39,7 +61,15 @@ class Examples:
 
     def __add__(self, other: "Examples") -> "Examples":
         labels, details = np.r_[self.labels, other.labels], self.utterances + other.utterances
-        return Examples(self.scheme, self.texts + other.texts, labels, 0, details)
+        (turns, rows, backs), more = self.in_context, other.in_context
+        rows, backs = np.r_[rows, more.rows + len(turns)], np.r_[backs, more.antecedents]
+        context = Context(turns + more.turns, rows, backs)
+        return Examples(self.scheme, self.texts + other.texts, labels, 0, details, context)
+
+    @property
+    def in_context(self) -> Context:
+        rows = np.arange(len(self))
+        return self.context or Context(self.utterances, rows, np.zeros_like(rows))
 
     @property
     def utterances(self) -> list[Utterance]:
@@ -49,12 +79,15 @@ class Examples:
         rows = np.flatnonzero(mask)
         details = self.details and [self.details[row] for row in rows]
         texts = [self.texts[row] for row in rows]
-        return Examples(self.scheme, texts, self.labels[rows], 0, details)
+        turns, places, backs = self.in_context
+        context = Context(turns, places[rows], backs[rows])
+        return Examples(self.scheme, texts, self.labels[rows], 0, details, context)
 
 
 class _Labelled(NamedTuple):
     utterance: Utterance
     label: str
+    antecedent: str
 
 
 def read_examples(
@@ -62,14 +95,16 @@ def read_examples(
 ) -> Examples:
     """Read labelled files. With no scheme, the labels in them make one."""
     files = [os.fspath(path) for path in paths]
-    found = [row for file in files for row in _labelled(file, options or ReadOptions())]
-    usable = [
-        row
-        for row in found
+    options = options or ReadOptions()
+    found = [row for file in files for row in _labelled(file, options, scheme)]
+    rows = [
+        at
+        for at, row in enumerate(found)
         if row.utterance.text.strip()
         and spelling(row.label)
         and not (scheme and scheme.find(row.label) is None and scheme.excludes(row.label))
     ]
+    usable = [found[at] for at in rows]
     if not usable:
         raise IllocuteError(f"{', '.join(files)}: no record has both a text and a label")
     if scheme is None:
@@ -84,7 +119,7 @@ def read_examples(
                 f"{', '.join(files)}: every text has the label '{usable[0].label}'; "
                 "a model needs at least two"
             )
-        scheme = Scheme.infer("custom", (row.label for row in usable))
+        scheme = _inferred(usable)
     labels = [scheme.find(row.label) for row in usable]
     if None in labels:
         row = usable[labels.index(None)]
@@ -92,28 +127,60 @@ def read_examples(
         raise InputError(row.utterance.file, row.utterance.line, cause)
     details = [row.utterance for row in usable]
     texts = [utterance.text for utterance in details]
-    return Examples(scheme, texts, np.array(labels), len(found) - len(usable), details)
+    backs = np.zeros(len(rows), int)
+    for example in np.flatnonzero(np.array(scheme.dependent)[np.array(labels)]):
+        backs[example] = _antecedent(found, rows[example])
+    context = Context([row.utterance for row in found], np.array(rows), backs)
+    return Examples(scheme, texts, np.array(labels), len(found) - len(usable), details, context)
 
 
-def _labelled(file: str, options: ReadOptions) -> list[_Labelled]:
+def _inferred(rows: list[_Labelled]) -> Scheme:
+    """A scheme of the labels in use. Those that come with antecedents are marked as having one."""
+    scheme = Scheme.infer("custom", (row.label for row in rows))
+    dependent = {scheme.find(row.label) for row in rows if _distance(row.antecedent)}
+    labels = (structs.replace(x, antecedent=i in dependent) for i, x in enumerate(scheme.labels))
+    return structs.replace(scheme, labels=tuple(labels))
+
+
+def _distance(written: str) -> int | None:
+    digits = name_in(written).removesuffix(".0") or "0"
+    return int(digits) if digits.isdecimal() and len(digits) < 10 else None
+
+
+def _antecedent(found: list[_Labelled], at: int) -> int:
+    utterance, _, written = found[at]
+    back = _distance(written)
+    if back is None:
+        cause = f"the antecedent must be a number of records back, not '{written[:40]}'"
+    elif back > at or found[at - back].utterance.dialogue != utterance.dialogue:
+        cause = f"the antecedent, {back} back, is outside this dialogue"
+    else:
+        return back
+    raise InputError(utterance.file, utterance.line, cause)
+
+
+def _labelled(file: str, options: ReadOptions, scheme: Scheme | None) -> list[_Labelled]:
     rows: list[tuple[Utterance, Record]] = []
     fields: dict[str, None] = {}
     for parse in registry.read(file, registry.with_labels(file, options)):
         block = parse()
-        for utterance, (_, record) in zip(
-            block.utterances(options.raw), block.records(), strict=True
-        ):
+        for utterance, (_, record) in zip(block.utterances(options), block.records(), strict=True):
+            utterance.dialogue = f"{file}: {name_in(utterance.dialogue)}"
             rows.append((utterance, record))
             fields |= dict.fromkeys(record)
+    options = replace(options, scheme=scheme)
     name = label_field(fields, options)
     if not rows:
         return []
     if name is None:
         raise InputError(rows[0][0].file, None, no_field("label", options.label_names, fields))
-    return [
-        _Labelled(utterance, as_text(record.get(find_field(record, [name]) or name)))
-        for utterance, record in rows
-    ]
+    tagged = GOLD_ANTECEDENT in fields or SCORE in fields
+    back = find_field(fields, [GOLD_ANTECEDENT if tagged and name != LABEL else ANTECEDENT])
+    return [_Labelled(turn, _value(record, name), _value(record, back)) for turn, record in rows]
+
+
+def _value(record: Record, name: str | None) -> str:
+    return as_text(record.get(find_field(record, [name]) or name)) if name else ""
 
 
 def read_texts(paths: Paths, options: ReadOptions | None = None) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
+from itertools import count, repeat
 from typing import Any
 
 import msgspec
@@ -9,6 +10,7 @@ import numpy as np
 
 from illocute.formats.base import (
     ANSWERS,
+    ANTECEDENT,
     LABEL,
     SCORE,
     TEXT,
@@ -18,17 +20,22 @@ from illocute.formats.base import (
     ReadOptions,
     Record,
     Writer,
+    as_text,
     find_field,
     no_field,
     score_steps,
+    tagged_entries,
     written_scores,
 )
 from illocute.formats.spans import Spans, interleave
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import TextBlock
+from illocute.formats.transcript import TurnBlock
 from illocute.predictions import Predictions
+from illocute.scheme import spelling
 
 _ENCODER = msgspec.json.Encoder()
+_WHOLE = msgspec.json.Decoder(float_hook=str)
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
@@ -82,9 +89,32 @@ class JsonBlock(Block):
         for lines_in, fields in self._fields():
             yield self._chunk.line + lines_in, {name: _plain(raw) for name, raw in fields.items()}
 
+    def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
+        if self.openings is None:
+            return super().columns(names)
+        try:
+            records = _WHOLE.decode_lines(self._chunk.data)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):  # in a field that was skipped
+            return super().columns(names)
+        fields = set().union(*records)
+        if len(set(map(spelling, fields))) < len(fields):
+            return super().columns(names)
+        found = (find_field(fields, [name]) for name in names)
+        return count(self._chunk.line), [_texts(records, name) for name in found]
+
+    def has(self, name: str) -> bool:
+        """Whether a record may have this field."""
+        return _ENCODER.encode(name) in self._chunk.data
+
     def written(self) -> list[str]:
         lines = self._chunk.text().split("\n")
         return [line.removeprefix("\ufeff") + "\n" for line in lines if line.strip()]
+
+
+def _texts(records: list[Record], name: str | None) -> Iterable[str]:
+    values = [record.get(name, "") for record in records] if name else []
+    kinds = set(map(type, values))
+    return values if kinds == {str} else map(as_text, values) if kinds else repeat("")
 
 
 def _plain(raw: msgspec.Raw) -> str | msgspec.Raw | None:
@@ -109,8 +139,8 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
 
 
 @cache
-def _closings() -> Spans:
-    return Spans.of([score + b"}\n" for score in (*written_scores(), b"null")])
+def _scores(end: bytes) -> Spans:
+    return Spans.of([score + end for score in (*written_scores(), b"null")])
 
 
 def _escaped(block: TextBlock) -> Spans:
@@ -121,24 +151,50 @@ def _escaped(block: TextBlock) -> Spans:
     return Spans(data, starts + 1, ends - 1)
 
 
+def _openings(block: Block) -> Spans:
+    data, starts, ends = Spans.of_lines(_ENCODER.encode_lines([r for _, r in block.records()]))
+    return Spans(data, starts, ends - 1)
+
+
 class JsonWriter(Writer):
     def render(self, block: Block, predictions: Predictions) -> bytes:
+        backs = predictions.antecedents
         if predictions.explanations is not None:
-            return super().render(block, predictions)
-        if isinstance(block, JsonBlock) and block.openings is not None:
-            lead, middles, quote = b"", block.openings, ""
-        elif isinstance(block, TextBlock):
+            return self._field_by_field(block, predictions)
+        if isinstance(block, TextBlock):
             lead, middles, quote = f'{{"{TEXT}":"'.encode(), _escaped(block), '"'
+        elif isinstance(block, TurnBlock):
+            lead, middles, quote = b"", _openings(block), ""
+        elif (
+            isinstance(block, JsonBlock)
+            and block.openings
+            and (backs is None or not block.has(ANTECEDENT))
+        ):
+            lead, middles, quote = b"", block.openings, ""
         else:
-            return super().render(block, predictions)
+            return self._field_by_field(block, predictions)
         between = f'{quote},"{LABEL}":%b,"{SCORE}":'.encode()
         labels = Spans.of([between % _ENCODER.encode(name) for name in (*predictions.names, None)])
-        return interleave(
+        columns = [
             Spans.of([lead]).take(np.zeros(len(predictions), int)),
             middles,
             labels.take(predictions.indices),
-            _closings().take(score_steps(predictions)),
-        )
+            _scores(b"}\n" if backs is None else b"").take(score_steps(predictions)),
+        ]
+        if backs is not None:
+            ends = [
+                f',"{ANTECEDENT}":{back}' if back else ""
+                for back in range(backs.max(initial=0) + 1)
+            ]
+            columns.append(Spans.of([f"{end}}}\n".encode() for end in ends]).take(backs))
+        return interleave(*columns)
+
+    def _field_by_field(self, block: Block, predictions: Predictions) -> bytes:
+        entries = list(tagged_entries(block, predictions))
+        if predictions.antecedents is not None:
+            for row in np.flatnonzero(predictions.antecedents == 0):
+                del entries[row].record[ANTECEDENT]
+        return self.render_entries(entries)
 
     def render_entries(self, entries: Iterable[Entry]) -> bytes:
         return _ENCODER.encode_lines(entry.record for entry in entries)

@@ -21,6 +21,7 @@ from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import TextBlock, lines_of
 from illocute.predictions import Predictions
 from illocute.scheme import Scheme
+from illocute.utterances import SPEAKER
 
 GOLD_MARK = f"\t{GOLD}="
 """Follows the text of a line that had a label before it was tagged."""
@@ -62,7 +63,8 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
 class LineWriter(Writer):
     """Writes labels by name or, if `numbered`, by their numeric aliases where they have any."""
 
-    def __init__(self, scheme: Scheme | None, numbered: bool) -> None:
+    def __init__(self, scheme: Scheme | None, numbered: bool, speakers: bool) -> None:
+        self._speakers = speakers
         self._numbers = {
             label.name: alias
             for label in (scheme.labels if scheme else ())
@@ -85,5 +87,9 @@ class LineWriter(Writer):
         lines = []
         for _, _, text, record in entries:
             gold = GOLD_MARK + self._field(record[GOLD]) if GOLD in record else ""
-            lines.append(f"{self._field(record.get(LABEL))}\t{one_line(text)}{gold}\n")
+            labelled = LABEL in record or not self._speakers
+            label = self._field(record.get(LABEL)) + "\t" if labelled else ""
+            if self._speakers and (speaker := as_text(record.get(SPEAKER))):
+                text = f"{speaker}: {text}"
+            lines.append(f"{label}{one_line(text)}{gold}\n")
         return "".join(lines).encode()

@@ -4,8 +4,9 @@ from pathlib import PurePath
 
 from illocute.errors import IllocuteError
 
-FORMATS = ("text", "jsonl", "csv", "tsv", "conllu", "3i4k")
-TABLES, LINES = {"csv", "tsv"}, {"text", "3i4k"}
+FORMATS = ("text", "jsonl", "csv", "tsv", "conllu", "3i4k", "transcript", "mrda", "swda")
+TABLES, TURNS = {"csv", "tsv"}, {"transcript", "mrda", "swda"}
+LINES = {"text", "3i4k", *TURNS}
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 STANDARD = "-"
 """Stands for standard input or output."""

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from illocute.errors import IllocuteError
-from illocute.formats import conllu, jsonl, labelled_lines, table, text
+from illocute.formats import conllu, jsonl, labelled_lines, table, text, transcript
 from illocute.formats.base import Parse, ReadOptions, Writer
-from illocute.formats.names import FORMATS, format_of
+from illocute.formats.names import FORMATS, TURNS, format_of
 from illocute.formats.streams import Source
 from illocute.formats.table_writer import TableWriter
 from illocute.scheme import Scheme
@@ -20,6 +20,9 @@ _READERS: dict[str, Callable[[Source, ReadOptions], Iterator[Parse]]] = {
     "tsv": partial(table.read, usual="\t"),
     "conllu": conllu.read,
     "3i4k": labelled_lines.read,
+    "transcript": transcript.read,
+    "mrda": partial(transcript.read_barred, tags=("basic", "general", "full")),
+    "swda": partial(transcript.read_barred, tags=("tag",)),
 }
 
 
@@ -52,7 +55,7 @@ def writer(name: str, scheme: Scheme | None, input_formats: set[str]) -> Writer:
         case "csv" | "tsv":
             return TableWriter(name, input_formats)
         case _:
-            return labelled_lines.LineWriter(scheme, numbered=name == "3i4k")
+            return labelled_lines.LineWriter(scheme, name == "3i4k", speakers=name in TURNS)
 
 
 def _known(name: str) -> str:

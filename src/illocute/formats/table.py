@@ -3,16 +3,16 @@
 import codecs
 import csv
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 
 from illocute.errors import InputError
 from illocute.formats.base import (
     ANSWERS,
-    GOLD,
+    KEPT_AS,
     Block,
     Parse,
     ReadOptions,
@@ -21,10 +21,12 @@ from illocute.formats.base import (
     no_field,
 )
 from illocute.formats.streams import MAX_RECORD_BYTES, TOO_LONG, Source
+from illocute.utterances import DIALOGUE, SPEAKER
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100
 BLOCK_CHARACTERS = 1 << 18
+OURS = (*ANSWERS, *KEPT_AS, *KEPT_AS.values())
 
 
 class Row(NamedTuple):
@@ -60,7 +62,7 @@ class TableBlock(Block):
     def __init__(self, table: Table, rows: list[Row]) -> None:
         self.file, self.table, self.rows = table.file, table, rows
         self._records = list(filter(table.is_record, rows))
-        width, column = len(table.names), table.text_column
+        width = len(table.names)
         for row in self._records:
             if len(row.cells) > width and "".join(row.cells[width:]).strip():
                 cause = (
@@ -68,7 +70,7 @@ class TableBlock(Block):
                     f"put quotes around a text with {table.separator!r} in it"
                 )
                 raise InputError(self.file, row.line, cause)
-        self.texts = [r.cells[column] if column < len(r.cells) else "" for r in self._records]
+        self.texts = self._column(table.text_column)
 
     def record_of(self, row: Row) -> Record:
         return dict(
@@ -77,6 +79,15 @@ class TableBlock(Block):
 
     def records(self) -> Iterator[tuple[int, Record]]:
         return ((row.line, self.record_of(row)) for row in self._records)
+
+    def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
+        known = self.table.names
+        found = (find_field(known, [name]) for name in names)
+        lines = [row.line for row in self._records]
+        return lines, [self._column(known.index(name)) if name else repeat("") for name in found]
+
+    def _column(self, at: int) -> list[str]:
+        return [row.cells[at] if at < len(row.cells) else "" for row in self._records]
 
     def written(self) -> list[str]:
         return [row.written for row in self._records]
@@ -117,6 +128,9 @@ def _find_table(source: Source, head: list[str], options: ReadOptions, usual: st
         raise InputError(source.name, line, no_field("text", options.text_names, names))
     if [cell.strip() for cell in header.cells].count(name) > 1:
         raise InputError(source.name, line, f"two columns are named '{name}'")
+    for what, wanted in ((SPEAKER, options.speaker_column), (DIALOGUE, options.dialogue_column)):
+        if wanted and not find_field(names, [wanted]):
+            raise InputError(source.name, line, no_field(what, [wanted], names))
     preamble = "".join(head[: line - 1])
     mark = codecs.BOM_UTF8.decode() * source.marked
     return Table(source.name, separator, preamble, header, names, names.index(name), mark)
@@ -158,7 +172,7 @@ def _lenient_cells(line: str, separator: str) -> list[str]:
 def _names(header: list[str]) -> list[str]:
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
-        name = find_field((*ANSWERS, GOLD), [cell]) or cell.strip() or f"column_{number}"
+        name = find_field(OURS, [cell]) or cell.strip() or f"column_{number}"
         while name in names:
             name = f"{name}_{number}"
         names[name] = None

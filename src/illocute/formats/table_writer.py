@@ -10,7 +10,11 @@ from typing import Any
 from illocute.errors import InputError
 from illocute.formats.base import (
     ANSWERS,
+    ANTECEDENT,
+    EXPLANATION,
     GOLD,
+    LABEL,
+    SCORE,
     Block,
     Entry,
     Writer,
@@ -73,27 +77,35 @@ class TableWriter(Writer):
         if self._like_the_input and not self._columns:
             self._separator = table.separator
         names = {name: inert(name) for name in predictions.names}
-        columns = [[names[x] if x else "" for x in predictions.labels], score_texts(predictions)]
+        columns = {LABEL: [names[x] if x else "" for x in predictions.labels]}
+        columns[SCORE] = score_texts(predictions)
+        if predictions.antecedents is not None:
+            columns[ANTECEDENT] = [str(back or "") for back in predictions.antecedents.tolist()]
         if predictions.explanations is not None:
-            columns.append([inert(reason or "") for reason in predictions.explanations])
+            columns[EXPLANATION] = [inert(reason or "") for reason in predictions.explanations]
         written = dict(zip(table.names, table.header.cells, strict=True))
-        header = relabel(written, *ANSWERS[: len(columns)])
+        header = relabel(written, columns)
         if not self._columns:
             self._columns, self._end = list(header), _ending(table.header)
             yield table.mark
             yield table.preamble if table.separator == self._separator else self._recast(table)
-            yield self._row(name if name in (*ANSWERS, GOLD) else written[name] for name in header)
+            yield self._row(
+                name if name in (*columns, GOLD) else written.get(name, name) for name in header
+            )
         if list(header) != self._columns:
             yield from self._from_entries(list(tagged_entries(block, predictions)))
             return
-        as_written = table.separator == self._separator and set(ANSWERS).isdisjoint(table.names)
-        answers = zip(*columns, strict=True)
+        as_written = table.separator == self._separator and {*ANSWERS, *columns}.isdisjoint(
+            table.names
+        )
+        answers = zip(*columns.values(), strict=True)
         for row in block.rows:
             added = next(answers) if table.is_record(row) else ("",) * len(columns)
             if as_written and len(row.cells) == len(table.names):
                 yield row.written.rstrip("\r\n") + self._separator + self._row(added)
             else:
-                yield self._row(relabel(block.record_of(row), *added).values())
+                new = dict(zip(columns, added, strict=True))
+                yield self._row(relabel(block.record_of(row), new).values())
 
     def _recast(self, table: Table) -> str:
         """The title of a table, for an output with another separator."""

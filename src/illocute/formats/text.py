@@ -1,8 +1,9 @@
 """Plain text: a sentence a line, or running text that is split into sentences."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import repeat
 
 from illocute.formats.base import TEXT, Block, Parse, ReadOptions, Record
 from illocute.formats.streams import CHUNK_BYTES, Chunk, Source, after_last_line
@@ -16,6 +17,9 @@ class TextBlock(Block):
 
     def records(self) -> Iterator[tuple[int, Record]]:
         return ((line, {TEXT: text}) for line, text in zip(self._lines, self.texts, strict=True))
+
+    def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
+        return self._lines, [repeat("")] * len(names)
 
     def written(self) -> list[str]:
         return [text + "\n" for text in self.texts]

@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,9 +14,9 @@ import numpy as np
 from illocute.errors import IllocuteError
 from illocute.models import folder
 from illocute.models.folder import Config, Normalisation
-from illocute.predictions import NO_LABEL, Predictions
+from illocute.predictions import NO_LABEL, Prediction, Predictions
 from illocute.scheme import Scheme
-from illocute.utterances import ASKS, BLANK, Utterance, Utterances, as_list
+from illocute.utterances import ASKS, BLANK, SPEAKER, Utterance, Utterances, as_list
 
 SLICE = 4096
 """Texts that a thread takes at a time: few enough for their arrays to stay in its cache."""
@@ -28,6 +29,16 @@ class Helpers(NamedTuple):
     sentiment: str | None = None
 
 
+class Reach(NamedTuple):
+    """How many records before and after a text can bear on its label."""
+
+    back: int = 0
+    ahead: int = 0
+
+    def given(self, live: bool) -> "Reach":
+        return Reach(self.back) if live else self
+
+
 class Model(ABC):
     """A kind of model supplies `predict`, `write` and `read`; tagging and saving are shared."""
 
@@ -38,6 +49,7 @@ class Model(ABC):
     """Whether to call `predict` from several threads. False if it uses all cores by itself."""
     reads_details = False
     """Whether it looks at more of a record than its text."""
+    reach = Reach()
 
     def __init__(self, scheme: Scheme, normalisation: Normalisation) -> None:
         self.scheme, self.normalisation = scheme, normalisation
@@ -67,21 +79,40 @@ class Model(ABC):
         *,
         threads: int | None = None,
         explain: bool = False,
+        live: bool = False,
     ) -> Predictions:
-        """Label strings, or records with a `text`, on all cores unless `threads` says fewer."""
+        """Label strings, or records with a `text`, on all cores unless `threads` says fewer.
+
+        Consecutive items of one `dialogue` are each other's context; if `live`, only earlier ones.
+        """
         items = as_list(utterances)
+        return self.tag_rows(items, range(len(items)), threads, explain, live)
+
+    def tag_rows(
+        self, items: list[Any], rows: range, threads: int | None, explain: bool, live: bool
+    ) -> Predictions:
+        """Label some of the items, with the others as their context."""
+        back, ahead = self.reach.given(live)
 
         def tag_slice(start: int) -> Predictions:
-            return self.predict(Utterances.of(items[start : start + SLICE], start), explain)
+            first, end = max(start - back, 0), min(start + SLICE, rows.stop)
+            batch = Utterances.of(items[first : end + ahead], first)
+            batch.live, batch.wanted = live, slice(start - first, end - first)
+            found = self.predict(batch, explain)
+            return found if len(found) == end - start else found.take(batch.wanted)
 
-        starts = range(0, len(items), SLICE)
+        starts = rows[::SLICE]
         workers = self.thread_count(threads)
         if len(starts) <= 1:
-            return tag_slice(0)
+            return tag_slice(rows.start)
         if workers == 1:
             return Predictions.joined(list(map(tag_slice, starts)))
         with ThreadPoolExecutor(workers) as pool:
             return Predictions.joined(list(pool.map(tag_slice, starts)))
+
+    def live(self) -> "Conversation":
+        """Start a dialogue that is tagged one turn at a time."""
+        return Conversation(self)
 
     def decide(self, batch: Utterances, logits: np.ndarray) -> Predictions:
         """From log-probabilities to labels."""
@@ -101,6 +132,30 @@ class Model(ABC):
 
     def __repr__(self) -> str:
         return f"<{self.kind} model {self.scheme.name!r}: {', '.join(self.labels)}>"
+
+
+class Conversation:
+    """A dialogue as it goes on. It keeps as many of its turns as the model can use."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._history: deque[Any] = deque(maxlen=model.reach.back)
+
+    def tag(
+        self, turn: str | Mapping[str, Any], speaker: object = None, *, explain: bool = False
+    ) -> Prediction:
+        """Label the next turn: a text, or a record like those that `Model.tag` takes."""
+        record: dict[str, Any] = dict(turn) if isinstance(turn, Mapping) else {"text": turn}
+        if speaker is not None:
+            record[SPEAKER] = speaker
+        items = [*self._history, record]
+        found = self._model.tag_rows(items, range(len(items))[-1:], 1, explain, live=True)
+        self._history.append(record)
+        return found[0]
+
+    def reset(self) -> None:
+        """Forget what has been said."""
+        self._history.clear()
 
 
 @numba.njit(cache=True, nogil=True)

@@ -1,5 +1,6 @@
 """The cascade: a first stage labels everything, and a gate passes some texts on to a second."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from illocute.errors import IllocuteError
 from illocute.models import folder, loader
-from illocute.models.base import Helpers, Model
+from illocute.models.base import Helpers, Model, Reach
 from illocute.models.folder import Config
 from illocute.predictions import NO_LABEL, Predictions
 from illocute.utterances import Utterances
@@ -56,6 +57,7 @@ class Cascade(Model):
         self.first, self.second, self.gate = first, second, gate
         self.threaded = first.threaded and second.threaded
         self.reads_details = first.reads_details or second.reads_details
+        self.reach = Reach(*map(max, first.reach, second.reach))
         self._gated = first.scheme.columns(gate.labels)
         self.card = (
             f"# {self.scheme.name}\n\nA cascade. The {first.kind} model in `first` labels "
@@ -67,8 +69,15 @@ class Cascade(Model):
         early = self._ask(self.first, batch, explain)
         passed = (early.confidences < self.gate.confidence) | np.isin(early.indices, self._gated)
         passed &= early.indices != NO_LABEL
-        rows = passed.nonzero()[0]
-        late = self._ask(self.second, batch.take(rows.tolist()), explain)
+        rows = np.arange(len(batch))[batch.wanted][passed[batch.wanted]]
+        if any(self.second.reach):  # it must hear the turns around them too
+            late = self._ask(self.second, batch, explain).take(rows)
+        else:
+            late = self._ask(self.second, batch.take(rows.tolist()), explain)
+        if early.antecedents is not None or late.antecedents is not None:
+            if early.antecedents is None:
+                early.antecedents = np.zeros(len(batch), np.int32)
+            early.antecedents[rows] = 0 if late.antecedents is None else late.antecedents
         early.probabilities[rows], early.indices[rows] = late.probabilities, late.indices
         explanations = early.explanations and [
             e and f"first stage: {e}" for e in early.explanations
@@ -76,7 +85,7 @@ class Cascade(Model):
         if explanations:
             for row, reason in zip(rows, late.explanations or (), strict=True):
                 explanations[row] = f"second stage: {reason}"
-        return Predictions(self.labels, early.probabilities, early.indices, explanations, passed)
+        return replace(early, explanations=explanations, passed_on=passed)
 
     def _ask(self, stage: Model, batch: Utterances, explain: bool) -> Predictions:
         return stage.predict(batch, explain).under(self.labels, self.scheme.columns(stage.labels))

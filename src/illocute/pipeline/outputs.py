@@ -13,7 +13,8 @@ from illocute.formats.names import LINES, STANDARD, format_of, suffix_of
 def output_format_for(target: str, input_formats: set[str]) -> str:
     if suffix_of(target):
         named = format_of(target, "--to")
-        return "3i4k" if named == "text" and input_formats == {"3i4k"} else named
+        alike = named == "text" and len(input_formats) == 1 and input_formats <= LINES
+        return min(input_formats) if alike else named
     if len(input_formats) == 1 and not input_formats & LINES:
         return min(input_formats)
     return "jsonl"

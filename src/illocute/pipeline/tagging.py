@@ -9,7 +9,8 @@ from itertools import chain
 
 from illocute.errors import IllocuteError
 from illocute.formats import registry
-from illocute.formats.base import Parse, ReadOptions
+from illocute.formats.base import ReadOptions
+from illocute.formats.batches import Batch, batches
 from illocute.formats.names import LINES, STANDARD
 from illocute.formats.streams import open_output
 from illocute.models.base import Model
@@ -33,6 +34,7 @@ def tag_files(
     output_format: str | None = None,
     threads: int | None = None,
     explain: bool = False,
+    live: bool = False,
 ) -> Tally:
     """Tag the inputs, in order, into one output. `-` is standard input or output."""
     files, target = [os.fspath(path) for path in inputs], os.fspath(output)
@@ -43,7 +45,9 @@ def tag_files(
     if explain and output_format in LINES:
         raise IllocuteError(f"{target}: plain lines have no room for explanations; write .jsonl")
     writer = registry.writer(output_format, model.scheme, formats)
-    blocks = chain.from_iterable([registry.read(file, options) for file in files])
+    blocks = chain.from_iterable(
+        [batches(f, options, model.reads_details, *model.reach.given(live)) for f in files]
+    )
     workers, tally = model.thread_count(threads), Tally()
 
     with (
@@ -52,11 +56,10 @@ def tag_files(
         ThreadPoolExecutor(workers) as pool,
     ):
 
-        def work(parse: Parse, wait_for_earlier: Callable[[], None]) -> None:
+        def work(parse: Callable[[], Batch], wait_for_earlier: Callable[[], None]) -> None:
             try:
-                block = parse()
-                items = block.items(model.reads_details, options.raw)
-                predictions = model.tag(items, threads=1, explain=explain)
+                block, items, rows = parse()
+                predictions = model.tag_rows(items, rows, 1, explain, live)
                 data = None if writer.in_order else writer.render(block, predictions)
             finally:
                 wait_for_earlier()  # which raises the earliest error, if there is one

@@ -67,6 +67,7 @@ def bootstrap(
             Lesson.of(taught),
             set(map(wording, taught.texts + held_out.texts)),
             seed,
+            repeats=any(model.reach),
         )
         if not lessons.size:
             raise IllocuteError(f"{', '.join(map(str, pool))}: no unlabelled text to learn from")

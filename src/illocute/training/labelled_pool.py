@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from illocute.features.characters import wording
-from illocute.formats import registry
 from illocute.formats.base import ReadOptions
+from illocute.formats.batches import batches
 from illocute.formats.examples import Paths
 from illocute.models.base import Model
 from illocute.progress import progress
@@ -35,18 +35,19 @@ def label_pool(
     def key(u: Utterance) -> int:
         return key_of((u.text, u.tokens, u.sentiment))
 
+    options = replace(options, scheme=teacher.scheme)
     with progress("labelling", "texts") as advance:
         for file in files:
-            for parse in registry.read(os.fspath(file), replace(options, scheme=teacher.scheme)):
-                block = parse()
-                details = teacher.reads_details
-                found = (
-                    block.utterances(options.raw) if details else list(map(Utterance, block.texts))
-                )
-                rows = memo.rows(found, ask, key, lambda utterance: len(utterance.text))
+            for parse in batches(os.fspath(file), options, teacher.reads_details, *teacher.reach):
+                block, items, wanted = parse()
+                if any(teacher.reach):  # its label for a text differs from place to place
+                    rows = teacher.tag_rows(items, wanted, None, False, False).probabilities
+                else:
+                    found = items if teacher.reads_details else list(map(Utterance, items))
+                    rows = memo.rows(found, ask, key, lambda utterance: len(utterance.text))
                 for row in np.flatnonzero(rows.any(1)).tolist():
                     yield tidy(block.texts[row]), rows[row]
-                advance(len(found))
+                advance(len(rows))
 
 
 class LabelledPool(Sequence[Lesson]):
@@ -59,14 +60,22 @@ class LabelledPool(Sequence[Lesson]):
         gold: Lesson,
         barred: Collection[str],
         seed: int,
+        repeats: bool = False,
     ) -> None:
-        """`barred` holds wordings that the teacher must not teach, since they have true labels."""
+        """`barred` holds wordings that the teacher must not teach, since they have true labels.
+
+        With `repeats`, a text counts once for each different label that the teacher gave it.
+        """
         self._scratch, self._gold, self._first = scratch, gold, 0
         scratch.execute("CREATE TABLE found (key INTEGER, text TEXT, target BLOB)")
         scratch.executemany(
             "INSERT INTO found VALUES (?, ?, ?)",
             (
-                (key_of((seed, text)), text, target.tobytes())
+                (
+                    key_of((seed, text, target.tobytes()) if repeats else (seed, text)),
+                    text,
+                    target.tobytes(),
+                )
                 for text, target in labelled
                 if not (barred and wording(text) in barred)
             ),

@@ -1,0 +1,47 @@
+"""A file's blocks as batches for a model, each with as much context as the model can use."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from illocute.formats import registry
+from illocute.formats.base import Block, Parse, ReadOptions
+
+
+class Batch(NamedTuple):
+    block: Block
+    items: list[Any]
+    rows: range
+    """Which of the items are the block's own. The others are from the blocks around it."""
+
+
+def batches(
+    file: str, options: ReadOptions, detailed: bool, back: int, ahead: int
+) -> Iterator[Callable[[], Batch]]:
+    """Bare texts are faster than `detailed` utterances. With no context, any thread can parse."""
+    alone = (partial(_alone, parse, options, detailed) for parse in registry.read(file, options))
+    return _in_context((parse() for parse in alone), back, ahead) if back or ahead else alone
+
+
+def _alone(parse: Parse, options: ReadOptions, detailed: bool) -> Batch:
+    block = parse()
+    items = block.utterances(options) if detailed else block.texts
+    return Batch(block, items, range(len(items)))
+
+
+def _in_context(source: Iterable[Batch], back: int, ahead: int) -> Iterator[Callable[[], Batch]]:
+    """A block waits until `ahead` more records have come, or the file has ended."""
+    earlier: list[Any] = []
+    waiting: deque[Batch] = deque()
+    for batch in chain(source, [None]):
+        waiting.extend([batch] if batch else [])
+        while waiting:
+            later = chain.from_iterable(other.items for other in islice(waiting, 1, None))
+            if len(following := list(islice(later, ahead))) < ahead and batch:
+                break
+            block, items, _ = waiting.popleft()
+            said = earlier + items
+            yield partial(Batch, block, said + following, range(len(earlier), len(said)))
+            earlier = said[max(len(said) - back, 0) :]

@@ -1,0 +1,70 @@
+"""A turn on each line: typed as `A: text`, or with bars between its fields as in MRDA and SwDA."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import repeat
+
+from illocute.formats.base import TEXT, Block, Parse, ReadOptions, Record, find_field
+from illocute.formats.streams import Chunk, Source
+from illocute.formats.text import lines_of
+from illocute.utterances import SPEAKER
+
+# Up to four words and a colon. That of a time or an address is part of the text.
+_TURN = re.compile(
+    r"\s*+(?:\[[\d:.,]++\]\s*+)?+((?:[^\s:：?!,;\"]{1,40}+[ \t]*+){1,4}+)(?!(?<=\d):\d\d|://)[:：]\s*+"
+)
+
+
+class TurnBlock(Block):
+    def __init__(self, chunk: Chunk) -> None:
+        lines = lines_of(chunk)
+        kept = [at for at, line in enumerate(lines) if line.strip()]
+        self.file, self.lines = chunk.file, [lines[at] for at in kept]
+        self.numbers = [chunk.line + at for at in kept]
+        self.fields: dict[str, list[str]] = {}
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        rows = zip(*self.fields.values(), strict=True)
+        return zip(self.numbers, map(dict, map(zip, repeat(self.fields), rows)), strict=True)
+
+    def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
+        found = (find_field(self.fields, [name]) for name in names)
+        return self.numbers, [self.fields[name] if name else repeat("") for name in found]
+
+    def written(self) -> list[str]:
+        return [line + "\n" for line in self.lines]
+
+
+def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
+    """A line that names no speaker is more from the last one."""
+    speaker = ""
+    for chunk in source.chunks():
+        block, speakers, texts = TurnBlock(chunk), [], []
+        for line, named in zip(block.lines, map(_TURN.match, block.lines), strict=True):
+            if named:
+                speaker, line = named[1].rstrip(), line[named.end() :]
+            speakers.append(speaker)
+            texts.append(line.strip())
+        block.texts, block.fields = texts, {SPEAKER: speakers, TEXT: texts}
+        yield partial(_given, block)
+
+
+def _given(block: Block) -> Block:
+    return block
+
+
+def read_barred(source: Source, options: ReadOptions, tags: tuple[str, ...]) -> Iterator[Parse]:
+    return (partial(_barred, chunk, (SPEAKER, TEXT, *tags)) for chunk in source.chunks())
+
+
+def _barred(chunk: Chunk, names: tuple[str, ...]) -> Block:
+    block = TurnBlock(chunk)
+    rows = [line.split("|") for line in block.lines]
+    for number, row in zip(block.numbers, rows, strict=True):
+        if len(row) != len(names):
+            cause = f"expected {'|'.join(names)}, but found {len(row)} fields"
+            raise chunk.error(number - chunk.line, cause)
+    block.fields = {name: [row[at] for row in rows] for at, name in enumerate(names)}
+    block.texts = block.fields[TEXT]
+    return block
