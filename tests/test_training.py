@@ -11,7 +11,7 @@ import illocute
 from illocute.features.ngrams import hash_ngrams
 from illocute.formats.examples import Examples
 from illocute.models.folder import Normalisation
-from illocute.models.student import Student
+from illocute.models.student import Reader, Student
 from illocute.scheme import Scheme
 from illocute.training import stored_teacher
 from illocute.training.augmentation import splice, with_bare_copies
@@ -69,12 +69,12 @@ def test_compiled_student_computes_what_the_network_does(word_order):
         shared_parts(pieces), pretrained, 64, 2, StudentSettings(channels=50, hidden=7)
     ).eval()
     network.phrases.data.normal_()
-    compiled = Student(SCHEME, Normalisation(), vocabulary, network.fold()).logits(
+    compiled = Student(SCHEME, Normalisation(), Reader(vocabulary, network.fold())).logits(
         Utterances(texts)
     )
     for text, logits in zip(texts, compiled, strict=True):
         units, offsets = vocabulary.cut(Utterances([text]).packed)
-        inputs = (units[None], hash_ngrams(units, offsets, 64)[None], offsets[1:])
+        inputs = (units, hash_ngrams(units, offsets, 64), offsets[1:])
         expected = network(*(torch.tensor(array.astype(np.int64)) for array in inputs))
         assert np.allclose(logits, expected.detach()[0], atol=0.02, rtol=0.02)
 

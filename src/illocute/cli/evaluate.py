@@ -29,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--folds", type=positive, metavar="N", help="cross-validate, with the options of 'train'"
     )
+    parser.add_argument("--live", action="store_true", help="give a model no later turns")
     add_json(parser)
     add_seed(parser)
     add_learning(parser)
@@ -57,11 +58,16 @@ def run(options: argparse.Namespace) -> None:
         examples = read_examples(options.files, scheme, reading(options))
     else:
         examples = labelled(options, "folds")
-    said = {name: answers(model, examples) for name, model in models.items()}
+    said = {name: answers(model, examples, options.live) for name, model in models.items()}
     if options.folds:
         train = trainer(options)
         said[f"{options.kind or 'student'}, {options.folds} folds"] = cross_validate(
-            examples, lambda known: train(known).model, options.folds, options.seed
+            examples,
+            lambda known: train(known).model,
+            options.folds,
+            options.seed,
+            in_context=options.kind == "dialogue",
+            live=options.live,
         )
 
     results = {name: judge(found, examples, options.seed) for name, found in said.items()}

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 BALANCES = {"natural": 0.0, "between": 0.5, "equal": 1.0}
 KINDS = {
     "student": "fast (the default)",
+    "dialogue": "as fast, and reads the turns around",
     "frozen": "a linear layer on the --encoder",
     "encoder": "the --encoder, fine-tuned",
     "rules": "readable, over parses",
@@ -106,6 +107,12 @@ def trainer(options: argparse.Namespace) -> Callable[..., "Trained"]:
         raise IllocuteError(
             "--pool needs an --encoder and the kind student; see also 'illocute bootstrap'"
         )
+    if kind == "dialogue":
+        from illocute.training.dialogue import train_dialogue
+
+        if settings:
+            raise IllocuteError("--kind dialogue takes no --encoder")
+        return partial(train_dialogue, balance=balance, seed=options.seed)
     if kind == "rules":
         from illocute.training.rule_learning import train_rules
 

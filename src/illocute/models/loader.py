@@ -17,6 +17,7 @@ from illocute.scheme import BUNDLED
 KINDS = {
     "student": "illocute.models.student:Student",
     "encoder": "illocute.models.encoder:Encoder",
+    "dialogue": "illocute.models.dialogue:Dialogue",
     "rules": "illocute.models.rules:Rules",
     "cascade": "illocute.models.cascade:Cascade",
 }

@@ -1,4 +1,4 @@
-"""Models that score each label from the text alone, and explain themselves by its words."""
+"""Models that give each label a score, and explain themselves by the words of the text."""
 
 import re
 from abc import abstractmethod
@@ -25,22 +25,28 @@ class Scorer(Model):
     def rescale(self, factor: float, shift: np.ndarray) -> None:
         """From now on, give `logits * factor + shift`."""
 
+    def labelled(self, batch: Utterances) -> Predictions:
+        return self.decide(batch, self.logits(batch))
+
     def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
-        predictions = self.decide(batch, self.logits(batch))
+        predictions = self.labelled(batch)
         if explain:
             parts = (
-                slice(start, start + EXPLAINED_AT_ONCE)
+                range(len(batch))[start : start + EXPLAINED_AT_ONCE]
                 for start in range(0, len(batch), EXPLAINED_AT_ONCE)
             )
             predictions.explanations = [
-                words
-                for rows in parts
-                for words in self._weighed(batch.texts[rows], predictions[rows])
+                words for rows in parts for words in self._weighed(batch, rows, predictions)
             ]
         return predictions
 
-    def _weighed(self, texts: list[str], predictions: Predictions) -> Iterator[str | None]:
+    def if_said(self, texts: list[str], batch: Utterances, rows: np.ndarray) -> Predictions:
+        """The labels that the texts would get, each in the place of one row of the batch."""
+        return self.labelled(Utterances(texts))
+
+    def _weighed(self, batch: Utterances, part: range, whole: Predictions) -> Iterator[str | None]:
         """The words without which the log-odds of each text's label would fall the most."""
+        texts, predictions = batch.texts[part.start : part.stop], whole[part.start : part.stop]
         worded = [ends_of(_WORD.findall(tidy(text)), MAX_UNITS) for text in texts]
         gapped = [
             " ".join(("".join(words[:at]), "".join(words[at + 1 :])))
@@ -48,7 +54,7 @@ class Scorer(Model):
             for at in range(len(words))
         ]
         rows = np.repeat(np.arange(len(texts)), [len(words) for words in worded])
-        without = self.predict(Utterances(gapped)).probabilities
+        without = self.if_said(gapped, batch, rows + part.start).probabilities
         weights = _log_odds(predictions.probabilities, predictions.indices)[rows]
         weights -= _log_odds(without, predictions.indices[rows])
         remaining = iter(weights.round(1).tolist())

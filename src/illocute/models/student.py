@@ -49,41 +49,55 @@ class Weights(NamedTuple):
     output_bias: np.ndarray
 
 
-class Student(Scorer):
-    kind = "student"
+class Reader:
+    """The network itself: from texts to a row of numbers for each."""
 
-    def __init__(
-        self, scheme: Scheme, normalisation: Normalisation, vocabulary: Vocabulary, weights: Weights
-    ) -> None:
-        super().__init__(scheme, normalisation)
+    def __init__(self, vocabulary: Vocabulary, weights: Weights) -> None:
         if len(weights.windows) != vocabulary.size + 1 or weights.output.shape[1] != sum(
             weights.hidden.shape
         ):
             raise ValueError(f"{folder.WEIGHTS}: the arrays do not fit each other")
         self.vocabulary, self.weights = vocabulary, Weights(*map(_aligned, weights))
 
-    def logits(self, batch: Utterances) -> np.ndarray:
-        units, offsets = self.vocabulary.cut(batch.packed)
+    @classmethod
+    def of(cls, arrays: dict[str, np.ndarray]) -> "Reader":
+        table, keys, longest = (arrays[name] for name in ("characters", "keys", "longest"))
+        weights = Weights(*(arrays[name] for name in Weights._fields))
+        return cls(Vocabulary.of_keys(table, keys, longest.item()), weights)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        table, keys, _, longest = self.vocabulary
+        reading = {"characters": table, "keys": keys, "longest": np.array([longest], np.int64)}
+        return reading | self.weights._asdict()
+
+    def outputs(self, units: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         ngrams = hash_ngrams(units, offsets, len(self.weights.phrases))
         return forward(units, offsets, ngrams, *self.weights)
 
+
+class Student(Scorer):
+    kind = "student"
+
+    def __init__(self, scheme: Scheme, normalisation: Normalisation, reader: Reader) -> None:
+        super().__init__(scheme, normalisation)
+        self.reader = reader
+
+    def logits(self, batch: Utterances) -> np.ndarray:
+        return self.reader.outputs(*self.reader.vocabulary.cut(batch.packed))
+
     def rescale(self, factor: float, shift: np.ndarray) -> None:
-        self.weights.output[:] *= factor
-        self.weights.phrase_steps[:] *= factor
-        self.weights.output_bias[:] = self.weights.output_bias * factor + shift
+        weights = self.reader.weights
+        weights.output[:] *= factor
+        weights.phrase_steps[:] *= factor
+        weights.output_bias[:] = weights.output_bias * factor + shift
 
     def write(self, path: Path) -> None:
-        table, keys, _, longest = self.vocabulary
-        reading = {"characters": table, "keys": keys, "longest": np.array([longest], np.int64)}
-        folder.write_arrays(path, reading | self.weights._asdict())
+        folder.write_arrays(path, self.reader.arrays())
 
     @classmethod
     def read(cls, path: Path, config: Config, helpers: Helpers) -> Self:
         arrays = folder.read_arrays(path, LAYOUT, labels=len(config.scheme.labels), **FIXED_SIZES)
-        vocabulary = Vocabulary.of_keys(
-            arrays.pop("characters"), arrays.pop("keys"), arrays.pop("longest").item()
-        )
-        return cls(config.scheme, config.normalisation, vocabulary, Weights(**arrays))
+        return cls(config.scheme, config.normalisation, Reader.of(arrays))
 
 
 def _aligned(array: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -10,6 +11,8 @@ from illocute.progress import progress
 from illocute.training.lessons import Lesson
 
 WARM_UP = 0.06
+
+T = TypeVar("T")
 
 
 def steps_for(lessons: Sequence[Lesson], batch: int, epochs: int) -> int:
@@ -37,8 +40,8 @@ def like_length_batches(
 def descend(
     what: str,
     optimiser: torch.optim.Optimizer,
-    lessons: Sequence[Lesson],
-    study: Callable[[Lesson], Iterable[torch.Tensor]],
+    lessons: Sequence[T],
+    study: Callable[[T], Iterable[torch.Tensor]],
     steps: int,
     before_step: Callable[[], object] = lambda: None,
     steady: bool = False,

@@ -56,3 +56,26 @@ class Plan:
     balance: float = 0.0
     """The class shares to calibrate for: from 0, those of the examples, to 1, equal shares."""
     seed: int = 0
+
+
+@dataclass(frozen=True)
+class DialogueSettings:
+    """A student reads each turn into `summary` numbers, and the rest compares the turns."""
+
+    student: StudentSettings = StudentSettings(
+        pieces=6000, hidden=8, buckets=1 << 14, dropout=0.1, unit_dropout=0.05, decay=0.05
+    )
+    summary: int = 48
+    pair: int = 24
+    hidden: int = 64
+    back: int = 6
+    ahead: int = 2
+    epochs: int = 8
+    dropout: float = 0.1
+    bare: float = 0.3
+    """The share of stretches that are shown without punctuation."""
+    nameless: float = 0.1
+    """The share that are shown without speakers."""
+    live: float = 0.25
+    """The share that are shown without later turns."""
+    hint_weight: float = 0.5

@@ -15,26 +15,45 @@ from illocute.sampling import numbered, partition
 
 FOLDS, TRIAL_FOLDS = 10, 5
 ENOUGH_HELD_OUT = 1000
+ENOUGH_DIALOGUES = 30
 
 
 def cross_validate(
-    examples: Examples, learn: Callable[[Examples], Model], folds: int, seed: int = 0
+    examples: Examples,
+    learn: Callable[[Examples], Model],
+    folds: int,
+    seed: int = 0,
+    *,
+    in_context: bool = False,
+    live: bool = False,
 ) -> Predictions:
-    """Each example's prediction from a model that had seen no text with the same wording."""
-    groups = numbered(map(wording, examples.texts))
+    """Each example's prediction from a model that had seen no text with the same wording.
+
+    For a model that reads turns `in_context`, dialogues or long stretches are held out instead.
+    """
+    groups = passages(examples) if in_context else numbered(map(wording, examples.texts))
     if not 2 <= folds <= groups.max() + 1:
         raise IllocuteError(
             f"cannot make {folds} folds: it takes from 2 to as many as there are different "
-            f"texts ({groups.max() + 1:,})"
+            f"{'passages' if in_context else 'texts'} ({groups.max() + 1:,})"
         )
     fold_of, parts = partition(groups, examples.labels, [1] * folds, seed), []
     with progress("cross-validating", "folds", folds) as advance:
         for fold in np.unique(fold_of):
             model = learn(examples.select(fold_of != fold))
-            parts.append(answers(model, examples.select(fold_of == fold)))
+            parts.append(answers(model, examples.select(fold_of == fold), live))
             advance(1)
-    joined, back = Predictions.joined(parts), np.argsort(np.argsort(fold_of, kind="stable"))
-    return Predictions(joined.names, joined.probabilities[back], joined.indices[back])
+    return Predictions.joined(parts).take(np.argsort(np.argsort(fold_of, kind="stable")))
+
+
+def passages(examples: Examples) -> np.ndarray:
+    """A group for each example: its dialogue or, if there are few of those, a stretch of one."""
+    turns, rows, _ = examples.in_context
+    dialogues = numbered(turns[row].dialogue for row in rows)
+    if dialogues.max() + 1 >= ENOUGH_DIALOGUES:
+        return dialogues
+    size = max(1, len(rows) // (2 * ENOUGH_DIALOGUES))
+    return numbered(zip(dialogues.tolist(), (np.arange(len(rows)) // size).tolist(), strict=True))
 
 
 def held_out_masks(examples: Examples, most: int, seed: int) -> list[np.ndarray]:

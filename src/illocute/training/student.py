@@ -1,16 +1,15 @@
 """Fitting a student to hard or soft labels."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import torch
 
 from illocute.features.ngrams import hash_ngrams
-from illocute.features.units import RESERVED, WORD_START
+from illocute.features.units import RESERVED, WORD_START, Vocabulary
 from illocute.models.folder import Normalisation
 from illocute.models.hardware import best_device, mixed_precision
-from illocute.models.student import Student
+from illocute.models.student import Reader, Student
 from illocute.scheme import Scheme
 from illocute.training.augmentation import with_bare_copies
 from illocute.training.descent import descend, like_length_batches, soft_loss, steps_for
@@ -47,12 +46,8 @@ def fit_student(
         return Lesson(*with_bare_copies(*tidied)) if normalisation.punctuation else tidied
 
     first = prepared(lessons[0])
-    vocabulary, pieces = learn_vocabulary(first.texts, normalisation.punctuation, settings.pieces)
-    length = len(vocabulary.cut(Utterances(first.texts).packed)[0])
-    buckets = min(settings.buckets, 2 * length, MAX_PHRASE_WEIGHTS // len(scheme.labels))
-    pretrained = _pretrained(pieces, word_vectors) if word_vectors else None
-    network = StudentNetwork(
-        shared_parts(pieces), pretrained, buckets, len(scheme.labels), settings
+    vocabulary, network = new_student(
+        first.texts, normalisation, len(scheme.labels), settings, word_vectors
     )
     network.to(device).train()
 
@@ -64,24 +59,35 @@ def fit_student(
     def study(lesson: Lesson) -> Iterator[torch.Tensor]:
         texts, targets = first if len(lessons) == 1 else prepared(lesson)
         units, offsets = vocabulary.cut(Utterances(texts).packed)
-        ngrams, counts = hash_ngrams(units, offsets, buckets), np.diff(offsets)
+        ngrams, counts = hash_ngrams(units, offsets, len(network.phrases)), np.diff(offsets)
         for batch in like_length_batches(counts, size, rng):
-            at = offsets[batch, None] + np.arange(counts[batch].max())
-            at = np.minimum(at, offsets[batch + 1, None] - 1)
+            ends = counts[batch].cumsum()
+            at = np.arange(ends[-1]) + np.repeat(offsets[batch + 1] - ends, counts[batch])
             inputs = (units[at], ngrams[at], counts[batch])
             with mixed_precision(device):
                 logits = network(*(torch.tensor(a.astype(np.int64), device=device) for a in inputs))
             yield soft_loss(logits, targets[batch])
 
-    layers = (network.projection, network.convolution, network.hidden, network.output)
-    groups: list[dict[str, Any]] = [
-        {"params": [weight for layer in layers for weight in layer.parameters()]},
-        {"params": [network.own_vectors, network.part_vectors], "lr": settings.vector_rate},
-        {"params": [network.phrases], "lr": settings.phrase_rate},
-    ]
-    optimiser = torch.optim.AdamW(groups, settings.rate, weight_decay=settings.decay, fused=True)
+    optimiser = torch.optim.AdamW(
+        network.groups(), settings.rate, weight_decay=settings.decay, fused=True
+    )
     descend("training the student", optimiser, lessons, study, steps)
-    return Student(scheme, normalisation, vocabulary, network.fold())
+    return Student(scheme, normalisation, Reader(vocabulary, network.fold()))
+
+
+def new_student(
+    texts: list[str],
+    normalisation: Normalisation,
+    outputs: int,
+    settings: StudentSettings,
+    word_vectors: WordVectors | None,
+) -> tuple[Vocabulary, StudentNetwork]:
+    """A vocabulary for these texts, and an untrained network to go with it."""
+    vocabulary, pieces = learn_vocabulary(texts, normalisation.punctuation, settings.pieces)
+    length = len(vocabulary.cut(Utterances(texts).packed)[0])
+    buckets = min(settings.buckets, 2 * length, MAX_PHRASE_WEIGHTS // outputs)
+    pretrained = _pretrained(pieces, word_vectors) if word_vectors else None
+    return vocabulary, StudentNetwork(shared_parts(pieces), pretrained, buckets, outputs, settings)
 
 
 def _pretrained(pieces: Sequence[str], word_vectors: WordVectors) -> np.ndarray:

@@ -1,10 +1,14 @@
 """The student as a PyTorch network, and its folding into the tables that tag."""
 
+from math import log
+from typing import Any
+
 import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
+from illocute.features.ngrams import ORDERS
 from illocute.features.units import END, UNKNOWN
 from illocute.models.student import Weights
 from illocute.models.student_kernel import PLACES, REACH, WIDTH
@@ -13,6 +17,7 @@ from illocute.training.settings import StudentSettings
 INITIAL_SPREAD = 0.3
 VECTOR_DROPOUT = 0.1
 PHRASE_DROPOUT = 0.3
+LENGTH_STEP = 1.8
 
 
 class StudentNetwork(nn.Module):
@@ -52,31 +57,53 @@ class StudentNetwork(nn.Module):
     def forward(
         self, units: torch.Tensor, ngrams: torch.Tensor, counts: torch.Tensor
     ) -> torch.Tensor:
-        """Logits for rows of units, and of their n-grams, that are padded beyond `counts`."""
-        rows, length = units.shape
-        position = torch.arange(length, device=units.device).expand(rows, length)
-        inside = (position < counts[:, None]).unsqueeze(2)
+        """Logits for texts of `counts` units each, whose units and n-grams stand end to end."""
         if self.training:
             hide = torch.rand(units.shape, device=units.device) < self.settings.unit_dropout
             units = units.masked_fill(hide & (units > END), UNKNOWN)
         distinct, index = units.unique(return_inverse=True)
         vectors = functional.embedding(index, self.vectors(distinct))
-        keep = functional.dropout(torch.ones_like(vectors[:, :1]), VECTOR_DROPOUT, self.training)
-        padded = functional.pad(vectors * (inside * keep), (0, 0, REACH, REACH))
+        starts, order = counts.cumsum(0) - counts, counts.argsort()
+        # Texts of like length are pooled together, so that little work goes into padding.
+        sizes = counts[order].log().div(log(LENGTH_STEP)).long().unique(return_counts=True)[1]
+        groups = [self._pooled(vectors, starts[g], counts[g]) for g in order.split(sizes.tolist())]
+        pooled = torch.cat(groups)[order.argsort()]
+        pooled = functional.dropout(pooled, self.settings.dropout, self.training)
+
+        weights = counts.rsqrt().repeat_interleave(counts * ORDERS)
+        phrases = functional.embedding_bag(
+            ngrams.flatten(),
+            self.phrases,
+            starts * ORDERS,
+            mode="sum",
+            per_sample_weights=functional.dropout(weights, PHRASE_DROPOUT, self.training),
+        )
+        return self.output(torch.cat([pooled, self.hidden(pooled).relu()], 1)).float() + phrases
+
+    def _pooled(
+        self, vectors: torch.Tensor, starts: torch.Tensor, counts: torch.Tensor
+    ) -> torch.Tensor:
+        length = int(counts.max())
+        position = torch.arange(length, device=counts.device).expand(len(counts), length)
+        inside = (position < counts[:, None]).unsqueeze(2)
+        rows = functional.embedding((starts[:, None] + position) * inside[:, :, 0], vectors)
+        keep = functional.dropout(torch.ones_like(rows[:, :1]), VECTOR_DROPOUT, self.training)
+        padded = functional.pad(rows * (inside * keep), (0, 0, REACH, REACH))
         places = [
             functional.one_hot(steps.clamp(0, PLACES - 1), PLACES).to(padded.dtype)
             for steps in (position, counts[:, None] - 1 - position)
         ]
         windows = torch.cat([*(padded[:, k : k + length] for k in range(WIDTH)), *places], 2)
-        best = (self.convolution(windows) * inside).max(1).values.relu().float()
+        return (self.convolution(windows) * inside).max(1).values.relu().float()
 
-        weights = (inside * counts.rsqrt()[:, None, None]).expand(ngrams.shape).flatten(1)
-        weights = functional.dropout(weights, PHRASE_DROPOUT, self.training)
-        phrases = functional.embedding_bag(
-            ngrams.flatten(1), self.phrases, mode="sum", per_sample_weights=weights
-        )
-        pooled = functional.dropout(best, self.settings.dropout, self.training)
-        return self.output(torch.cat([pooled, self.hidden(pooled).relu()], 1)).float() + phrases
+    def groups(self) -> list[dict[str, Any]]:
+        """The weights, with their learning rates."""
+        layers = (self.projection, self.convolution, self.hidden, self.output)
+        return [
+            {"params": [weight for layer in layers for weight in layer.parameters()]},
+            {"params": [self.own_vectors, self.part_vectors], "lr": self.settings.vector_rate},
+            {"params": [self.phrases], "lr": self.settings.phrase_rate},
+        ]
 
     @torch.no_grad()
     def fold(self) -> Weights:

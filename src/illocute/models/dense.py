@@ -1,0 +1,66 @@
+"""A dense layer whose result for a row is the same in any batch, which BLAS does not promise."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+TILE_ROWS, LANES = 4, 16
+BLOCK = 32
+"""Rows to work on at a time: few enough to stay in the fastest cache."""
+
+
+def widened(layer: np.ndarray) -> np.ndarray:
+    """The layer with columns of zeros added, up to the width that `dense` needs."""
+    return np.pad(layer, ((0, 0), (0, -layer.shape[1] % LANES)))
+
+
+@njit(cache=True, nogil=True)
+def dense(inputs: np.ndarray, layer: np.ndarray, outputs: np.ndarray, rows: int) -> None:
+    """Fill the start of some rows of `outputs`. The last row of the widened `layer` is its bias."""
+    for column in range(0, layer.shape[1], LANES):
+        for row in range(0, rows, TILE_ROWS):
+            last = rows - 1
+            tile = (row, min(row + 1, last), min(row + 2, last), min(row + 3, last))
+            _tile(inputs, layer, outputs, tile, column)
+
+
+@intrinsic
+def _tile(_: Any, *operands: Any) -> Any:
+    """Sum a few rows by LANES columns in vector registers, which a plain loop never gets to use."""
+    vector = ir.VectorType(ir.FloatType(), LANES)
+    zeros = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kinds, (*arrays, tile, column) = (
+            signature.args[0],
+            cgutils.unpack_tuple(builder, *arguments),
+        )
+        inputs, layer, outputs = (
+            (kind, context.make_array(kind)(context, builder, array))
+            for kind, array in zip(kinds, arrays, strict=False)
+        )
+
+        def at(array: Any, row: Any, column: Any, kind: Any = vector) -> Any:
+            place = cgutils.get_item_pointer(context, builder, *array, [row, column])
+            return builder.bitcast(place, kind.as_pointer())
+
+        rows = cgutils.unpack_tuple(builder, tile)
+        depth = builder.sub(builder.extract_value(layer[1].shape, 0), column.type(1))
+        bias = builder.load(at(layer, depth, column), align=4)
+        sums = [cgutils.alloca_once_value(builder, bias) for _ in rows]
+        with cgutils.for_range(builder, depth) as loop:
+            weights = builder.load(at(layer, loop.index, column), align=4)
+            for row, total in zip(rows, sums, strict=True):
+                value = builder.load(at(inputs, row, loop.index, vector.element))
+                lane = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+                spread = builder.shuffle_vector(lane, lane, zeros)
+                product = builder.fmul(spread, weights, flags=["contract"])
+                builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
+        for row, total in zip(rows, sums, strict=True):
+            builder.store(builder.load(total), at(outputs, row, column), align=4)
+
+    return types.void(types.StarArgTuple.from_types(operands)), generate

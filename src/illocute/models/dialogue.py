@@ -1,0 +1,120 @@
+"""The dialogue model: a student sums up each turn, and a small network compares neighbours."""
+
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from illocute.features.context import (
+    ABSENT,
+    ECHOES,
+    FARTHEST,
+    RELATIONS,
+    neighbours_of,
+    surroundings,
+)
+from illocute.models import folder, student
+from illocute.models.base import Helpers, Reach
+from illocute.models.dialogue_kernel import DENSE_LAYERS, Comparison, compare
+from illocute.models.folder import Config, Normalisation
+from illocute.models.scorer import Scorer
+from illocute.models.student import Reader
+from illocute.predictions import Predictions
+from illocute.scheme import Scheme
+from illocute.utterances import Turns, Utterances
+
+LAYOUT = {
+    "salience": (np.float32, "vocabulary"),
+    "roles": (np.float32, "roles_in roles_out"),
+    "scene": (np.float32, "scene_in scene"),
+    "pointer": (np.float32, "pointer_in back"),
+    "focus": (np.float32, "focus_in scene"),
+    "verdict": (np.float32, "verdict_in acts"),
+    "slots": (np.float32, "slots relations pair"),
+    "echoes": (np.float32, "echoes pair"),
+    "appeal": (np.float32, "pair"),
+}
+NEVER = -1e4
+
+
+class Dialogue(Scorer):
+    kind = "dialogue"
+    reads_details = True
+
+    def __init__(
+        self,
+        scheme: Scheme,
+        normalisation: Normalisation,
+        reader: Reader,
+        salience: np.ndarray,
+        comparison: Comparison,
+    ) -> None:
+        super().__init__(scheme, normalisation)
+        self.reader, self.salience, self.comparison = reader, salience, comparison
+        (slots, _, pair), summary = comparison.slots.shape, len(reader.weights.output)
+        hidden, self._back = comparison.scene.shape[1], comparison.pointer.shape[1]
+        self._ahead = slots - self._back
+        inputs = [summary, summary + slots * pair, hidden, hidden + pair, summary + hidden]
+        if (
+            [len(layer) - 1 for layer in comparison[:DENSE_LAYERS]] != inputs
+            or (comparison.roles.shape[1], len(salience)) != (2 * pair, reader.vocabulary.size)
+            or self._ahead < 0
+        ):
+            raise ValueError(f"{folder.WEIGHTS}: the arrays do not fit each other")
+        self.reach = Reach(FARTHEST, FARTHEST if self._ahead else 0)
+        self._widened = comparison.widened()
+        self._dependent = np.array([*scheme.dependent, False])  # the last is for NO_LABEL
+
+    def logits(self, batch: Utterances) -> np.ndarray:
+        return self._compared(batch)[0]
+
+    def _compared(self, batch: Utterances) -> tuple[np.ndarray, np.ndarray]:
+        packed = batch.packed
+        cut = self.reader.vocabulary.cut(packed)
+        around = surroundings(
+            batch.turns, packed.endings, *cut, self.salience, self._back, self._ahead
+        )
+        if batch.live:
+            around.neighbours[:, self._back :] = ABSENT
+        logits, distances = compare(self.reader.outputs(*cut), *around, self._widened)
+        logits = np.ascontiguousarray(logits[:, : len(self.labels)])
+        if self._dependent.any():  # nothing can build on a turn that is not there
+            logits[distances == 0] += np.float32(NEVER) * self._dependent[:-1]
+        return logits, distances
+
+    def labelled(self, batch: Utterances) -> Predictions:
+        logits, distances = self._compared(batch)
+        predictions = self.decide(batch, logits)
+        if self._dependent.any():
+            predictions.antecedents = distances * self._dependent[predictions.indices]
+        return predictions
+
+    def if_said(self, texts: list[str], batch: Utterances, rows: np.ndarray) -> Predictions:
+        neighbours = neighbours_of(batch.turns, batch.packed.endings, self._back, self._ahead)[0]
+        earlier, later = np.hsplit(neighbours[rows], [self._back])
+        scenes = np.c_[earlier[:, ::-1], rows, later]
+        which, slot = np.nonzero(scenes != ABSENT)
+        said, own = scenes[which, slot], slot == self._back
+        spoken = np.array(batch.texts, object)[said]
+        spoken[own] = texts
+        staged = Utterances(spoken.tolist())
+        staged.turns = Turns(batch.turns.speakers[said], which.astype(np.int32))
+        staged.live = batch.live
+        return self.labelled(staged).take(own.nonzero()[0])
+
+    def rescale(self, factor: float, shift: np.ndarray) -> None:
+        self.comparison.verdict[:] *= factor
+        self.comparison.verdict[-1] += shift
+        self._widened = self.comparison.widened()
+
+    def write(self, path: Path) -> None:
+        own = {"salience": self.salience} | self.comparison._asdict()
+        folder.write_arrays(path, self.reader.arrays() | own)
+
+    @classmethod
+    def read(cls, path: Path, config: Config, helpers: Helpers) -> Self:
+        sizes = {"acts": len(config.scheme.labels), "relations": RELATIONS, "echoes": ECHOES}
+        arrays = folder.read_arrays(path, student.LAYOUT | LAYOUT, **student.FIXED_SIZES, **sizes)
+        comparison = Comparison(*map(arrays.pop, Comparison._fields))
+        salience = arrays.pop("salience")
+        return cls(config.scheme, config.normalisation, Reader.of(arrays), salience, comparison)
