@@ -1,4 +1,4 @@
-"""What a turn has to do with the turns around it. Training and tagging both use `surroundings`."""
+"""What a turn has to do with the turns around it. Training and tagging share this."""
 
 from typing import NamedTuple
 
@@ -15,35 +15,22 @@ ECHOES = 4
 """The share of a turn that repeats the other; how much does; how much is new; if the end does."""
 
 
-class Surroundings(NamedTuple):
+class Neighbours(NamedTuple):
     """A row for each turn, and a slot for each earlier turn, then each later one, nearest first."""
 
-    neighbours: np.ndarray
+    rows: np.ndarray
     """The row of the turn in each slot, or ABSENT."""
     relations: np.ndarray
-    echoes: np.ndarray
-    """For the earlier turns only."""
 
 
-def surroundings(
-    turns: Turns,
-    endings: np.ndarray,
-    units: np.ndarray,
-    offsets: np.ndarray,
-    salience: np.ndarray,
-    back: int,
-    ahead: int,
-) -> Surroundings:
-    """`salience` says for each unit how much it means that two turns share it."""
-    neighbours, relations = neighbours_of(turns, endings, back, ahead)
-    return Surroundings(neighbours, relations, _echoes(units, offsets, salience, neighbours, back))
+def neighbours_of(turns: Turns, endings: np.ndarray, back: int, ahead: int) -> Neighbours:
+    return Neighbours(*_neighbours(*turns, endings, back, ahead))
 
 
 @njit(cache=True, nogil=True)
-def neighbours_of(
-    turns: Turns, endings: np.ndarray, back: int, ahead: int
+def _neighbours(
+    speakers: np.ndarray, dialogues: np.ndarray, endings: np.ndarray, back: int, ahead: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    speakers, dialogues = turns
     neighbours = np.full((len(endings), back + ahead), ABSENT, np.int32)
     relations = np.zeros(neighbours.shape, np.uint8)
     for row in range(len(endings)):
@@ -62,9 +49,10 @@ def neighbours_of(
 
 
 @njit(cache=True, nogil=True)
-def _echoes(
+def echoes_of(
     units: np.ndarray, offsets: np.ndarray, salience: np.ndarray, neighbours: np.ndarray, back: int
 ) -> np.ndarray:
+    """What each turn repeats of each earlier one. `salience` says how much each unit counts."""
     echoes = np.zeros((len(neighbours), back, ECHOES), np.float32)
     # For each unit, the last row that had it, and a bit for that row and each row before it.
     latest, history = np.zeros(len(salience), np.int32), np.zeros(len(salience), np.uint32)

@@ -10,8 +10,9 @@ from illocute.features.context import (
     ECHOES,
     FARTHEST,
     RELATIONS,
+    Neighbours,
+    echoes_of,
     neighbours_of,
-    surroundings,
 )
 from illocute.models import folder, student
 from illocute.models.base import Helpers, Reach
@@ -64,34 +65,40 @@ class Dialogue(Scorer):
         self.reach = Reach(FARTHEST, FARTHEST if self._ahead else 0)
         self._widened = comparison.widened()
         self._dependent = np.array([*scheme.dependent, False])  # the last is for NO_LABEL
+        self._points = any(scheme.dependent)
 
     def logits(self, batch: Utterances) -> np.ndarray:
-        return self._compared(batch)[0]
+        return self.compared(batch, self._neighbours(batch))[0]
 
-    def _compared(self, batch: Utterances) -> tuple[np.ndarray, np.ndarray]:
-        packed = batch.packed
-        cut = self.reader.vocabulary.cut(packed)
-        around = surroundings(
-            batch.turns, packed.endings, *cut, self.salience, self._back, self._ahead
-        )
+    def _neighbours(self, batch: Utterances) -> Neighbours:
+        found = neighbours_of(batch.turns, batch.packed.endings, self._back, self._ahead)
         if batch.live:
-            around.neighbours[:, self._back :] = ABSENT
-        logits, distances = compare(self.reader.outputs(*cut), *around, self._widened)
+            found.rows[:, self._back :] = ABSENT
+        return found
+
+    def compared(self, batch: Utterances, around: Neighbours) -> tuple[np.ndarray, np.ndarray]:
+        """The logits, and for each earlier neighbour the probability that it is the antecedent."""
+        cut = self.reader.vocabulary.cut(batch.packed)
+        echoes = echoes_of(*cut, self.salience, around.rows, self._back)
+        logits, shares = compare(self.reader.outputs(*cut), *around, echoes, self._widened)
         logits = np.ascontiguousarray(logits[:, : len(self.labels)])
-        if self._dependent.any():  # nothing can build on a turn that is not there
-            logits[distances == 0] += np.float32(NEVER) * self._dependent[:-1]
-        return logits, distances
+        if self._points:  # nothing can build on a turn that is not there
+            logits[around.rows[:, 0] == ABSENT] += np.float32(NEVER) * self._dependent[:-1]
+        return logits, shares
 
     def labelled(self, batch: Utterances) -> Predictions:
-        logits, distances = self._compared(batch)
+        around = self._neighbours(batch)
+        logits, shares = self.compared(batch, around)
         predictions = self.decide(batch, logits)
-        if self._dependent.any():
-            predictions.antecedents = distances * self._dependent[predictions.indices]
+        if self._points:
+            own = np.arange(len(batch))
+            best = around.rows[own, shares.argmax(1)]
+            found = self._dependent[predictions.indices] & (best != ABSENT)
+            predictions.antecedents = (own - best) * found
         return predictions
 
     def if_said(self, texts: list[str], batch: Utterances, rows: np.ndarray) -> Predictions:
-        neighbours = neighbours_of(batch.turns, batch.packed.endings, self._back, self._ahead)[0]
-        earlier, later = np.hsplit(neighbours[rows], [self._back])
+        earlier, later = np.hsplit(self._neighbours(batch).rows[rows], [self._back])
         scenes = np.c_[earlier[:, ::-1], rows, later]
         which, slot = np.nonzero(scenes != ABSENT)
         said, own = scenes[which, slot], slot == self._back
@@ -99,7 +106,6 @@ class Dialogue(Scorer):
         spoken[own] = texts
         staged = Utterances(spoken.tolist())
         staged.turns = Turns(batch.turns.speakers[said], which.astype(np.int32))
-        staged.live = batch.live
         return self.labelled(staged).take(own.nonzero()[0])
 
     def rescale(self, factor: float, shift: np.ndarray) -> None:

@@ -37,12 +37,12 @@ def compare(
     echoes: np.ndarray,
     weights: Comparison,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each turn's logits, widened, and how many rows back its likeliest antecedent is."""
+    """Each turn's logits, widened, and each earlier neighbour's chance to be its antecedent."""
     (count, summary), pair = summaries.shape, len(weights.appeal)
     hidden, back = len(weights.pointer) - 1, echoes.shape[1]
     summaries = np.maximum(summaries, _ZERO)
     roles, logits = _room(count, weights.roles.shape[1]), _room(count, weights.verdict.shape[1])
-    distances = np.zeros(count, np.int32)
+    shares = np.zeros((count, back), np.float32)
     # The inputs of `scene`, of `focus` and of `verdict`, for one block of turns.
     first = _room(BLOCK, len(weights.scene) - 1)
     middle = _room(BLOCK, max(hidden + pair, weights.scene.shape[1]))
@@ -65,14 +65,15 @@ def compare(
             row, heard = start + i, 0
             while heard < back and neighbours[row, heard] != ABSENT:
                 heard += 1
-            best = _attend(first, summary, heard, weights.appeal, pointers, middle, hidden, i)
-            distances[row] = row - neighbours[row, best] if heard else 0
+            _attend(first, summary, heard, weights.appeal, pointers, middle, hidden, i)
+            for slot in range(heard):
+                shares[row, slot] = pointers[i, slot]
         dense(middle, weights.focus, focus, rows)
         for i in range(rows):
             for k in range(uint64(hidden)):
                 last[i, uint64(summary) + k] = max(focus[i, k], _ZERO) + middle[i, k]
         dense(last, weights.verdict, logits[start:], rows)
-    return logits, distances
+    return logits, shares
 
 
 @njit(inline="always")
@@ -122,16 +123,14 @@ def _attend(
     middle: np.ndarray,
     hidden: int,
     i: int,
-) -> int:
-    """Put the earlier turns' weighted mean after the scene, and return the heaviest one's slot."""
-    best, pair = 0, uint64(len(appeal))
+) -> None:
+    """Turn the pointers into shares, and put the earlier turns' weighted mean after the scene."""
+    top, total, pair = np.float32(-np.inf), _ZERO, uint64(len(appeal))
     for slot in range(heard):
         at, score = uint64(summary) + uint64(slot) * pair, pointers[i, slot]
         for k in range(pair):
             score += appeal[k] * first[i, at + k]
-        pointers[i, slot] = score
-        best = slot if score > pointers[i, best] else best
-    top, total = pointers[i, best], _ZERO
+        pointers[i, slot], top = score, max(top, score)
     for slot in range(heard):
         pointers[i, slot] = np.exp(pointers[i, slot] - top)
         total += pointers[i, slot]
@@ -139,6 +138,6 @@ def _attend(
         middle[i, uint64(hidden) + k] = _ZERO
     for slot in range(heard):
         at, share = uint64(summary) + uint64(slot) * pair, pointers[i, slot] / total
+        pointers[i, slot] = share
         for k in range(pair):
             middle[i, uint64(hidden) + k] += share * first[i, at + k]
-    return best

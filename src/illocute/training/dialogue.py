@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from illocute.errors import needs_extra
+from illocute.errors import IllocuteError, needs_extra
 from illocute.features.characters import without_marks
-from illocute.features.context import ABSENT, surroundings
+from illocute.features.context import ABSENT, echoes_of, neighbours_of
 from illocute.features.ngrams import hash_ngrams
 from illocute.features.units import RESERVED, Vocabulary
 from illocute.formats.examples import Examples
@@ -16,6 +16,7 @@ from illocute.models.student import Reader
 from illocute.sampling import partition
 from illocute.scheme import Scheme
 from illocute.training.augmentation import is_punctuated
+from illocute.training.calibration import softmax
 from illocute.training.card import Trained, card
 from illocute.training.fitting import calibrated
 from illocute.training.settings import DialogueSettings
@@ -32,6 +33,7 @@ with needs_extra("train", "Training"):
     from illocute.training.descent import descend, soft_loss
     from illocute.training.dialogue_network import DialogueNetwork
 
+SOFT_SHARE, UNLABELLED_WEIGHT = 0.75, 0.4
 MOST_STRETCHES = 8
 """In one step. A small transcript gets fewer."""
 
@@ -79,6 +81,13 @@ def fit_dialogue(
     retype: Retype | None = None,
     word_vectors: student.WordVectors | None = None,
 ) -> Dialogue:
+    """The settings' peers are trained first. They then label each stretch just as it is shown."""
+    if any((peer.back, peer.ahead) != (settings.back, settings.ahead) for peer in settings.peers):
+        raise IllocuteError("a peer must read as many turns back and ahead as its student")
+    teachers = [
+        fit_dialogue(transcript, scheme, peer, seed + number, retype, word_vectors)
+        for number, peer in enumerate(settings.peers, 1)
+    ]
     torch.manual_seed(seed)
     rng, device = np.random.default_rng(seed), best_device()
     transcript = transcript._replace(texts=list(map(tidy, transcript.texts)))
@@ -94,25 +103,27 @@ def fit_dialogue(
     size = int(np.clip(len(stretches) // 100, 2, MOST_STRETCHES))
 
     def loss_of(batch: Transcript) -> torch.Tensor:
-        packed = Utterances(batch.texts).packed
-        units, offsets = vocabulary.cut(packed)
-        around = surroundings(
-            batch.turns, packed.endings, units, offsets, salience, settings.back, settings.ahead
-        )
-        around.neighbours[rng.random(len(batch.texts)) < settings.live, settings.back :] = ABSENT
+        said = Utterances(batch.texts)
+        units, offsets = vocabulary.cut(said.packed)
+        around = neighbours_of(batch.turns, said.packed.endings, settings.back, settings.ahead)
+        slots = _narrow(around.rows, batch.antecedents, settings, rng)
+        targets, slots = batch.targets, slots * batch.targets.sum(1, keepdims=True)
+        if teachers:
+            targets, slots = _taught(
+                targets, slots, [t.compared(said, around) for t in teachers], scheme
+            )
+        echoes = echoes_of(units, offsets, salience, around.rows, settings.back)
         ngrams = hash_ngrams(units, offsets, len(reader.phrases))
-        counted = (units, ngrams, np.diff(offsets), around.neighbours, around.relations)
+        counted = (units, ngrams, np.diff(offsets), *around)
         inputs = [torch.tensor(a.astype(np.int64), device=device) for a in counted]
         with mixed_precision(device):
-            logits, pointers, hints = network(*inputs, torch.tensor(around.echoes, device=device))
-        rows = np.where(batch.antecedents > 0, np.arange(len(logits)) - batch.antecedents, -2)
-        slots = (around.neighbours[:, : settings.back] == rows[:, None]).astype(np.float32)
+            logits, pointers, hints = network(*inputs, torch.tensor(echoes, device=device))
         hinted = functional.cross_entropy(
             hints, inputs[0].new_tensor(batch.hints), ignore_index=-1, reduction="sum"
         )
         return (
-            soft_loss(logits, batch.targets)
-            + soft_loss(pointers, slots * batch.targets.sum(1, keepdims=True))
+            soft_loss(logits, targets)
+            + soft_loss(pointers, slots)
             + settings.hint_weight * hinted / len(logits)
         )
 
@@ -131,6 +142,35 @@ def fit_dialogue(
     descend("training on the dialogues", optimiser, [transcript], study, steps)
     comparison = network.comparison()
     return Dialogue(scheme, normalisation, Reader(vocabulary, reader.fold()), salience, comparison)
+
+
+def _taught(
+    targets: np.ndarray,
+    slots: np.ndarray,
+    said: list[tuple[np.ndarray, np.ndarray]],
+    scheme: Scheme,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Mix the teachers' mean answers into the true ones. They answer for unlabelled turns too."""
+    soft = np.mean([softmax(logits) for logits, _ in said], 0)
+    pointed = np.mean([shares for _, shares in said], 0) * (soft @ scheme.dependent)[:, None]
+    weights = SOFT_SHARE * np.maximum(targets.sum(1, keepdims=True), UNLABELLED_WEIGHT)
+    return (1 - SOFT_SHARE) * targets + weights * soft, (1 - SOFT_SHARE) * slots + weights * pointed
+
+
+def _narrow(
+    neighbours: np.ndarray,
+    antecedents: np.ndarray,
+    settings: DialogueSettings,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Hide neighbours at random, but never an antecedent. Return a mask of the slots of those."""
+    (count, _), (earlier, later) = neighbours.shape, np.hsplit(neighbours, [settings.back])
+    slots = (earlier == (np.arange(count) - antecedents)[:, None]) & (earlier != ABSENT)
+    later[rng.random(count) < settings.live] = ABSENT
+    kept = np.maximum(rng.geometric(0.4, count) - 1, (slots.argmax(1) + 1) * slots.any(1))
+    kept[rng.random(count) >= settings.forgetful] = settings.back
+    earlier[np.arange(settings.back) >= kept[:, None]] = ABSENT
+    return slots
 
 
 def _salience(vocabulary: Vocabulary, texts: list[str]) -> np.ndarray:

@@ -77,5 +77,9 @@ class DialogueSettings:
     nameless: float = 0.1
     """The share that are shown without speakers."""
     live: float = 0.25
-    """The share that are shown without later turns."""
+    """The share of turns that are shown without later ones."""
+    forgetful: float = 0.15
+    """The share that are shown with fewer earlier ones, as at the start of a dialogue."""
     hint_weight: float = 0.5
+    peers: tuple["DialogueSettings", ...] = ()
+    """Models that learn from the labels first, and then teach. They need our `back` and `ahead`."""

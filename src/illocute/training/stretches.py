@@ -12,8 +12,6 @@ from illocute.training.settings import DialogueSettings
 from illocute.utterances import NOBODY, Turns, Utterances
 
 STRETCH = 32
-COLD_STARTS = 0.1
-"""The share of stretches that are shown as if their dialogue began with them."""
 
 Retype = Callable[[list[str], np.random.Generator], list[str]]
 """Writes some consecutive turns as another transcriber might have."""
@@ -77,12 +75,12 @@ def varied(
     retype: Retype | None,
     rng: np.random.Generator,
 ) -> Transcript:
-    """A stretch with the turns around it, at times without its punctuation, speakers or past."""
+    """A stretch with the turns around it, at times without its punctuation or speakers."""
     first, start, end, last = span
-    before = 0 if rng.random() < COLD_STARTS else min(settings.back, start - first)
+    before = min(settings.back, start - first)
     part = transcript.part(start - before, min(end + settings.ahead, last))
     rows = np.arange(len(part.texts))
-    untaught = (rows < before) | (rows >= before + end - start) | (part.antecedents > rows)
+    untaught = (rows < before) | (rows >= before + end - start)
     part.targets[untaught], part.antecedents[untaught], part.hints[untaught] = 0, 0, -1
     if rng.random() < settings.nameless:
         part.speakers[:] = NOBODY
