@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from illocute.corpora import catalogue
-from illocute.corpora.catalogue import Corpus, File, PoolPart
-from illocute.corpora.github import git_object_name, sha256
+from illocute.corpora.catalogue import Corpus, File, PoolPart, Series
+from illocute.corpora.github import git_object_name, lines_sha256, sha256
 
 LABELLED = b"# text = Vad kostar bilen?\n# speech_act = question\n\n"
 POOL_FILES = {
@@ -47,7 +47,9 @@ def source(tmp_path):
 def command(source, tmp_path, monkeypatch):
     files = (File("a/b", "c0ffee", "dev.conllu", sha256(LABELLED)),)
     corpus = Corpus("A test", "MIT", files, (PoolPart("a/b", "c0ffee", "to annotate", "sents_*"),))
-    monkeypatch.setattr(catalogue, "catalogue", lambda: {"tiny": corpus})
+    talks = Series("a/b", "c0ffee", "talks/test", "1 2", lines_sha256([b"A|hi|x\n"] * 2))
+    known = {"tiny": corpus, "talks": Corpus("Talks", "MIT", series=(talks,))}
+    monkeypatch.setattr(catalogue, "catalogue", lambda: known)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(
         ("127.0.0.1", 0), partial(Quiet, directory=tmp_path / "server")
@@ -55,6 +57,18 @@ def command(source, tmp_path, monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield "data", "tiny", "--mirror", f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+def test_a_series_of_files_arrives_whole_or_not_at_all(run, refused, command, source):
+    command = ("data", "talks", *command[2:])
+    (folder := source / "talks/test").mkdir(parents=True)
+    (folder / "1.txt").write_bytes(b"A|hi|x\r\n")
+    (folder / "2.txt").write_bytes(b"A|ho|x\n")
+    assert "checksum" in refused(*command) and not Path("data/talks/talks").exists()
+    (folder / "2.txt").write_bytes(b"A|hi|x\n")
+    assert run(*command).status == run(*command).status == 0
+    Path("data/talks/talks/test/2.txt").unlink()
+    assert "differs from the published folder" in refused(*command)
 
 
 def test_downloads_once_and_builds_a_clean_pool(run, command, source):

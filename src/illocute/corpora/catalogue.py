@@ -27,11 +27,24 @@ class PoolPart(Origin, frozen=True):
     most: int | None = None
 
 
+class Series(Origin, frozen=True):
+    """A folder of many small text files, with one checksum for all their lines."""
+
+    stems: str
+    """The files' names without `.txt`, in order, with spaces between them."""
+    sha256: str
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{stem}.txt" for stem in self.stems.split()]
+
+
 class Corpus(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     credit: str
     licence: str
-    files: tuple[File, ...]
+    files: tuple[File, ...] = ()
     pool: tuple[PoolPart, ...] = ()
+    series: tuple[Series, ...] = ()
 
 
 def catalogue() -> dict[str, Corpus]:

@@ -32,6 +32,8 @@ def download(corpus: Corpus, folder: Path, github: GitHub) -> None:
         for file in corpus.files:
             github.download(file, folder / file.name)
             advance(1)
+    for series in corpus.series:
+        github.download_series(series, folder / series.path)
     if corpus.pool and not (folder / POOL).exists():
         labelled = read_texts(folder / file.name for file in corpus.files if ".conllu" in file.name)
         seen = set(map(wording, labelled))

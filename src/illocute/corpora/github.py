@@ -1,7 +1,7 @@
 """Checked downloads from GitHub, or from a mirror with the same layout."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from http.client import HTTPException
 from pathlib import Path
 from urllib.parse import quote
@@ -10,8 +10,9 @@ from urllib.request import urlopen
 import msgspec
 
 from illocute.atomic import staged
-from illocute.corpora.catalogue import File, Origin
+from illocute.corpora.catalogue import File, Origin, Series
 from illocute.errors import IllocuteError
+from illocute.progress import progress
 
 RAW, API = "https://raw.githubusercontent.com", "https://api.github.com"
 TIMEOUT_SECONDS = 60
@@ -29,6 +30,11 @@ class Entry(msgspec.Struct):
 
 def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def lines_sha256(contents: Iterable[bytes]) -> str:
+    """One checksum for some text files, whichever line ends they have."""
+    return sha256(b"\0".join(b"\n".join(content.splitlines()) for content in contents))
 
 
 def git_object_name(content: bytes) -> str:
@@ -53,6 +59,28 @@ class GitHub:
         with staged(target) as draft:
             draft.write_bytes(content)
 
+    def download_series(self, series: Series, target: Path) -> None:
+        """The same for a folder."""
+        names = series.names
+        if target.exists():
+            files = [target / name for name in names]
+            if lines_sha256(f.read_bytes() for f in files if f.is_file()) != series.sha256:
+                raise IllocuteError(
+                    f"{target}: differs from the published folder; move it away to download it anew"
+                )
+            return
+        url, contents = self._url(series, series.path), []
+        with progress("downloading", "files", len(names)) as advance:
+            for name in names:
+                contents.append(_get(f"{url}/{quote(name)}"))
+                advance(1)
+        _check(url, lines_sha256(contents), series.sha256)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with staged(target) as draft:
+            draft.mkdir()
+            for name, content in zip(names, contents, strict=True):
+                (draft / name).write_bytes(content)
+
     def listing(self, folder: Origin) -> list[Entry]:
         path = f"repos/{folder.repository}/contents/{quote(folder.path)}"
         url = f"{self._api}/{path}?ref={folder.commit}"
@@ -68,11 +96,17 @@ class GitHub:
     def _checked(
         self, origin: Origin, path: str, digest: Callable[[bytes], str], wanted: str
     ) -> bytes:
-        url = f"{self._raw}/{origin.repository}/{origin.commit}/{quote(path)}"
-        content = _get(url)
-        if digest(content) != wanted:
-            raise IllocuteError(f"{url}: the checksum is {digest(content)}, but should be {wanted}")
+        content = _get(url := self._url(origin, path))
+        _check(url, digest(content), wanted)
         return content
+
+    def _url(self, origin: Origin, path: str) -> str:
+        return f"{self._raw}/{origin.repository}/{origin.commit}/{quote(path)}"
+
+
+def _check(url: str, found: str, wanted: str) -> None:
+    if found != wanted:
+        raise IllocuteError(f"{url}: the checksum is {found}, but should be {wanted}")
 
 
 def _get(url: str) -> bytes:
