@@ -3,11 +3,26 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 NO_LABEL = -1
+
+
+class Hearing(NamedTuple):
+    """What became of one record's recording."""
+
+    stage: str | None
+    """`text` or `audio`: which gave the label."""
+    contour: str | None = None
+    fault: str | None = None
+    """The recording's name, and why it could not be heard."""
+    message: str | None = None
+    """The same, after the place of the record."""
+
+
+NOT_HEARD = Hearing(None)
 
 
 class Prediction:
@@ -43,6 +58,25 @@ class Prediction:
         found = self._all.antecedents
         return None if found is None else found.item(self._row) or None
 
+    @property
+    def stage(self) -> str | None:
+        """For a record with audio, from a model that listens: whether `text` or `audio` decided."""
+        return self._hearing.stage
+
+    @property
+    def contour(self) -> str | None:
+        """The final intonation, if that decided."""
+        return self._hearing.contour
+
+    @property
+    def audio_error(self) -> str | None:
+        """Why the recording could not be heard, if it was needed."""
+        return self._hearing.message
+
+    @property
+    def _hearing(self) -> Hearing:
+        return (self._all.hearings[self._row] if self._all.hearings else None) or NOT_HEARD
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Prediction):
             return False
@@ -69,6 +103,8 @@ class Predictions(Sequence[Prediction]):
     """From a cascade, whether each row went to its second stage."""
     antecedents: np.ndarray | None = None
     """From a model of fragments, how many rows back each row's antecedent is, or 0."""
+    hearings: list[Hearing | None] | None = None
+    """From a model that listens, if any row has a recording or needs one."""
 
     def _columns(self) -> list[Any]:
         return [getattr(self, name) for name in self.__match_args__[1:]]
@@ -77,7 +113,8 @@ class Predictions(Sequence[Prediction]):
     def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
         """One model's predictions for consecutive batches, as one sequence."""
         columns = zip(*(part._columns() for part in parts), strict=True)
-        return cls(parts[0].names, *map(_joined, columns))
+        sizes = list(map(len, parts))
+        return cls(parts[0].names, *(_joined(column, sizes) for column in columns))
 
     def take(self, rows: slice | np.ndarray) -> "Predictions":
         return Predictions(self.names, *(_taken(column, rows) for column in self._columns()))
@@ -121,10 +158,15 @@ class Predictions(Sequence[Prediction]):
         return f"Predictions([{shown}{f', ... {len(self) - 5} more' if len(self) > 5 else ''}])"
 
 
-def _joined(parts: Sequence[Any]) -> Any:
-    if parts[0] is None:
+def _joined(parts: Sequence[Any], sizes: list[int]) -> Any:
+    """A batch without a column, as one with no recordings, gets empty values."""
+    some = next((part for part in parts if part is not None), None)
+    if some is None:
         return None
-    return list(chain(*parts)) if isinstance(parts[0], list) else np.concatenate(parts)
+    sized = zip(parts, sizes, strict=True)
+    if isinstance(some, list):
+        return list(chain.from_iterable(part or [None] * size for part, size in sized))
+    return np.concatenate([np.zeros(n, some.dtype) if part is None else part for part, n in sized])
 
 
 def _taken(column: Any, rows: slice | np.ndarray) -> Any:

@@ -1,5 +1,6 @@
 """Batches of utterances, and their columnar form for compiled code."""
 
+import os
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -23,6 +24,9 @@ _UNTIDY = 3
 TOKENS, SENTIMENT = "conllu", "sentiment_label"
 """The fields of a record that hold its CoNLL-U token lines and its sentiment."""
 SPEAKER, DIALOGUE = "speaker", "dialogue"
+AUDIO, START, END = "audio", "start", "end"
+AUDIO_FOLDER = "audio_folder"
+"""Where a relative `audio` path starts, if not in the folder of the file that names it."""
 NOBODY = -1
 """The number of a speaker who is not named."""
 
@@ -68,6 +72,11 @@ class Utterance(msgspec.Struct, gc=False):
     """With no file, the index among the items of the call."""
     speaker: str = ""
     dialogue: str = ""
+    audio: Any = None
+    """A path that can be opened as it is, or a pair of samples and their rate."""
+    start: Any = None
+    end: Any = None
+    """Seconds, as the record gave them. They are checked when the recording is opened."""
 
     def error(self, cause: str) -> IllocuteError:
         cause = f"sentence '{self.id[:80]}': {cause}" if self.id else cause
@@ -106,13 +115,13 @@ class Utterances:
         return len(self.texts)
 
     def take(self, rows: list[int]) -> "Utterances":
-        return Utterances([self.texts[row] for row in rows], list(map(self._detail, rows)))
+        return Utterances([self.texts[row] for row in rows], list(map(self.detail, rows)))
 
     @cached_property
     def details(self) -> list[Utterance]:
-        return list(map(self._detail, range(len(self))))
+        return list(map(self.detail, range(len(self))))
 
-    def _detail(self, row: int) -> Utterance:
+    def detail(self, row: int) -> Utterance:
         item = self._items[row]
         if isinstance(item, Utterance):
             return item
@@ -123,9 +132,20 @@ class Utterances:
         )
         name = str(record.get("id", ""))
         who, where = (name_in(record.get(field)) for field in (SPEAKER, DIALOGUE))
-        return Utterance(
-            self.texts[row], tokens, sentiment, name, "", self._first + row, who, where
-        )
+        said = (self.texts[row], tokens, sentiment, name, "", self._first + row, who, where)
+        audio = recording_in(record.get(AUDIO), name_in(record.get(AUDIO_FOLDER)))
+        return Utterance(*said, audio, record.get(START), record.get(END))
+
+    @cached_property
+    def recorded(self) -> list[int]:
+        """The wanted rows that have a recording."""
+        if self._items is self.texts:
+            return []
+        sources = _field(self._items, AUDIO)
+        if set(map(type, sources)) == {type(None)}:
+            return []
+        rows = range(len(self))[self.wanted]
+        return [row for row in rows if recording_in(sources[row]) is not None]
 
     @cached_property
     def turns(self) -> Turns:
@@ -166,6 +186,14 @@ def name_in(value: object) -> str:
     return "" if value is None else str(value).strip()
 
 
+def recording_in(value: Any, *folders: str) -> Any:
+    """A record's `audio`, with a relative path put under the folders. None for an empty cell."""
+    if isinstance(value, str | os.PathLike):
+        path = os.fspath(value).strip()
+        return os.path.join(*folders, path) if path else None  # noqa: PTH118
+    return None if isinstance(value, float) and value != value else value
+
+
 def _field(items: list[Any], name: str) -> list[Any]:
     """One field of each item, or None where it has none."""
     kinds = set(map(type, items))
@@ -197,7 +225,7 @@ def _text_of(item: Any, index: int) -> str:
         return item.text
     text = item
     if isinstance(item, Mapping):
-        if "text" not in item and "audio" not in item:
+        if "text" not in item and AUDIO not in item:
             raise IllocuteError(f"item {index}: no 'text' among the fields {list(item)}")
         text = item.get("text")
     if isinstance(text, str):

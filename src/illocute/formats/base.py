@@ -1,5 +1,6 @@
 """What all formats share: blocks of records, the field names, and the writer's protocol."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,18 @@ import numpy as np
 
 from illocute.predictions import NO_LABEL, Predictions
 from illocute.scheme import Scheme, spelling
-from illocute.utterances import DIALOGUE, SENTIMENT, SPEAKER, TOKENS, Utterance
+from illocute.utterances import (
+    AUDIO,
+    AUDIO_FOLDER,
+    DIALOGUE,
+    END,
+    SENTIMENT,
+    SPEAKER,
+    START,
+    TOKENS,
+    Utterance,
+    recording_in,
+)
 
 TEXT, LABEL, SCORE, GOLD = "text", "speech_act", "speech_act_score", "speech_act_gold"
 EXPLANATION = "speech_act_explanation"
@@ -102,6 +114,11 @@ class Block(ABC):
         """What a file of these records must begin with."""
         return ""
 
+    @property
+    def has_audio(self) -> bool:
+        """Whether its records may have a field for a recording."""
+        return False
+
     def entries(self) -> Iterator[Entry]:
         for text, (line, record) in zip(self.texts, self.records(), strict=True):
             yield Entry(self.file, line, text, record)
@@ -118,7 +135,12 @@ class Block(ABC):
         if options.raw:
             tokens = sentiment = repeat("")
         file = repeat(self.file)
-        return list(map(Utterance, self.texts, tokens, sentiment, ids, file, lines, *voices))
+        fields = [tokens, sentiment, ids, file, lines, *voices]
+        if self.has_audio:
+            _, (paths, folders, *span) = self.columns((AUDIO, AUDIO_FOLDER, START, END))
+            here = repeat(os.path.dirname(self.file))  # noqa: PTH120
+            fields += [map(recording_in, paths, here, folders), *span]
+        return list(map(Utterance, self.texts, *fields))
 
 
 @lru_cache(256)

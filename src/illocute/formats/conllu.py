@@ -26,7 +26,7 @@ from illocute.formats.base import (
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import after_last_blank_line
 from illocute.predictions import Predictions
-from illocute.utterances import DIALOGUE, TOKENS
+from illocute.utterances import AUDIO, DIALOGUE, TOKENS
 
 SENTENCE_ID = "sent_id"
 
@@ -98,6 +98,10 @@ class ConlluBlock(Block):
     @cached_property
     def _comments(self) -> str:
         return "\n" + "".join(sentence.comments for sentence in self.sentences)
+
+    @cached_property
+    def has_audio(self) -> bool:
+        return bool(_comment(f"(?i:{AUDIO})").search(self._comments))
 
     def _documents(self) -> Iterator[str]:
         """For each sentence, the line that began its document."""

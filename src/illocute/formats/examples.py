@@ -47,7 +47,7 @@ class Examples:
     texts: list[str]
     labels: np.ndarray
     skipped: int = 0
-    """Records passed over for an empty text, an empty label or a label that the scheme excludes."""
+    """Records passed over for having no text or audio, no label, or one that is excluded."""
     details: list[Utterance] | None = None
     """The texts with their parses and sentiment, if they came from files."""
     context: Context | None = None
@@ -100,7 +100,7 @@ def read_examples(
     rows = [
         at
         for at, row in enumerate(found)
-        if row.utterance.text.strip()
+        if (row.utterance.text.strip() or row.utterance.audio)
         and spelling(row.label)
         and not (scheme and scheme.find(row.label) is None and scheme.excludes(row.label))
     ]

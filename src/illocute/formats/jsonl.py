@@ -1,7 +1,8 @@
 """JSON Lines. Records that had no label are written back byte for byte, with two more fields."""
 
+import re
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import count, repeat
 from typing import Any
 
@@ -33,10 +34,12 @@ from illocute.formats.text import TextBlock
 from illocute.formats.transcript import TurnBlock
 from illocute.predictions import Predictions
 from illocute.scheme import spelling
+from illocute.utterances import AUDIO
 
 _ENCODER = msgspec.json.Encoder()
 _WHOLE = msgspec.json.Decoder(float_hook=str)
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_AUDIO_KEY = re.compile(rb'"\s*audio\s*"\s*:', re.IGNORECASE)
 
 
 class JsonBlock(Block):
@@ -77,7 +80,7 @@ class JsonBlock(Block):
     def _text(self, lines_in: int, fields: dict[str, msgspec.Raw], options: ReadOptions) -> str:
         name = find_field(fields, options.text_names)
         if name is None:
-            if "audio" in fields:
+            if find_field(fields, [AUDIO]):
                 return ""
             raise self._chunk.error(lines_in, no_field("text", options.text_names, fields))
         text = _plain(fields[name])
@@ -105,6 +108,11 @@ class JsonBlock(Block):
     def has(self, name: str) -> bool:
         """Whether a record may have this field."""
         return _ENCODER.encode(name) in self._chunk.data
+
+    @cached_property
+    def has_audio(self) -> bool:
+        data = self._chunk.data
+        return (b"udio" in data or b"UDIO" in data) and bool(_AUDIO_KEY.search(data))
 
     def written(self) -> list[str]:
         lines = self._chunk.text().split("\n")

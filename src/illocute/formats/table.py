@@ -3,7 +3,7 @@
 import codecs
 import csv
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice, repeat
@@ -21,7 +21,7 @@ from illocute.formats.base import (
     no_field,
 )
 from illocute.formats.streams import MAX_RECORD_BYTES, TOO_LONG, Source
-from illocute.utterances import DIALOGUE, SPEAKER
+from illocute.utterances import AUDIO, DIALOGUE, SPEAKER
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100
@@ -49,7 +49,8 @@ class Table:
     header: Row
     names: list[str]
     """A distinct field name for each column."""
-    text_column: int
+    text_column: int | None
+    """None in a table of recordings alone."""
     mark: str
     """A byte-order mark, if a spreadsheet needs one to read our output as it read this input."""
 
@@ -86,7 +87,13 @@ class TableBlock(Block):
         lines = [row.line for row in self._records]
         return lines, [self._column(known.index(name)) if name else repeat("") for name in found]
 
-    def _column(self, at: int) -> list[str]:
+    @property
+    def has_audio(self) -> bool:
+        return bool(find_field(self.table.names, [AUDIO]))
+
+    def _column(self, at: int | None) -> list[str]:
+        if at is None:
+            return [""] * len(self._records)
         return [row.cells[at] if at < len(row.cells) else "" for row in self._records]
 
     def written(self) -> list[str]:
@@ -124,16 +131,17 @@ def _find_table(source: Source, head: list[str], options: ReadOptions, usual: st
     header = next(_rows(source.name, iter(head[line - 1 :]), line, separator, 1))
     names = _names(header.cells)
     name = find_field(names, options.text_names)
-    if name is None:
+    if name is None and (options.text_column or not find_field(names, [AUDIO])):
         raise InputError(source.name, line, no_field("text", options.text_names, names))
-    if [cell.strip() for cell in header.cells].count(name) > 1:
+    if name and [cell.strip() for cell in header.cells].count(name) > 1:
         raise InputError(source.name, line, f"two columns are named '{name}'")
     for what, wanted in ((SPEAKER, options.speaker_column), (DIALOGUE, options.dialogue_column)):
         if wanted and not find_field(names, [wanted]):
             raise InputError(source.name, line, no_field(what, [wanted], names))
     preamble = "".join(head[: line - 1])
     mark = codecs.BOM_UTF8.decode() * source.marked
-    return Table(source.name, separator, preamble, header, names, names.index(name), mark)
+    column = names.index(name) if name else None
+    return Table(source.name, separator, preamble, header, names, column, mark)
 
 
 def _find_header(head: list[str], options: ReadOptions, usual: str) -> tuple[int, str]:
@@ -150,12 +158,12 @@ def _find_header(head: list[str], options: ReadOptions, usual: str) -> tuple[int
     def width(at: int) -> int:
         return len(split[separator_of(at)][at])
 
+    def lines_with(names: Sequence[str]) -> list[int]:
+        lines = range(len(head))
+        return [at for at in lines if any(find_field(rows[at], names) for rows in split.values())]
+
     first = next(at for at, line in enumerate(head) if line.strip())
-    naming = [
-        at
-        for at in range(first, len(head))
-        if any(find_field(rows[at], options.text_names) for rows in split.values())
-    ]
+    naming = lines_with(options.text_names) or lines_with([AUDIO])
     found = naming[0] if naming else first
     if len(naming) > 1 and naming[1] <= found + 3 and width(found) == 1 < width(naming[1]):
         found = naming[1]  # the other was a title that happens to read "Text"

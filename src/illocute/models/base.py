@@ -49,6 +49,11 @@ class Model(ABC):
     """Whether to call `predict` from several threads. False if it uses all cores by itself."""
     reads_details = False
     """Whether it looks at more of a record than its text."""
+    listens = False
+    """Whether it may open the recording of a record that has one."""
+    needs_audio = False
+    """Whether it labels nothing without a recording."""
+    reads_text = True
     reach = Reach()
 
     def __init__(self, scheme: Scheme, normalisation: Normalisation) -> None:

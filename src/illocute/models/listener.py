@@ -1,0 +1,64 @@
+"""Models that need a recording."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from illocute import recordings
+from illocute.models.base import Model
+from illocute.predictions import NO_LABEL, Hearing, Predictions
+from illocute.utterances import Utterances
+
+HEARD_AT_ONCE = 16
+
+
+class Listener(Model):
+    """A kind supplies `features` and `heard`. A record that cannot be heard gets no label."""
+
+    listens = needs_audio = True
+    rate = 16_000
+
+    @abstractmethod
+    def features(self, samples: np.ndarray) -> Any:
+        """What it needs of one mono recording at `rate`. It may raise `recordings.Unheard`."""
+
+    @abstractmethod
+    def heard(self, batch: Utterances, features: list[Any]) -> np.ndarray:
+        """Log-probabilities up to a constant: a row per utterance, a column per label."""
+
+    def contour(self, features: Any) -> str | None:
+        """The name of the final intonation, if the model goes by one."""
+        return None
+
+    def reason(self, features: Any) -> str:
+        return "the recording"
+
+    def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
+        probabilities = np.zeros((len(batch), len(self.labels)), np.float32)
+        indices = np.full(len(batch), NO_LABEL, np.int32)
+        hearings: list[Hearing | None] = [None] * len(batch)
+        reasons: list[str | None] = [None] * len(batch)
+        wanted = range(len(batch))[batch.wanted]
+        for start in range(0, len(wanted), HEARD_AT_ONCE):
+            found = {}
+            for row in wanted[start : start + HEARD_AT_ONCE]:
+                utterance = batch.detail(row)
+                try:
+                    with recordings.blamed(utterance):
+                        found[row] = self.features(recordings.samples(utterance, self.rate))
+                except recordings.RecordingError as error:
+                    hearings[row] = Hearing(None, fault=error.fault, message=str(error))
+                    continue
+                hearings[row] = Hearing("audio", self.contour(found[row]))
+                reasons[row] = self.reason(found[row]) if explain else None
+            if rows := list(found):
+                logits = self.heard(batch.take(rows), list(found.values()))
+                probabilities[rows], indices[rows] = softmax(logits), logits.argmax(1)
+        explanations = reasons if explain else None
+        return Predictions(self.labels, probabilities, indices, explanations, hearings=hearings)
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(-1, keepdims=True))
+    return weights / weights.sum(-1, keepdims=True)
