@@ -34,6 +34,16 @@ def ko():
     return illocute.load("ko")
 
 
+@pytest.fixture(scope="session")
+def en():
+    return illocute.load("en")
+
+
+@pytest.fixture(scope="session")
+def nsu():
+    return illocute.load("en-nsu")
+
+
 @pytest.fixture(autouse=True)
 def _in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

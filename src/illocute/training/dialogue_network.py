@@ -7,11 +7,13 @@ from torch import nn
 from torch.nn import functional
 
 from illocute.features.context import ABSENT, ECHOES, RELATIONS
+from illocute.models.dialogue import NEVER
 from illocute.models.dialogue_kernel import Comparison
 from illocute.training.settings import DialogueSettings
 from illocute.training.student_network import StudentNetwork
 
-NEVER = -1e4
+SLOT_SPREAD = 0.8
+"""Large, so that who spoke is learnt before the words of a small transcript are known by heart."""
 
 
 class DialogueNetwork(nn.Module):
@@ -23,7 +25,7 @@ class DialogueNetwork(nn.Module):
         summary, pair, hidden = settings.summary, settings.pair, settings.hidden
         slots = settings.back + settings.ahead
         self.roles = nn.Linear(summary, 2 * pair)
-        self.slots = nn.Parameter(0.1 * torch.randn(slots, RELATIONS, pair))
+        self.slots = nn.Parameter(SLOT_SPREAD * torch.randn(slots, RELATIONS, pair))
         self.echoes = nn.Linear(ECHOES, pair, bias=False)
         self.scene = nn.Linear(summary + slots * pair, hidden)
         self.pointer = nn.Linear(hidden, settings.back)
