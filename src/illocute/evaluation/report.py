@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 
+from illocute.evaluation.agreement import Agreement
 from illocute.evaluation.comparison import Difference
 from illocute.evaluation.metrics import Evaluation
 
@@ -12,6 +13,7 @@ TITLES = {
     "macro_f1": "macro-F1",
     "weighted_f1": "weighted F1",
 }
+SHOWN_DISAGREEMENTS = 50
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
@@ -26,6 +28,8 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
 
 
 def _cell(value: object) -> str:
+    if value is None:
+        return "-"
     if isinstance(value, float):
         return f"{value:.3f}"
     return (
@@ -103,3 +107,36 @@ def report(result: Evaluation) -> str:
             table(["true / predicted", *result.labels], confusion),
         ]
     )
+
+
+def agreement_report(result: Agreement) -> str:
+    kappa = "Cohen's kappa" if result.measure == "cohen" else "Fleiss' kappa"
+    figures = [
+        (title, getattr(result, name), span and "{:.3f} to {:.3f}".format(*span), count)
+        for name, title, count in (
+            ("kappa", kappa, result.complete),
+            ("alpha", "Krippendorff's alpha", result.count),
+            ("observed", "observed agreement", result.count),
+        )
+        for span in [result.intervals[name]]
+    ]
+    unmatched = f" ({result.unmatched:,} more have only one)" * bool(result.unmatched)
+    parts = [
+        f"{result.count:,} items with two or more labels{unmatched}; "
+        f"{len(result.disagreements):,} with a disagreement",
+        table(["", "score", "95% interval", "items"], figures),
+        table(["label", "agreement"], list(result.per_label.items())),
+    ]
+    if len(result.labellers) > 2:
+        pairs = [(pair.first, pair.second, pair.kappa, pair.count) for pair in result.pairs]
+        parts.append(table(["one", "other", "Cohen's kappa", "items"], pairs))
+    if shown := result.disagreements[:SHOWN_DISAGREEMENTS]:
+        rows = [(item.id, *item.labels, _printable(item.text[:80])) for item in shown]
+        parts.append(table(["id", *result.labellers, "text"], rows))
+    if len(result.disagreements) > len(shown):
+        parts.append(f"These are the first {len(shown)} disagreements; --json lists them all.")
+    return "\n\n".join(parts)
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in text)

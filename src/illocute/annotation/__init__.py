@@ -1,0 +1,1 @@
+"""Labelling by people: projects, their export, and comparing labelled files."""

@@ -1,0 +1,190 @@
+"""The labels that several files give to the same items."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from illocute.annotation.records import (
+    OTHER,
+    SWEDISH_NAMES,
+    UNSURE,
+    value_of,
+    with_label,
+    write_entries,
+)
+from illocute.errors import IllocuteError, InputError
+from illocute.evaluation.agreement import Rated, majority
+from illocute.features.characters import wording
+from illocute.formats import registry
+from illocute.formats.base import (
+    ANTECEDENT,
+    LABEL,
+    TEXT_NAMES,
+    Entry,
+    ReadOptions,
+    find_field,
+    no_field,
+)
+from illocute.formats.examples import MAX_LABELS
+from illocute.formats.streams import Source
+from illocute.pipeline.outputs import output_format_for
+from illocute.scheme import Scheme, spelling
+from illocute.utterances import evenly_spelt, name_in
+
+ID_NAMES = ("id", "sent_id")
+_ANSWERS = (LABEL, ANTECEDENT)
+
+
+class _Options(ReadOptions):
+    """A file needs no texts if it has ids. What is compared is its answer, not a gold label."""
+
+    @property
+    def text_names(self) -> Sequence[str]:
+        return [self.text_column] if self.text_column else (*TEXT_NAMES, *ID_NAMES)
+
+    @property
+    def label_names(self) -> Sequence[str]:
+        return [self.label_column] if self.label_column else [LABEL, *super().label_names]
+
+
+class _Row(NamedTuple):
+    entry: Entry
+    id: str
+    text: str
+    label: str
+
+
+class Comparison:
+    """Items are matched by id or, if a file has no ids, by text."""
+
+    def __init__(
+        self, files: Sequence[str], options: ReadOptions | None = None, usable: bool = False
+    ) -> None:
+        """If only `usable` labels are wanted, Other, Unsure and excluded ones count as missing."""
+        given = _Options(**vars(options or ReadOptions()))
+        each = [_with_format(file, given) for file in files]
+        self.formats = set(map(registry.input_format, files, each))
+        tables = list(map(_rows, files, each))
+        keyed = _by_id if all(any(row.id for row in rows) for rows in tables) else _by_text
+        self._rows: dict[object, list[_Row | None]] = {}
+        for at, rows in enumerate(tables):
+            for key, row in keyed(rows):
+                self._rows.setdefault(key, [None] * len(files))[at] = row
+        _refuse_false_matches(files, list(self._rows.values()))
+        names = _names([row.label for rows in tables for row in rows], given.scheme, usable)
+        self.items = [
+            Rated(first.id or str(first.entry.line), first.text, [r and names[r.label] for r in rs])
+            for rs in self._rows.values()
+            for first in [_fullest(rs)]
+        ]
+
+    def merge(self, target: str, output_format: str | None = None) -> int:
+        """Write each item with its majority label, and count the ties, which get no label."""
+        entries, ties = [], 0
+        for item, rows in zip(self.items, self._rows.values(), strict=True):
+            label = majority(filter(None, item.labels))
+            ties += label is None and any(item.labels)
+            voters = [r for r, own in zip(rows, item.labels, strict=True) if r and own == label]
+            back = majority(name_in(value_of(r.entry.record, ANTECEDENT)) for r in voters) or ""
+            entry = _fullest(rows).entry
+            record = {k: v for k, v in entry.record.items() if not find_field([k], _ANSWERS)}
+            record = with_label(record, label, int(back) if label and back.isdecimal() else None)
+            entries.append(entry._replace(record=record))
+        columns = dict.fromkeys(name for entry in entries for name in entry.record)
+        output_format = output_format or output_format_for(target, self.formats)
+        write_entries(entries, columns, target, output_format, self.formats)
+        return ties
+
+
+def _with_format(file: str, options: _Options) -> ReadOptions:
+    """The Swedish authors' tool names its files `.✏️`, so look for its comments in the file."""
+    if not options.format and Path(file).is_file():
+        first = next(Source(file, options.encoding).chunks(), None)
+        if first and first.data.lstrip().startswith(b"#") and b"# sent_id" in first.data:
+            return replace(options, format="conllu")
+    return registry.with_labels(file, options)
+
+
+def _rows(file: str, options: ReadOptions) -> list[_Row]:
+    entries = [entry for parse in registry.read(file, options) for entry in parse().entries()]
+    if not entries:
+        raise InputError(file, None, "there are no records")
+    fields = dict.fromkeys(name for entry in entries for name in entry.record)
+    if (label := find_field(fields, options.label_names)) is None:
+        raise InputError(
+            file, None, no_field("label", list(dict.fromkeys(options.label_names)), fields)
+        )
+    name = find_field(fields, ID_NAMES)
+    worded = find_field(fields, options.text_names) != name
+    return [
+        _Row(e, value_of(e.record, name), e.text * worded, value_of(e.record, label))
+        for e in entries
+    ]
+
+
+def _by_id(rows: list[_Row]) -> Iterator[tuple[object, _Row]]:
+    seen: dict[str, _Row] = {}
+    for row in rows:
+        file, line = row.entry[:2]
+        if not row.id:
+            if row.label:
+                raise InputError(file, line, "this record has no id, though others have")
+        elif (first := seen.setdefault(row.id, row)) is row:
+            yield row.id, row
+        elif (spelling(first.label), wording(first.text)) != (
+            spelling(row.label),
+            wording(row.text),
+        ):
+            cause = f"the id '{row.id[:60]}' has another label or text at line {first.entry.line}"
+            raise InputError(file, line, cause)
+
+
+def _by_text(rows: list[_Row]) -> Iterator[tuple[object, _Row]]:
+    """The second "yes" of one file goes with the second of another."""
+    seen: Counter[str] = Counter()
+    for row in rows:
+        if text := evenly_spelt(row.text):
+            seen[text] += 1
+            yield (text, seen[text]), row
+
+
+def _fullest(rows: list[_Row | None]) -> _Row:
+    return max(filter(None, rows), key=lambda row: bool(row.text))
+
+
+def _refuse_false_matches(files: Sequence[str], items: list[list[_Row | None]]) -> None:
+    """Unrelated files that both count from 1 would match by id. A few corrected texts are fine."""
+    worded = [rows for item in items if len(rows := [r for r in item if r and r.text]) > 1]
+    unlike = [rows for rows in worded if len({wording(row.text) for row in rows}) > 1]
+    if 2 * len(unlike) > len(worded):
+        raise IllocuteError(
+            f"{', '.join(files)}: most ids stand for different texts in these files, "
+            f"such as '{unlike[0][0].id[:60]}'"
+        )
+
+
+def _names(labels: list[str], scheme: Scheme | None, usable: bool) -> dict[str, str | None]:
+    """One name for all the ways in which a label is written."""
+    written = [label for label, _ in Counter(labels).most_common() if label]
+    if len(written) > MAX_LABELS:
+        raise IllocuteError(
+            f"{len(written):,} different labels, and the limit is {MAX_LABELS}; "
+            "is the right column read? Name it with --label-column"
+        )
+    likely = scheme or Scheme.knowing(
+        [x for x in written if spelling(x) not in (OTHER, UNSURE)], None
+    )
+    usual: dict[str, str] = {}
+    names: dict[str, str | None] = {"": None}
+    for label in written:
+        key = spelling(label)
+        excluded = key in (OTHER, UNSURE) or bool(likely and likely.excludes(label))
+        if scheme and (index := scheme.find(label)) is not None:
+            names[label] = scheme.names[index]
+        elif excluded and usable:
+            names[label] = None
+        else:
+            names[label] = usual.setdefault(SWEDISH_NAMES.get(key, key) if excluded else key, label)
+    return names
