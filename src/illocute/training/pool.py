@@ -1,0 +1,110 @@
+"""The unlabelled utterances that active learning chooses from, as rows of numbers."""
+
+from collections.abc import Iterable, Iterator
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from illocute.errors import needs_extra
+from illocute.features.characters import character_table, without_marks
+from illocute.features.context import ABSENT, OTHER, neighbours_of
+from illocute.features.hashed import BITS, EDGES, LETTERS, WORDS, hashed
+from illocute.models.base import Model
+from illocute.scheme import Scheme, spelling
+from illocute.utterances import NOBODY, Utterance, Utterances, as_list, evenly_spelt
+
+with needs_extra("web", "Active learning"):
+    from scipy import sparse
+
+FRAGMENT_WORDS = 7
+OWN_WEIGHTS = {EDGES: 0.5, WORDS: 0.3, LETTERS: 0.8}
+CONTEXT_WEIGHT, OPINION_WEIGHT = 0.35, 1.0
+LOOKS_BACK, ECHO_STEPS = 4, 4
+TEXT_COLUMNS = 1 << BITS
+"""The first columns, which describe the text alone."""
+
+
+def word_limit(scheme: Scheme) -> int:
+    """For a scheme of fragments and `none`, the most words of a likely fragment; else 0."""
+    others = {spelling(label.name) for label in scheme.labels if not label.antecedent}
+    return FRAGMENT_WORDS if others <= {"none"} else 0
+
+
+def candidates(turns: Iterable[Utterance], scheme: Scheme, most_words: int = 0) -> np.ndarray:
+    """The rows worth a label: not empty, not a repeat, and no longer than `most_words` if given.
+
+    In a dialogue, a text is a repeat only if the one before it is too. A fragment needs one.
+    """
+    dependent, fragments = any(scheme.dependent), bool(word_limit(scheme))
+
+    def keys() -> Iterator[int]:
+        before, dialogue = "", ""
+        for row, turn in enumerate(turns):
+            text = evenly_spelt(turn.text).casefold()
+            before, dialogue = before if turn.dialogue == dialogue else "", turn.dialogue
+            long = most_words and len(without_marks(text).split()) > most_words
+            if long or not (text or turn.audio) or (fragments and not before):
+                yield 0
+            else:
+                yield hash((text, (dependent or turn.speaker) and before, turn.audio and row))
+            before = text or before
+
+    distinct, firsts = np.unique(np.fromiter(keys(), np.int64), return_index=True)
+    return np.sort(firsts[distinct != 0])
+
+
+class Pool:
+    """Strings or records, in the order in which they were said.
+
+    The probabilities that a `start` model gives them are features too, whatever its labels.
+    """
+
+    def __init__(self, items: Iterable[Any], scheme: Scheme, start: Model | None = None) -> None:
+        items = as_list(items)
+        self.batch, self.scheme = Utterances.of(items), scheme
+        self.opinions = start.tag(items, threads=1).probabilities if start else None
+        self.known = [scheme.find(name) for name in start.labels] if start else []
+        """For each of that model's labels, the scheme's label of the same name."""
+        self._around: tuple[np.ndarray, np.ndarray] | None = None
+        if any(scheme.dependent) or (self.batch.turns.speakers != NOBODY).any():
+            visible = np.fromiter((bool(text.strip()) for text in self.batch.texts), np.uint8)
+            self._around = neighbours_of(self.batch.turns, visible, LOOKS_BACK, 0)
+
+    def without_start(self) -> "Pool":
+        pool = copy(self)
+        pool.opinions, pool.known = None, []
+        return pool
+
+    def features(self, rows: np.ndarray) -> sparse.csr_array:
+        """Columns for the text, then for its context, and last for the start model's opinion."""
+        own = self._hashed(rows, OWN_WEIGHTS)
+        parts = [own]
+        if self._around:
+            neighbours, relations = (column[rows] for column in self._around)
+            reply = np.take_along_axis(neighbours, (relations == OTHER).argmax(1)[:, None], 1)
+            words = self._hashed(rows, {WORDS: 1})
+            for before in (neighbours[:, 0], reply[:, 0]):
+                echo = (words * self._hashed(before, {WORDS: 1})).sum(1)
+                step = np.ceil(np.sqrt(echo).clip(0, 1) * ECHO_STEPS).astype(int)
+                edges = self._hashed(before, {EDGES: CONTEXT_WEIGHT})
+                parts += edges, _one_hot(step, ECHO_STEPS + 1)
+            parts.append(_one_hot(relations[:, 0], 3))
+        if self.opinions is not None:
+            parts.append(sparse.csr_array(OPINION_WEIGHT * self.opinions[rows]))
+        return sparse.hstack(parts, "csr", np.float32) if parts[1:] else own
+
+    def _hashed(self, rows: np.ndarray, weights: dict[int, float]) -> sparse.csr_array:
+        texts = [self.batch.texts[row] if row != ABSENT else "" for row in rows.tolist()]
+        packed, shape = Utterances(texts).packed, (len(rows), TEXT_COLUMNS)
+        total = sparse.csr_array(shape, dtype=np.float32)
+        for kind, weight in weights.items():
+            buckets, offsets = hashed(packed, character_table(True), kind)
+            sizes = np.diff(offsets)
+            values = np.repeat(weight / np.sqrt(sizes.clip(1), dtype=np.float32), sizes)
+            total += sparse.csr_array((values, buckets, offsets), shape)
+        return total
+
+
+def _one_hot(values: np.ndarray, size: int) -> sparse.csr_array:
+    return sparse.csr_array(CONTEXT_WEIGHT * np.eye(size, dtype=np.float32)[values])
