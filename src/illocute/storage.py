@@ -2,11 +2,13 @@
 
 import hashlib
 import sqlite3
+import threading
 import time
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -31,9 +33,17 @@ def name_of(*parts: object) -> str:
 
 
 @contextmanager
+def faults_of(file: object) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise IllocuteError(f"{file}: {error}") from error
+
+
+@contextmanager
 def database(path: Path | None) -> Iterator[sqlite3.Connection]:
     """With no path, a temporary file that is gone afterwards."""
-    try:
+    with faults_of(path or "a temporary file"):
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(path or "", timeout=60)) as connection:
@@ -42,8 +52,51 @@ def database(path: Path | None) -> Iterator[sqlite3.Connection]:
                 "PRAGMA wal_autocheckpoint=50000"
             )
             yield connection
-    except sqlite3.Error as error:
-        raise IllocuteError(f"{path or 'a temporary file'}: {error}") from error
+
+
+class Ledger:
+    """An existing file for what must not be lost, shared by threads.
+
+    A change is on the disk when its transaction ends, and in this one file: there is no log beside
+    it that a copy would miss. Readers hold up writers, so read much in several small queries.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._lock = path, threading.RLock()
+        with faults_of(path):
+            self._connection = sqlite3.connect(
+                f"{path.absolute().as_uri()}?mode=rw",
+                timeout=30,
+                isolation_level=None,
+                check_same_thread=False,
+                uri=True,
+            )
+            self._connection.executescript("PRAGMA synchronous=EXTRA; PRAGMA trusted_schema=OFF")
+        self._connection.create_function("folded", 1, folded, deterministic=True)
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        with self._lock, faults_of(self.path):
+            return self._connection.execute(sql, values).fetchall()
+
+    def value(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.query(sql, *values)
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._lock, faults_of(self.path), self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            yield
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+
+def folded(text: str) -> str:
+    """For matching in any letter case: SQLite's own `lower` knows only ASCII."""
+    return unicodedata.normalize("NFC", " ".join(text.split())).casefold()
 
 
 class Memo:

@@ -1,0 +1,115 @@
+"""A project's labels as a corpus file, or as examples to train on."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from illocute.annotation.project import Project
+from illocute.annotation.records import retired_name, with_label, write_entries
+from illocute.annotation.verdicts import Verdict, verdict, voices
+from illocute.errors import IllocuteError
+from illocute.formats.base import ANTECEDENT, LABEL, TEXT, TEXT_NAMES, Entry, find_field
+from illocute.formats.examples import Examples, read_examples
+from illocute.formats.names import STANDARD
+from illocute.pipeline.outputs import output_format_for, refuse_to_overwrite
+from illocute.storage import folded
+from illocute.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE
+
+ENOUGH_RANDOM = 50
+_RECORD = msgspec.json.Decoder(float_hook=lambda digits: msgspec.Raw(digits.encode()))
+_UNLABELLED = Verdict(None, None)
+
+
+class Exported(NamedTuple):
+    records: int
+    labelled: int
+    ties: int
+
+
+def export(
+    project: Project,
+    target: str,
+    output_format: str | None = None,
+    *,
+    labeller: str | None = None,
+    usable: bool = False,
+    whole: bool = False,
+    folder: Path | None = None,
+) -> Exported:
+    """Write the items with their final labels, or with those of one `labeller`.
+
+    If `whole`, or if labels have antecedents, the unlabelled records are written too. The paths
+    of recordings start at `folder`, by default the output's.
+    """
+    refuse_to_overwrite([str(project.path)], target)
+    formats, scheme = set(project.settings.formats), project.scheme
+    output_format = output_format or output_format_for(target, formats)
+    verdicts = _verdicts(project, labeller)
+    wanted = set(scheme.names if usable else project.choices)
+    labels = {item: found for item, found in verdicts.items() if found.label in wanted}
+    if not labels:
+        raise IllocuteError(f"{project.path}: there are no labels to export yet")
+    folder = folder or (Path() if target == STANDARD else Path(target).resolve().parent)
+    entries = _entries(project, labels, whole or any(scheme.dependent), folder.resolve())
+    columns = [*_added(project), *filter(None, map(retired_name, project.settings.fields)), LABEL]
+    columns += [ANTECEDENT] * any(scheme.dependent)
+    count = write_entries(entries, columns, target, output_format, formats, scheme)
+    return Exported(count, len(labels), sum(found.label is None for found in verdicts.values()))
+
+
+def examples(project: Project, in_context: bool = False) -> tuple[Examples, Examples | None]:
+    """The chosen examples, and the random share to validate on; if that is small, all and None."""
+    labels = {i: v for i, v in _verdicts(project, None).items() if v.label in project.scheme.names}
+    if len({found.label for found in labels.values()}) < 2:
+        raise IllocuteError(f"{project.path}: a model needs examples of at least two labels")
+    whole = in_context or any(project.scheme.dependent)
+    with tempfile.TemporaryDirectory() as folder:
+        file = str(Path(folder, f"{project.path.stem}.jsonl"))
+        export(project, file, usable=True, whole=whole)
+        found = read_examples([file], project.scheme)
+    items, share = range(project.settings.size) if whole else sorted(labels), project.random_items()
+    random = np.array([items[turn.line - 1] in share for turn in found.utterances])
+    if min(random.sum(), (~random).sum()) < ENOUGH_RANDOM:
+        return found, None
+    return found.select(~random), found.select(random)
+
+
+def _verdicts(project: Project, labeller: str | None) -> dict[int, Verdict]:
+    if labeller is None:
+        return {item: verdict(votes) for item, votes in project.votes().items()}
+    given = [voice for votes in project.votes().values() for voice in voices(votes).items()]
+    own = {vote.item: verdict([vote]) for who, vote in given if folded(who) == folded(labeller)}
+    if not own:
+        names = ", ".join(sorted({who for who, _ in given})) or "none"
+        raise IllocuteError(f"{project.path}: no labels by '{labeller}'; the labellers are {names}")
+    return own
+
+
+def _added(project: Project) -> list[str]:
+    """The fields that the corpus lacks, and without which its items could not be told or read."""
+    several = project.value("SELECT dialogue FROM items ORDER BY item DESC LIMIT 1") > 0
+    needed = {"id": ["id"], TEXT: TEXT_NAMES} | ({DIALOGUE: [DIALOGUE]} if several else {})
+    return [
+        name for name, any_of in needed.items() if not find_field(project.settings.fields, any_of)
+    ]
+
+
+def _entries(
+    project: Project, labels: Mapping[int, Verdict], whole: bool, folder: Path
+) -> Iterator[Entry]:
+    added, fields = _added(project), project.settings.fields
+    path_field, folder_field = (find_field(fields, [name]) for name in (AUDIO, AUDIO_FOLDER))
+    rows = project.rows("item, id, text, dialogue, audio, json", None if whole else labels)
+    for item, name, text, dialogue, audio, written in rows:
+        known = {"id": name, TEXT: text, DIALOGUE: str(dialogue + 1)}
+        record = {field: known[field] for field in added} | _RECORD.decode(written)
+        if audio and path_field:
+            record[path_field] = os.path.relpath(project.recording(audio), folder)
+            record.pop(folder_field or AUDIO_FOLDER, None)
+        label, back, _ = labels.get(item, _UNLABELLED)
+        yield Entry(str(project.path), item + 1, text, with_label(record, label, back))

@@ -1,0 +1,70 @@
+"""From everybody's votes to an item's final label, and to the labellers' agreement."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from illocute.annotation.project import AGAIN, CHECK, LABEL, SETTLE, Project, Vote
+from illocute.evaluation.agreement import Rated, majority
+
+
+class Verdict(NamedTuple):
+    label: str | None
+    """None for a tie."""
+    antecedent: int | None
+    disputed: bool = False
+    """Whether the votes differ, in label or antecedent, and nobody has settled it."""
+
+
+def verdict(votes: Sequence[Vote]) -> Verdict:
+    """A settlement decides, or else the majority. A later vote against it reopens the dispute."""
+    if len(votes) == 1:
+        return Verdict(votes[0].label, votes[0].antecedent)
+    for settled in (vote for vote in votes if vote.mode == SETTLE):
+        later = {(v.label, v.antecedent) for v in votes if v.revision >= settled.revision}
+        return Verdict(settled.label, settled.antecedent, len(later) > 1)
+    label = majority(vote.label for vote in votes)
+    back = majority(vote.antecedent for vote in votes if vote.label == label)
+    return Verdict(label, back, len({(vote.label, vote.antecedent) for vote in votes}) > 1)
+
+
+def final_labels(project: Project) -> dict[int, str]:
+    """In the order of first labelling, without the ties."""
+    found = ((item, verdict(votes).label) for item, votes in project.votes().items())
+    return {item: label for item, label in found if label}
+
+
+def voices(votes: Sequence[Vote]) -> dict[str, Vote]:
+    """An item's votes by who gave them. Someone who labelled it twice counts as two."""
+    first = {vote.labeller for vote in votes if vote.mode == LABEL}
+    return {
+        vote.labeller + AGAIN * (vote.mode == CHECK and vote.labeller in first): vote
+        for vote in votes
+        if vote.mode != SETTLE
+    }
+
+
+def rated(project: Project, usable: bool = False) -> tuple[list[str], list[Rated]]:
+    """The labellers and the items, for `agree`. If `usable`, Other and Unsure count as missing."""
+    given = {item: voices(votes) for item, votes in project.votes().items()}
+    names = sorted({name for own in given.values() if len(own) > 1 for name in own})
+    names = names or sorted(project.labellers())
+    counted = set(project.scheme.names if usable else project.choices)
+    items = []
+    for item, name, text in project.rows("item, id, text", given):
+        labels = {who: vote.label for who, vote in given[item].items() if vote.label in counted}
+        items.append(Rated(name, text, list(map(labels.get, names))))
+    return names, items
+
+
+def status(project: Project) -> dict[str, Any]:
+    verdicts = list(map(verdict, project.votes().values()))
+    counts = Counter(found.label for found in verdicts)
+    return {
+        "records": project.settings.size,
+        "candidates": project.settings.candidates,
+        "labelled": len(verdicts),
+        "disputed": sum(found.disputed for found in verdicts),
+        "labels": {name: counts[name] for name in project.choices},
+        "labellers": project.labellers(),
+    }

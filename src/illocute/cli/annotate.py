@@ -1,0 +1,112 @@
+"""Label a corpus in the browser, while a model learns which utterances to ask about."""
+
+import argparse
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import illocute
+from illocute.cli.options import add_reading, add_seed, natural, reading
+from illocute.errors import IllocuteError, needs_extra
+from illocute.formats.names import compression_of
+from illocute.training.strategies import STRATEGIES
+
+if TYPE_CHECKING:
+    from illocute.annotation.project import Project
+    from illocute.models.base import Model
+
+PORT = 8750
+TOKEN_VARIABLE = "ILLOCUTE_TOKEN"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="a corpus, or a project to go on with")
+    add("--scheme", help="a bundled name or a file (default: the project's, else the model's)")
+    add("-p", "--project", type=Path, help="default: the corpus's name with .sqlite, here")
+    add("-m", "--model", help="a model whose opinions guide the choice from the first item on")
+    add("--strategy", choices=STRATEGIES, type=str.lower, help=f"default: {STRATEGIES[0]}")
+    new = parser.add_argument_group("for a new project").add_argument
+    new(
+        "--max-words",
+        type=natural,
+        metavar="N",
+        help="offer no longer texts; 0 offers all (default: 7 for a scheme of fragments, else 0)",
+    )
+    new("--import-as", metavar="NAME", help="keep the corpus's own labels, as this labeller's")
+    add_seed(parser)
+    server = parser.add_argument_group("server").add_argument
+    server(
+        "--host", default="127.0.0.1", help="any but loopback needs a token (default: 127.0.0.1)"
+    )
+    server("--port", type=natural, default=PORT, help=f"0 is any free one (default: {PORT})")
+    server("--allow-host", action="append", default=[], metavar="NAME", help="a name of the server")
+    add_reading(parser, labelled=True)
+
+
+def _project_path(options: argparse.Namespace) -> Path:
+    corpus = Path(options.files[0])
+    name = (corpus.with_suffix("") if compression_of(corpus.name) else corpus).stem
+    return options.project or Path(f"{name}.sqlite")
+
+
+def _opened(options: argparse.Namespace, model: "Model | None") -> "Project":
+    from illocute.annotation.creation import checksums, create
+    from illocute.annotation.project import Project, is_project, valid_name
+    from illocute.scheme import Scheme
+
+    files, scheme = options.files, options.scheme and Scheme.load(options.scheme)
+    if any(map(is_project, files)):
+        if files[1:] or options.project:
+            raise IllocuteError("give either one project, or the files of a corpus")
+        project = Project(files[0])
+    elif (sums := checksums(files)) and (path := _project_path(options)).exists():
+        project = Project(path)
+        if project.settings.checksums != sums:
+            raise IllocuteError(
+                f"{path}: this project was made from another corpus, or another state of it; "
+                f"go on with 'illocute annotate {path}', or name a new project with --project"
+            )
+    elif scheme := scheme or (model and model.scheme):
+        labeller = options.import_as and valid_name(options.import_as)
+        chosen = {"most_words": options.max_words, "labeller": labeller, "seed": options.seed}
+        project = create(path, files, scheme, reading(options), **chosen)
+    else:
+        raise IllocuteError("a new project needs a --scheme, or a --model that has one")
+    named = options.model and (
+        str(Path(options.model).resolve()) if Path(options.model).exists() else options.model
+    )
+    changes = {"scheme": scheme, "strategy": options.strategy, "model": named}
+    project.change(**{name: value for name, value in changes.items() if value})
+    return project
+
+
+def run(options: argparse.Namespace) -> None:
+    with needs_extra("web", "The annotation page"):
+        from illocute.annotation.coach import Coach
+        from illocute.annotation.desk import Desk
+        from illocute.web.annotation import application
+        from illocute.web.guards import Access
+        from illocute.web.serving import address_of, listen, serve
+
+    access = Access.of(options.host, os.environ.get(TOKEN_VARIABLE), options.allow_host)
+    model = illocute.load(options.model) if options.model else None
+    with listen(options.host, options.port) as listener, _opened(options, model) as project:
+        settings, desk = project.settings, Desk(project)
+        if settings.model and not model:
+            try:
+                model = illocute.load(settings.model)
+            except IllocuteError as error:
+                print(f"Going on without the project's model. {error}", file=sys.stderr)
+        print(
+            f"{project.path}: {settings.candidates:,} of {settings.size:,} records are on offer. "
+            "Every label is saved at once; stop with Ctrl-C.",
+            file=sys.stderr,
+        )
+        print(address_of(listener, access), flush=True)
+        # A request gives up the interpreter lock many times, and each time waits for the learner.
+        sys.setswitchinterval(0.0005)
+        with Coach(desk, model) as coach, suppress(KeyboardInterrupt):
+            serve(application(desk, coach), listener, access)

@@ -1,0 +1,148 @@
+"""The annotation page, and the calls that it makes."""
+
+import mimetypes
+import tempfile
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+import msgspec
+from fastapi import Depends, FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.background import BackgroundTask
+
+from illocute.annotation import views
+from illocute.annotation.coach import Coach
+from illocute.annotation.desk import ROUND, Answer, Conflict, Desk
+from illocute.annotation.export import export
+from illocute.annotation.verdicts import rated, status
+from illocute.errors import IllocuteError
+from illocute.evaluation.agreement import agree
+from illocute.web.guards import refusal
+
+PAGE = Path(__file__).parent / "page"
+SOUNDS = {
+    ".wav": "audio/wav",
+    ".flac": "audio/flac",
+    ".mp3": "audio/mpeg",
+    ".m4a": "audio/mp4",
+    ".ogg": "audio/ogg",
+    ".oga": "audio/ogg",
+    ".opus": "audio/ogg",
+    ".webm": "audio/webm",
+}
+"""A corpus can name any file as its audio, so only these are sent."""
+
+Number = Annotated[int, Query(ge=-1, lt=1 << 62)]
+
+
+class Seat(NamedTuple):
+    labeller: str
+    mode: str
+
+
+def _json(value: object) -> Response:
+    return Response(msgspec.json.encode(value), media_type="application/json")
+
+
+async def _answer(request: Request) -> Answer:
+    """A form on another site cannot send JSON as such."""
+    if not request.headers.get("content-type", "").startswith("application/json"):
+        raise IllocuteError("the body must be sent as application/json")
+    try:
+        return msgspec.json.decode(await request.body(), type=Answer)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise IllocuteError(f"not an answer: {error}") from error
+
+
+def _seat(
+    request: Request, labeller: str, mode: Literal["label", "check", "settle"] = "label"
+) -> Seat:
+    return Seat(request.app.state.desk.name(labeller), mode)
+
+
+Seated = Annotated[Seat, Depends(_seat)]
+Sent = Annotated[Answer, Depends(_answer)]
+
+
+def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        return refusal(400, "{loc[1]}: {msg}".format(**error.errors()[0]))
+    return refusal(409 if isinstance(error, Conflict) else 400, str(error))
+
+
+def application(desk: Desk, coach: Coach) -> FastAPI:
+    """It has no guards of its own: `serving.serve` adds them."""
+    app, project = FastAPI(openapi_url=None), desk.project
+    app.state.desk = desk
+    for kind in (IllocuteError, RequestValidationError):
+        app.add_exception_handler(kind, _refuse)
+
+    def shown(seat: Seat, found: tuple[int, str | None] | None) -> Response:
+        task = found and views.task(desk, *seat, *found)
+        model = {"learnt": coach.learnt, "failure": coach.failure}
+        return _json({"task": task, **views.progress(desk, *seat), **model})
+
+    @app.get("/api/project")
+    def about() -> Response:
+        named = {"name": ", ".join(project.settings.corpus), "labellers": list(project.labellers())}
+        return _json(
+            {**named, "scheme": project.scheme, "choices": project.choices, "round": ROUND}
+        )
+
+    @app.get("/api/next")
+    def next_item(seat: Seated, after: Number = -1) -> Response:
+        return shown(seat, desk.next(*seat, after))
+
+    @app.get("/api/item")
+    def one_item(seat: Seated, item: Number) -> Response:
+        return shown(seat, (item, None))
+
+    @app.post("/api/answer")
+    def keep(seat: Seated, answer: Sent) -> Response:
+        desk.answer(*seat, answer)
+        return shown(seat, desk.next(*seat, answer.item))
+
+    @app.post("/api/undo")
+    def undo(seat: Seated, answer: Sent) -> Response:
+        desk.undo(*seat, answer)
+        return shown(seat, (answer.item, None))
+
+    @app.get("/api/labels")
+    def own_labels(seat: Seated, search: str = "", label: str = "", offset: Number = 0) -> Response:
+        return _json(views.own_labels(project, seat.labeller, search, label, offset))
+
+    @app.get("/api/disputes")
+    def disputes(offset: Number = 0) -> Response:
+        return _json(views.disputes(project, offset))
+
+    @app.get("/api/agreement")
+    def agreement() -> Response:
+        names, items = rated(project)
+        if not any(len(item.labels) - item.labels.count(None) > 1 for item in items):
+            return _json(None)
+        return _json(msgspec.structs.replace(agree(names, items), disagreements=[]))
+
+    app.get("/api/status")(lambda: _json(status(project)))
+    app.get("/api/curve")(lambda: _json(coach.curve()))
+
+    @app.get("/api/export")
+    def download(to: str) -> Response:
+        folder = tempfile.TemporaryDirectory()
+        file = Path(folder.name, "labels")
+        export(project, str(file), to, folder=project.path.resolve().parent)
+        name = f"{project.path.stem}.{to if to in ('jsonl', 'csv', 'tsv', 'conllu') else 'txt'}"
+        return FileResponse(file, filename=name, background=BackgroundTask(folder.cleanup))
+
+    @app.get("/api/audio")
+    def audio(item: Number) -> Response:
+        stored = project.value("SELECT audio FROM items WHERE item = ?", item)
+        path = stored and project.recording(stored)
+        if not (path and path.suffix.lower() in SOUNDS and path.is_file()):
+            return refusal(404, "this item has no recording that a browser can play")
+        return FileResponse(path, media_type=SOUNDS[path.suffix.lower()])
+
+    mimetypes.add_type("text/javascript", ".js")  # the Windows registry can say otherwise
+    app.mount("/", StaticFiles(directory=PAGE, html=True))
+    return app

@@ -1,0 +1,93 @@
+// The frame: who is labelling, which view is shown, and which key was pressed.
+
+import { ownLabels, settling } from "./lists.js";
+import { progress } from "./progress.js";
+import { call, el, fill, notice, remember, remembered, session } from "./shared.js";
+import { work } from "./work.js";
+
+const VIEWS = {
+  label: (root) => work(root, "label"),
+  check: (root) => work(root, "check"),
+  settle: (root, item) => (item ? work(root, "settle", item) : settling(root)),
+  list: (root, item, mode) => (item ? work(root, mode, item) : ownLabels(root)),
+  progress,
+};
+
+function freshView() {
+  const root = el("div");
+  fill(document.querySelector("main"), root);
+  session.onKey = null;
+  notice("");
+  return root;
+}
+
+async function route() {
+  if (!session.labeller) return askName();
+  const [wanted, ...rest] = location.hash.slice(1).split("/");
+  const view = Object.hasOwn(VIEWS, wanted) ? wanted : "label";
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
+  }
+  document.activeElement.blur(); // or Enter would follow the link again
+  document.getElementById("labeller").textContent = session.labeller;
+  await VIEWS[view](freshView(), ...rest);
+}
+
+async function askName() {
+  const root = freshView();
+  const { labellers } = await call("project");
+  const input = el("input", { required: true, maxLength: 40, ariaLabel: "Your name" });
+  const choose = async (labeller) => {
+    await call("labels", { labeller }); // which refuses a name that cannot be used
+    remember("labeller", (session.labeller = labeller));
+    await route();
+  };
+  const onsubmit = (event) => {
+    event.preventDefault();
+    choose(input.value.trim());
+  };
+  const known = labellers.map((name) => el("button", { onclick: () => choose(name) }, name));
+  const card = el(
+    "section.card.message",
+    {},
+    el("h1", {}, "Who is labelling?"),
+    el("p", {}, "Each person's labels are kept apart, so that they can be compared."),
+    el("form.row", { onsubmit }, input, el("button.primary", {}, "Start")),
+    known.length > 0 && el("div.row", {}, known),
+  );
+  fill(root, card);
+  input.focus();
+}
+
+/** Under a Korean or any other non-Latin layout, a key counts as its Latin letter. */
+function keyOf(event) {
+  const [, digit, letter] = /^(?:Digit(\d)|Key(\w))$/.exec(event.code) ?? [];
+  const latin = /^[ -~]$/.test(event.key) ? /[a-z]/i.exec(event.key)?.[0] : letter;
+  if (!latin) return digit ?? event.key;
+  return event.shiftKey ? latin.toUpperCase() : latin.toLowerCase();
+}
+
+addEventListener("keydown", (event) => {
+  const key = keyOf(event);
+  const presses = ["Enter", " "].includes(key) && event.target.matches("button, a");
+  if (presses || event.altKey || event.target.matches("input, select")) return;
+  if ((event.ctrlKey || event.metaKey) && key !== "z") return;
+  const action = session.onKey?.(key);
+  if (!action) return;
+  event.preventDefault();
+  if (!event.repeat || key.startsWith("Arrow")) action(); // a held key must not label unread items
+});
+addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
+addEventListener("unhandledrejection", (event) => notice(event.reason.message));
+addEventListener("hashchange", route);
+document.getElementById("labeller").onclick = askName;
+
+async function start() {
+  session.project = await call("project");
+  session.labeller = remembered("labeller", "");
+  document.title = `${session.project.name} · illocute`;
+  document.getElementById("corpus").textContent = session.project.name;
+  await route();
+}
+
+start();

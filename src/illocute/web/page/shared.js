@@ -1,0 +1,83 @@
+// What all views use: making elements, calling the server, and the look of a label.
+
+export const session = { labeller: "", project: null, onKey: null };
+
+/** An element. Strings among its children become text nodes, so no text is ever read as HTML. */
+export function el(name, properties = {}, ...children) {
+  const [tag, ...classes] = name.split(".");
+  const node = document.createElement(tag);
+  node.classList.add(...classes);
+  for (const [key, value] of Object.entries(properties)) {
+    if (key.startsWith("--")) node.style.setProperty(key, value);
+    else node[key] = value;
+  }
+  return fill(node, ...children);
+}
+
+export function fill(node, ...children) {
+  node.replaceChildren(...children.flat().filter(Boolean));
+  return node;
+}
+
+/** Text from the corpus, with the language that chooses its font. */
+export function said(name, text) {
+  return el(name, { lang: session.project.scheme.language ?? "", dir: "auto" }, text);
+}
+
+export async function request(path, query = {}, body = undefined) {
+  const address = `api/${path}?${new URLSearchParams({ labeller: session.labeller, ...query })}`;
+  const options = body && {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(body),
+  };
+  const response = await fetch(address, options).catch(() => {
+    throw new Error("the server does not answer; start it again, and then repeat this");
+  });
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({ error: response.statusText }));
+  throw Object.assign(new Error(error), { status: response.status });
+}
+
+export const call = async (...what) => (await request(...what)).json();
+
+export function notice(text) {
+  const node = document.getElementById("notice");
+  node.textContent = text && `${text[0].toUpperCase()}${text.slice(1)}.`;
+  node.hidden = !text;
+}
+
+export const number = (count) => count.toLocaleString("en");
+export const counted = (count, what) => `${number(count)} ${what}${count === 1 ? "" : "s"}`;
+export const decimal = (figure) => (figure === null ? "undefined" : figure.toFixed(2));
+export const title = (label) => label.replaceAll("_", " ");
+
+/** Labels next to each other get hues far apart; Other and Unsure are grey. */
+export function colour(label) {
+  const at = session.project.scheme.labels.findIndex(({ name }) => name === label);
+  return { "--hue": (250 + at * 137.5) % 360, "--chroma": at < 0 ? 0 : 1 };
+}
+
+export const chip = (label) => el("span.chip", colour(label), label ? title(label) : "skipped");
+
+export function figure(value, caption) {
+  return el("div.figure", {}, el("strong", {}, value), el("span", {}, caption));
+}
+
+/** A bar for each pair of a label and a number. */
+export function bars(pairs, written = number, most = Math.max(1, ...pairs.map(([, n]) => n))) {
+  const row = ([label, n]) => [
+    el("span", {}, title(label)),
+    el("span.bar", { ...colour(label), "--share": n / most }),
+    el("span.count", {}, written(n)),
+  ];
+  return el("div.bars", {}, pairs.flatMap(row));
+}
+
+export function remembered(name, fallback) {
+  return JSON.parse(localStorage.getItem(`illocute ${name}`)) ?? fallback;
+}
+
+export function remember(name, value) {
+  localStorage.setItem(`illocute ${name}`, JSON.stringify(value));
+}
