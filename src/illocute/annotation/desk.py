@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Mapping
+from typing import Annotated
 
 import msgspec
 
@@ -16,16 +17,19 @@ HOLD_SECONDS = 1800
 """How long an item on somebody's screen is kept from the others."""
 
 
+_Number = Annotated[int, msgspec.Meta(ge=0, lt=1 << 62)]
+
+
 class Conflict(IllocuteError):
     """The label has changed since the page that wants to change it last saw it."""
 
 
 class Answer(msgspec.Struct, forbid_unknown_fields=True):
-    item: int
+    item: _Number
     label: str | None
     """None skips the item."""
     antecedent: int | None = None
-    revision: int = 0
+    revision: _Number = 0
     """That of the label which this one replaces."""
 
 

@@ -132,9 +132,13 @@ class ActiveLearner:
 
     def _shortlisted(self, taken: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
         self._uses += 1
-        stale = len(self._rows) > SHORTLIST and self._uses % SHORTLIST_USES == 0
-        if self._shortlist is None or stale:
-            self._shortlist, rows = None, self._rng.permutation(self._rows)
+        if self._shortlist and len(self._rows) > SHORTLIST:
+            used_up = 2 * np.isin(self._shortlist[0], taken).sum() >= len(self._shortlist[0])
+            self._shortlist = (
+                None if used_up or self._uses % SHORTLIST_USES == 0 else self._shortlist
+            )
+        if self._shortlist is None:
+            rows = self._rng.permutation(self._rows)
             if len(rows) > SHORTLIST:
                 rows = rows[~np.isin(rows, taken)][:SHORTLIST]
             self._shortlist = rows, self.pool.features(rows)
