@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 import time
 from pathlib import Path
@@ -126,7 +125,7 @@ def test_a_token_and_a_kill():
         assert fetch(url, ANSWER, answer).status == 401
         assert fetch(url, ANSWER, answer, authorization=f"Bearer {token}").status == 200
         process.kill()
-    assert sorted(os.listdir()) == ["corpus.jsonl", "corpus.sqlite"]
+    assert sorted(path.name for path in Path().iterdir()) == ["corpus.jsonl", "corpus.sqlite"]
     assert final_labels(Project(shutil.copy("corpus.sqlite", "copy"))) == {1: "question"}
 
 
