@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -85,8 +86,11 @@ def test_items_match_by_id_across_formats_orders_and_spellings(figures):
 
 def test_files_need_only_ids_or_only_texts(figures):
     write("a.csv", ["1,ja,x", "2,nej,y", "3,ja,y"])
-    write("ids.csv", ["3;y", "2;y", "1;x"], "ID;Label")
+    write("ids.csv", ["3;y", "2.0;y", "1;x"], "ID;Label")
     write("texts.csv", ["nej,y", "ja,x", "ja,y"], "text,label")
+    Path("ids.jsonl").write_text('{"id": 1, "speech_act": "x"}\n{"id": 2, "speech_act": "y"}')
+    assert figures("a.csv", "ids.jsonl")["kappa"] == 1
+    assert figures("a.csv", "ids.csv")["count"] == 3
     assert figures("a.csv", "ids.csv")["kappa"] == figures("a.csv", "texts.csv")["kappa"] == 1
 
 
@@ -113,6 +117,8 @@ def test_the_swedish_authors_files(figures):
     second = session("b.txt", "question", "assertion", "other", "none", "question")
     found = figures(first, second)
     assert (found["count"], found["observed"]) == (5, 0.6)
+    Path("c.✏️").write_text(re.sub("# sent_id.*\n", "", Path(first).read_text()))
+    assert figures("c.✏️", second)["kappa"] == found["kappa"]
     found = figures(first, second, "--usable")
     assert (found["count"], found["kappa"]) == (2, 1)
 

@@ -60,6 +60,7 @@ def press(page, key):
 
 def export(page):
     page.get_by_role("link", name="Progress", exact=True).click()
+    page.get_by_label("with Other and Unsure").check()
     with page.expect_download() as download:
         page.get_by_role("button", name="Export").click()
     assert download.value.suggested_filename == "corpus.jsonl"

@@ -172,6 +172,9 @@ def test_a_project_is_never_replaced(refused):
     give(desk_of(TEXTS), "a", {0: "tell"})
     before = Path("corpus.sqlite").read_bytes()
     assert "lacks it" in refused("annotate", "corpus.jsonl", "--scheme=sv", "--port=0")
+    assert "not made with --text-column b" in refused(
+        "annotate", "corpus.jsonl", "--text-column=b", "--port=0"
+    )
     assert "another corpus" in refused("annotate", write_records(["new"]), "--port=0")
     assert "overwrite" in refused("project", "export", "corpus.sqlite", "-o", "corpus.sqlite")
     assert "needs a --scheme" in refused("annotate", "corpus.jsonl", "-p", "new", "--port=0")
@@ -192,7 +195,7 @@ def test_other_files_and_newer_versions_are_refused(refused):
 def test_a_stored_project_still_opens(run):
     shutil.copy(STORED / "project-v1.sqlite", "old.sqlite")
     expected = records_in((STORED / "project-v1.jsonl").read_text("utf-8"))
-    assert records_in(run("project", "export", "old.sqlite").out) == expected
+    assert records_in(run("project", "export", "old.sqlite", "--unsure").out) == expected
     assert (
         "3 of 5 records have a label; 0 are disputed" in run("project", "status", "old.sqlite").out
     )

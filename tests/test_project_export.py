@@ -39,10 +39,11 @@ def test_whose_labels_and_which(exported, refused):
     def labels(*options):
         return {record["id"]: record.get("speech_act") for record in records_in(exported(*options))}
 
-    assert labels() == {"1": "tell", "3": "unsure"}
-    assert labels("--usable") == {"1": "tell"}
+    assert labels() == {"1": "tell"}
+    assert labels("--unsure") == {"1": "tell", "3": "unsure"}
+    assert labels("--labeller", "a") == {"1": "tell", "2": "tell", "3": "unsure"}
     assert labels("--labeller", "B") == {"2": "ask"}
-    assert list(labels("--all").values()) == ["tell", None, "unsure", None, None]
+    assert list(labels("--all").values()) == ["tell", None, None, None, None]
     assert "labellers are a, b" in refused("project", "export", "corpus.sqlite", "--labeller=c")
 
 
@@ -84,7 +85,10 @@ def test_antecedents_come_with_their_context(exported):
     desk = desk_of(["When?", "Hm.", "At ten.", "Fine."], FRAGMENTS)
     give(desk, "a", {2: ("answer", 2), 3: ("none", 1)})
     exported("-o", "out.csv")
-    for found in (read_examples(["out.csv"], FRAGMENTS), examples(desk.project)[0]):
+    for found in (
+        read_examples(["out.csv"], FRAGMENTS),
+        examples(desk.project, in_context=True)[0],
+    ):
         turns, rows, backs = found.in_context
         assert (len(turns), rows.tolist(), backs.tolist()) == (4, [2, 3], [2, 0])
 
@@ -97,6 +101,9 @@ def test_from_a_project_to_a_model(run, refused, word_order, short_training):
     chosen, random = examples(desk.project)
     assert set(random.texts) == {word_order[at][0] for at in desk.project.random_items() - {1}}
     assert len(chosen) + len(random) == 329
+    for name, part in (("random", random), ("chosen", chosen)):
+        written = records_in(run("project", "export", "corpus.sqlite", "--only", name).out)
+        assert [record["text"] for record in written] == part.texts
     assert "from the random share" in run("project", "train", "corpus.sqlite", "-o", "model").err
     texts, labels = zip(*word_order[330:], strict=True)
     assert illocute.load("model").tag(texts).labels == list(labels)

@@ -14,7 +14,7 @@ from illocute.annotation.project import LABEL, RANDOM_SHARE, TABLES, Project, Se
 from illocute.annotation.records import OTHER, SWEDISH_NAMES, value_of
 from illocute.atomic import staged
 from illocute.errors import IllocuteError
-from illocute.formats import registry
+from illocute.formats import base, registry
 from illocute.formats.base import ANTECEDENT, SCORE, ReadOptions, Record, label_field
 from illocute.models.folder import checksum
 from illocute.progress import progress
@@ -116,7 +116,7 @@ class _Copy:
         assert scheme
         if not (written := value_of(record, field)):
             return
-        if SCORE in record and field == "speech_act" and not self._options.label_column:
+        if SCORE in record and field == base.LABEL and not self._options.label_column:
             raise turn.error(
                 "this label is a model's; to import it, pass --label-column speech_act"
             )
@@ -127,7 +127,7 @@ class _Copy:
             raise turn.error(
                 f"unknown label '{written[:60]}'; the labels are {', '.join(scheme.names)}"
             )
-        back = value_of(record, ANTECEDENT).removesuffix(".0") or "0"
+        back = value_of(record, ANTECEDENT) or "0"
         if not (back.isdecimal() and len(back) < 10 and int(back) <= earlier):
             raise turn.error(f"the antecedent '{back[:40]}' is no earlier record of this dialogue")
         self.labelled.append(self.size)

@@ -1,7 +1,6 @@
 """A project's labels as a corpus file, or as examples to train on."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -10,15 +9,15 @@ import msgspec
 import numpy as np
 
 from illocute.annotation.project import Project
-from illocute.annotation.records import retired_name, with_label, write_entries
+from illocute.annotation.records import retired_name, value_of, with_label, write_entries
 from illocute.annotation.verdicts import Verdict, verdict, voices
 from illocute.errors import IllocuteError
-from illocute.formats.base import ANTECEDENT, LABEL, TEXT, TEXT_NAMES, Entry, find_field
-from illocute.formats.examples import Examples, read_examples
+from illocute.formats.base import ANTECEDENT, LABEL, TEXT, TEXT_NAMES, Entry, as_text, find_field
+from illocute.formats.examples import Context, Examples
 from illocute.formats.names import STANDARD
 from illocute.pipeline.outputs import output_format_for, refuse_to_overwrite
 from illocute.storage import folded
-from illocute.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE
+from illocute.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE, SENTIMENT, TOKENS
 
 ENOUGH_RANDOM = 50
 _RECORD = msgspec.json.Decoder(float_hook=lambda digits: msgspec.Raw(digits.encode()))
@@ -29,6 +28,8 @@ class Exported(NamedTuple):
     records: int
     labelled: int
     ties: int
+    extras: int
+    """The labels of Other and Unsure that were left out."""
 
 
 def export(
@@ -37,20 +38,26 @@ def export(
     output_format: str | None = None,
     *,
     labeller: str | None = None,
-    usable: bool = False,
+    extras: bool = False,
+    random: bool | None = None,
     whole: bool = False,
     folder: Path | None = None,
 ) -> Exported:
     """Write the items with their final labels, or with those of one `labeller`.
 
-    If `whole`, or if labels have antecedents, the unlabelled records are written too. The paths
-    of recordings start at `folder`, by default the output's.
+    Final labels are for training, and so lack Other and Unsure unless these `extras` are wanted.
+    `random` keeps only the random share, or only the rest. If `whole`, or if labels have
+    antecedents, the unlabelled records are written too. The paths of recordings start at `folder`,
+    by default the output's.
     """
     refuse_to_overwrite([str(project.path)], target)
     formats, scheme = set(project.settings.formats), project.scheme
     output_format = output_format or output_format_for(target, formats)
     verdicts = _verdicts(project, labeller)
-    wanted = set(scheme.names if usable else project.choices)
+    if random is not None:
+        share = project.random_items()
+        verdicts = {item: found for item, found in verdicts.items() if (item in share) == random}
+    wanted = set(project.choices if extras or labeller else scheme.names)
     labels = {item: found for item, found in verdicts.items() if found.label in wanted}
     if not labels:
         raise IllocuteError(f"{project.path}: there are no labels to export yet")
@@ -59,21 +66,32 @@ def export(
     columns = [*_added(project), *filter(None, map(retired_name, project.settings.fields)), LABEL]
     columns += [ANTECEDENT] * any(scheme.dependent)
     count = write_entries(entries, columns, target, output_format, formats, scheme)
-    return Exported(count, len(labels), sum(found.label is None for found in verdicts.values()))
+    ties = sum(found.label is None for found in verdicts.values())
+    return Exported(count, len(labels), ties, len(verdicts) - len(labels) - ties)
 
 
-def examples(project: Project, in_context: bool = False) -> tuple[Examples, Examples | None]:
-    """The chosen examples, and the random share to validate on; if that is small, all and None."""
-    labels = {i: v for i, v in _verdicts(project, None).items() if v.label in project.scheme.names}
-    if len({found.label for found in labels.values()}) < 2:
+def examples(
+    project: Project, in_context: bool = False, raw: bool = False
+) -> tuple[Examples, Examples | None]:
+    """The chosen examples, and the random share to validate on; if that is small, all and None.
+
+    If `raw`, they come without the corpus's parses and sentiment.
+    """
+    scheme, verdicts = project.scheme, _verdicts(project, None)
+    rows = sorted(item for item, found in verdicts.items() if found.label in scheme.names)
+    labels = np.array([scheme.names.index(verdicts[item].label) for item in rows])
+    if len(set(labels)) < 2:
         raise IllocuteError(f"{project.path}: a model needs examples of at least two labels")
-    whole = in_context or any(project.scheme.dependent)
-    with tempfile.TemporaryDirectory() as folder:
-        file = str(Path(folder, f"{project.path.stem}.jsonl"))
-        export(project, file, usable=True, whole=whole)
-        found = read_examples([file], project.scheme)
-    items, share = range(project.settings.size) if whole else sorted(labels), project.random_items()
-    random = np.array([items[turn.line - 1] in share for turn in found.utterances])
+    details = list(project.turns(rows))
+    for turn, (item, name, written) in zip(
+        details, project.rows("item, id, json", rows), strict=True
+    ):
+        turn.id, turn.line, record = name, item, {} if raw else _RECORD.decode(written)
+        turn.tokens, turn.sentiment = as_text(record.get(TOKENS)), value_of(record, SENTIMENT)
+    backs = np.array([verdicts[item].antecedent or 0 for item in rows])
+    context = Context(list(project.turns()), np.array(rows), backs) if in_context else None
+    found = Examples(scheme, [turn.text for turn in details], labels, 0, details, context)
+    random = np.isin(rows, list(project.random_items()))
     if min(random.sum(), (~random).sum()) < ENOUGH_RANDOM:
         return found, None
     return found.select(~random), found.select(random)

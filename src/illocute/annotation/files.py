@@ -31,7 +31,7 @@ from illocute.formats.examples import MAX_LABELS
 from illocute.formats.streams import Source
 from illocute.pipeline.outputs import output_format_for
 from illocute.scheme import Scheme, spelling
-from illocute.utterances import evenly_spelt, name_in
+from illocute.utterances import evenly_spelt
 
 ID_NAMES = ("id", "sent_id")
 _ANSWERS = (LABEL, ANTECEDENT)
@@ -42,7 +42,8 @@ class _Options(ReadOptions):
 
     @property
     def text_names(self) -> Sequence[str]:
-        return [self.text_column] if self.text_column else (*TEXT_NAMES, *ID_NAMES)
+        stand_ins = (*self.label_names, *ID_NAMES)  # a reader insists on some field
+        return [self.text_column] if self.text_column else (*TEXT_NAMES, *stand_ins)
 
     @property
     def label_names(self) -> Sequence[str]:
@@ -87,7 +88,7 @@ class Comparison:
             label = majority(filter(None, item.labels))
             ties += label is None and any(item.labels)
             voters = [r for r, own in zip(rows, item.labels, strict=True) if r and own == label]
-            back = majority(name_in(value_of(r.entry.record, ANTECEDENT)) for r in voters) or ""
+            back = majority(value_of(r.entry.record, ANTECEDENT) for r in voters) or ""
             entry = _fullest(rows).entry
             record = {k: v for k, v in entry.record.items() if not find_field([k], _ANSWERS)}
             record = with_label(record, label, int(back) if label and back.isdecimal() else None)
@@ -102,7 +103,7 @@ def _with_format(file: str, options: _Options) -> ReadOptions:
     """The Swedish authors' tool names its files `.✏️`, so look for its comments in the file."""
     if not options.format and Path(file).is_file():
         first = next(Source(file, options.encoding).chunks(), None)
-        if first and first.data.lstrip().startswith(b"#") and b"# sent_id" in first.data:
+        if first and first.data.lstrip().startswith(b"#") and b"\n# speech_act =" in first.data:
             return replace(options, format="conllu")
     return registry.with_labels(file, options)
 
@@ -117,11 +118,9 @@ def _rows(file: str, options: ReadOptions) -> list[_Row]:
             file, None, no_field("label", list(dict.fromkeys(options.label_names)), fields)
         )
     name = find_field(fields, ID_NAMES)
-    worded = find_field(fields, options.text_names) != name
-    return [
-        _Row(e, value_of(e.record, name), e.text * worded, value_of(e.record, label))
-        for e in entries
-    ]
+    if not (options.text_column or find_field(fields, TEXT_NAMES)):
+        entries = [entry._replace(text="") for entry in entries]
+    return [_Row(e, value_of(e.record, name), e.text, value_of(e.record, label)) for e in entries]
 
 
 def _by_id(rows: list[_Row]) -> Iterator[tuple[object, _Row]]:

@@ -63,6 +63,8 @@ class Settings(msgspec.Struct):
     strategy: str = STRATEGIES[0]
     model: str | None = None
     seed: int = 0
+    made_with: dict[str, Any] = {}
+    """The command's options that shaped the project, and cannot change afterwards."""
 
 
 class Vote(NamedTuple):
@@ -165,10 +167,10 @@ class Project(Ledger):
                 str(list(chosen[start : start + READ_AT_ONCE])),
             )
 
-    def turns(self) -> Iterator[Utterance]:
+    def turns(self, items: Iterable[int] | None = None) -> Iterator[Utterance]:
         shared: dict[object, str] = {}
         for text, *names, audio, start, end in self.rows(
-            "text, speaker, dialogue, audio, start, end"
+            "text, speaker, dialogue, audio, start, end", items
         ):
             who, where = (shared.setdefault(name, str(name)) for name in names)
             path = audio and str(self.recording(audio))

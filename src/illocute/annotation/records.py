@@ -59,4 +59,6 @@ def write_entries(
 
 
 def value_of(record: Record, name: str | None) -> str:
-    return as_text(record.get(find_field(record, [name]) or name)).strip() if name else ""
+    """A field as text. A whole number is the same with the ".0" that pandas gives it."""
+    text = as_text(record.get(find_field(record, [name]) or name)).strip() if name else ""
+    return whole if (whole := text.removesuffix(".0")).isdecimal() else text

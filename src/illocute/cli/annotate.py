@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 PORT = 8750
 TOKEN_VARIABLE = "ILLOCUTE_TOKEN"
+COLUMNS = tuple(f"{name}_column" for name in ("text", "speaker", "dialogue", "label"))
+FIXED = ("max_words", "import_as", "format", "encoding", *COLUMNS)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -58,6 +60,8 @@ def _opened(options: argparse.Namespace, model: "Model | None") -> "Project":
     from illocute.scheme import Scheme
 
     files, scheme = options.files, options.scheme and Scheme.load(options.scheme)
+    fixed = {name: value for name in FIXED if (value := getattr(options, name)) is not None}
+    fixed |= {"seed": options.seed} if options.seed else {}
     if any(map(is_project, files)):
         if files[1:] or options.project:
             raise IllocuteError("give either one project, or the files of a corpus")
@@ -73,8 +77,15 @@ def _opened(options: argparse.Namespace, model: "Model | None") -> "Project":
         labeller = options.import_as and valid_name(options.import_as)
         chosen = {"most_words": options.max_words, "labeller": labeller, "seed": options.seed}
         project = create(path, files, scheme, reading(options), **chosen)
+        project.change(made_with=fixed)
     else:
         raise IllocuteError("a new project needs a --scheme, or a --model that has one")
+    for name, value in fixed.items():
+        if project.settings.made_with.get(name) != value:
+            raise IllocuteError(
+                f"{project.path}: this project was not made with --{name.replace('_', '-')} "
+                f"{value}; leave that out, or name a new project with --project"
+            )
     named = options.model and (
         str(Path(options.model).resolve()) if Path(options.model).exists() else options.model
     )

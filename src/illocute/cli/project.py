@@ -29,7 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     export("-o", "--output", default=STANDARD, help="default: standard output")
     add_to(of["export"], "by its name, else as the corpus")
     export("--labeller", metavar="NAME", help="write this labeller's own labels")
-    export("--usable", action="store_true", help="leave out Other and Unsure")
+    export("--unsure", action="store_true", help="write Other and Unsure too")
+    export("--only", choices=("random", "chosen"), help="the random share, or the rest")
     export("--all", action="store_true", help="write the unlabelled records too")
     for add in (add_output, add_seed, add_learning, add_helpers):
         add(of["train"])
@@ -63,9 +64,11 @@ def _status(project: "Project", options: argparse.Namespace) -> None:
 def _export(project: "Project", options: argparse.Namespace) -> None:
     from illocute.annotation.export import export
 
-    chosen = {"labeller": options.labeller, "usable": options.usable, "whole": options.all}
-    records, labelled, ties = export(project, options.output, options.to, **chosen)
+    chosen = {"labeller": options.labeller, "extras": options.unsure, "whole": options.all}
+    chosen["random"] = options.only and options.only == "random"
+    records, labelled, ties, extras = export(project, options.output, options.to, **chosen)
     remark = f" {ties:,} tied items have no label until they are settled." * bool(ties)
+    remark += f" Left out {extras:,} labels of Other or Unsure; see --unsure." * bool(extras)
     print(f"Wrote {records:,} records, {labelled:,} with a label.{remark}", file=sys.stderr)
 
 
@@ -79,7 +82,7 @@ def _train(project: "Project", options: argparse.Namespace) -> None:
     if any(project.scheme.dependent) and not (options.kind or options.encoder):
         options.kind = "dialogue"
     train = trainer(options)
-    chosen, random = examples(project, in_context=options.kind == "dialogue")
+    chosen, random = examples(project, options.kind == "dialogue", options.raw)
     remark = f", trained on {len(chosen) + len(random or ()):,} texts; the scores are from "
     remark += "the random share" if random else "chosen texts, which are harder than most"
     save(train(chosen, validation=random), options.output, remark)

@@ -19,7 +19,7 @@ with needs_extra("web", "Active learning"):
 
 FRAGMENT_WORDS = 7
 OWN_WEIGHTS = {EDGES: 0.5, WORDS: 0.3, LETTERS: 0.8}
-CONTEXT_WEIGHT, OPINION_WEIGHT = 0.35, 1.0
+CONTEXT_WEIGHT, OPINION_WEIGHT = 0.3, 1.0
 LOOKS_BACK, ECHO_STEPS = 4, 4
 TEXT_COLUMNS = 1 << BITS
 """The first columns, which describe the text alone."""
@@ -43,7 +43,7 @@ def candidates(turns: Iterable[Utterance], scheme: Scheme, most_words: int = 0) 
         for row, turn in enumerate(turns):
             text = evenly_spelt(turn.text).casefold()
             before, dialogue = before if turn.dialogue == dialogue else "", turn.dialogue
-            long = most_words and len(without_marks(text).split()) > most_words
+            long = most_words and sum(map(bool, map(without_marks, text.split()))) > most_words
             if long or not (text or turn.audio) or (fragments and not before):
                 yield 0
             else:

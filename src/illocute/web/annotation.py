@@ -128,10 +128,10 @@ def application(desk: Desk, coach: Coach) -> FastAPI:
     app.get("/api/curve")(lambda: _json(coach.curve()))
 
     @app.get("/api/export")
-    def download(to: str) -> Response:
+    def download(to: str, extras: bool = False) -> Response:
         folder = tempfile.TemporaryDirectory()
         file = Path(folder.name, "labels")
-        export(project, str(file), to, folder=project.path.resolve().parent)
+        export(project, str(file), to, extras=extras, folder=project.path.resolve().parent)
         name = f"{project.path.stem}.{to if to in ('jsonl', 'csv', 'tsv', 'conllu') else 'txt'}"
         return FileResponse(file, filename=name, background=BackgroundTask(folder.cleanup))
 

@@ -36,7 +36,7 @@ export async function ownLabels(root) {
   const total = el("span.count");
   const search = el("input", {
     type: "search",
-    placeholder: "Search by text or id",
+    placeholder: "Search",
     value: filter.search,
   });
   const options = [

@@ -1,6 +1,6 @@
 // The parts of the labelling view that hold no state of its own.
 
-import { bars, chip, colour, el, notice, said, session, title } from "./shared.js";
+import { bars, chip, colour, el, hue, notice, said, session, title } from "./shared.js";
 
 const LETTERS = "qwertyiadfhjklxcvbnmp";
 const KEYS = [..."1234567890", ...LETTERS, ...LETTERS.toUpperCase()];
@@ -32,8 +32,11 @@ export function ticks(labels) {
   return el("div.ticks", {}, Array.from({ length: session.project.round }, tick));
 }
 
+const speakers = new Map();
+
 export function turn({ speaker, text }, kind, properties = {}) {
-  const who = speaker && el("span.speaker", { title: speaker }, speaker);
+  if (!speakers.has(speaker)) speakers.set(speaker, hue(speakers.size));
+  const who = speaker && el("span.speaker", { title: speaker, ...speakers.get(speaker) }, speaker);
   return el(`div.turn.${kind}`, properties, who, said("span.text", text));
 }
 

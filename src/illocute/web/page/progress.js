@@ -67,8 +67,8 @@ function curve(found, width) {
   ];
 }
 
-async function download(to) {
-  const response = await request("export", { to });
+async function download(to, extras) {
+  const response = await request("export", { to, extras });
   const [, encoded, plain] = /filename(?:\*=utf-8''(.*)|="(.*)")/.exec(
     response.headers.get("content-disposition"),
   );
@@ -87,7 +87,12 @@ export async function progress(root) {
     { ariaLabel: "Format" },
     Object.entries(FORMATS).map(([value, text]) => el("option", { value }, text)),
   );
-  const save = el("button.primary", { onclick: () => download(format.value) }, "Export");
+  const extras = el("input", { type: "checkbox" });
+  const save = el(
+    "button.primary",
+    { onclick: () => download(format.value, extras.checked) },
+    "Export",
+  );
   const card = (heading, ...content) => el("section.card", {}, el("h2", {}, heading), ...content);
   const open = status.disputed > 0 && figure(number(status.disputed), "to settle");
   const total = figure(number(status.labelled), `of ${number(status.records)} labelled`);
@@ -98,7 +103,7 @@ export async function progress(root) {
     card(
       "Export",
       el("p", {}, "Each item gets its settled label, or else the majority's. A tie gives none."),
-      el("div.row", {}, format, save),
+      el("div.row", {}, format, save, el("label.row", {}, extras, "with Other and Unsure")),
     ),
   ).className = "sheet";
   fill(plot, curve(await call("curve"), plot.clientWidth));

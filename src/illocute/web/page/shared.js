@@ -52,10 +52,11 @@ export const counted = (count, what) => `${number(count)} ${what}${count === 1 ?
 export const decimal = (figure) => (figure === null ? "undefined" : figure.toFixed(2));
 export const title = (label) => label.replaceAll("_", " ");
 
-/** Labels next to each other get hues far apart; Other and Unsure are grey. */
+/** Numbers next to each other get hues far apart; Other and Unsure, at -1, are grey. */
+export const hue = (at) => ({ "--hue": (250 + at * 137.5) % 360, "--chroma": at < 0 ? 0 : 1 });
+
 export function colour(label) {
-  const at = session.project.scheme.labels.findIndex(({ name }) => name === label);
-  return { "--hue": (250 + at * 137.5) % 360, "--chroma": at < 0 ? 0 : 1 };
+  return hue(session.project.scheme.labels.findIndex(({ name }) => name === label));
 }
 
 export const chip = (label) => el("span.chip", colour(label), label ? title(label) : "skipped");

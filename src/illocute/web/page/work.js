@@ -29,6 +29,7 @@ export async function work(root, mode, item) {
     antecedent = state.task?.standing.antecedent ?? before?.back ?? null;
     notice(state.failure ? `items come at random, since the model failed: ${state.failure}` : "");
     draw();
+    if (state.task?.standing.antecedent) point(antecedent); // it may be out of view
     if (state.task?.audio && !rest) play(state.task);
     else silence();
   }
