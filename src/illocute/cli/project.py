@@ -83,6 +83,10 @@ def _train(project: "Project", options: argparse.Namespace) -> None:
         options.kind = "dialogue"
     train = trainer(options)
     chosen, random = examples(project, options.kind == "dialogue", options.raw)
-    remark = f", trained on {len(chosen) + len(random or ()):,} texts; the scores are from "
-    remark += "the random share" if random else "chosen texts, which are harder than most"
+    remark = f", trained on {len(chosen) + len(random or ()):,} texts; "
+    remark += (
+        "the scores are from the random share"
+        if random
+        else "too few were random draws for fair scores"
+    )
     save(train(chosen, validation=random), options.output, remark)
