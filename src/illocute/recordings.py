@@ -79,7 +79,10 @@ def stream(utterance: Utterance, rate: int, last: float = math.inf) -> Iterator[
     with blamed(utterance):
         if (source := utterance.audio) is None:
             raise Unheard("the record has no audio")
-        start, end = _seconds(utterance.start, "start", 0), _seconds(utterance.end, "end", math.inf)
+        start, end = (
+            seconds_in(utterance.start, "start", 0),
+            seconds_in(utterance.end, "end", math.inf),
+        )
         if end <= start:
             raise Unheard(f"the end, {end:g}, is not after the start, {start:g}")
         if isinstance(source, str | os.PathLike):
@@ -103,7 +106,7 @@ def stream(utterance: Utterance, rate: int, last: float = math.inf) -> Iterator[
 _EMPTY = "the recording is empty"
 
 
-def _seconds(value: object, name: str, default: float) -> float:
+def seconds_in(value: object, name: str, default: float) -> float:
     """A number, with a point or a comma, or `h:mm:ss`."""
     written = "" if value is None or value != value else str(value).strip()
     try:

@@ -18,7 +18,7 @@ from illocute.formats import base, registry
 from illocute.formats.base import ANTECEDENT, SCORE, ReadOptions, Record, label_field
 from illocute.models.folder import checksum
 from illocute.progress import progress
-from illocute.recordings import _seconds, blamed
+from illocute.recordings import blamed, seconds_in
 from illocute.scheme import Scheme, spelling
 from illocute.storage import faults_of
 from illocute.training.pool import candidates, word_limit
@@ -109,7 +109,7 @@ class _Copy:
             return None, None, None
         path = os.path.relpath(Path(turn.audio).resolve(), self._folder)
         with blamed(turn):
-            return path, _seconds(turn.start, "start", 0), _seconds(turn.end, "end", 0) or None
+            return path, seconds_in(turn.start, "start", 0), seconds_in(turn.end, "end", 0) or None
 
     def _import(self, turn: Utterance, record: Record, earlier: int) -> None:
         scheme, field = self._options.scheme, label_field(record, self._options)

@@ -8,7 +8,19 @@ import sys
 from collections.abc import Sequence
 
 from illocute import __version__
-from illocute.cli import bootstrap, cascade, corpus, data, evaluate, models, tag, train
+from illocute.cli import (
+    agree,
+    annotate,
+    bootstrap,
+    cascade,
+    corpus,
+    data,
+    evaluate,
+    models,
+    project,
+    tag,
+    train,
+)
 from illocute.errors import IllocuteError
 
 COMMANDS = {
@@ -17,6 +29,9 @@ COMMANDS = {
     "bootstrap": bootstrap,
     "cascade": cascade,
     "evaluate": evaluate,
+    "annotate": annotate,
+    "project": project,
+    "agree": agree,
     "corpus": corpus,
     "models": models,
     "data": data,
