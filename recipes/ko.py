@@ -1,4 +1,4 @@
-"""Rebuild the bundled Korean model."""
+"""Rebuild the bundled Korean model of the text. ko_intonation.py adds the stage that listens."""
 
 import zlib
 
@@ -36,7 +36,7 @@ PLAN = Plan(
 
 
 def main() -> None:
-    given, scheme = options("ko", __doc__), Scheme.load("ko")
+    given, scheme = options("ko-text", __doc__), Scheme.load("ko")
     data = given.data / "korean"
     examples = read_examples([data / "fci_train_val.txt"], scheme)
     held_out = np.array([zlib.crc32(wording(text).encode()) % 10 == 0 for text in examples.texts])

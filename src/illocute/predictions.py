@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
+from illocute.errors import IllocuteError
+
 NO_LABEL = -1
 
 
@@ -121,15 +123,37 @@ class Predictions(Sequence[Prediction]):
 
     def under(self, names: Sequence[str], columns: Sequence[int]) -> "Predictions":
         """The same in a wider scheme, where `columns` says which name each of ours has become."""
+        if list(columns) == list(range(len(names))):
+            return replace(self, names=names)
         probabilities = self.probabilities @ np.eye(len(names), dtype=np.float32)[list(columns)]
         indices = np.where(self.indices == NO_LABEL, NO_LABEL, probabilities.argmax(1))
         return replace(
             self, names=names, probabilities=probabilities, indices=indices.astype(np.int32)
         )
 
+    def without(self, *names: str) -> "Predictions":
+        """The likeliest of the other labels, with their probabilities scaled to sum to one."""
+        for name in set(names) - set(self.names):
+            raise IllocuteError(
+                f"no label '{name}' to leave out; there are {', '.join(self.names)}"
+            )
+        kept = np.array([name not in names for name in self.names])
+        if not kept.any():
+            raise IllocuteError("cannot leave out every label")
+        labelled = self.indices != NO_LABEL
+        weights = (self.probabilities + np.float32(1e-30)) * kept
+        weights *= labelled[:, None] / weights.sum(1, keepdims=True)
+        indices = np.where(labelled, weights.argmax(1), NO_LABEL).astype(np.int32)
+        return replace(self, probabilities=weights, indices=indices)
+
     @property
     def labels(self) -> list[str | None]:
         return np.array([*self.names, None], object)[self.indices].tolist()
+
+    @property
+    def audio_errors(self) -> list[str]:
+        """A message for each recording that was needed and could not be heard."""
+        return [hearing.message for hearing in self.hearings or () if hearing and hearing.message]
 
     @property
     def confidences(self) -> np.ndarray:

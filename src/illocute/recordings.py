@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +26,8 @@ SLACK = 0.15
 """By how many seconds a recording may fall short of its stated end. Encoders pad."""
 CONTAINERS = "wav,w64,aiff,flac,mp3,ogg,mov,aac,matroska"
 """FFmpeg's names. Its other formats include playlists, which would open other files."""
+WAV_OPTIONS = {"probesize": "32", "max_size": "16384"}
+"""The header says all, and larger packets mean fewer calls. That halves the time."""
 
 Piece = tuple[np.ndarray, int]
 
@@ -157,8 +159,11 @@ def _from_file(path: Path, start: float, end: float, last: float) -> Iterator[Pi
         if not (size := path.stat().st_size):
             raise Unheard(_EMPTY)
         with path.open("rb") as file:  # FFmpeg would take some names for addresses
-            whole = not _lacks_data(file, size)
-            options = {"format_whitelist": CONTAINERS}
+            options, whole, head = {"format_whitelist": CONTAINERS}, True, file.peek(8)[:8]
+            if head.startswith(b"RIFF"):
+                options |= WAV_OPTIONS
+                # FFmpeg passes over a WAV file's stated size. One written to a pipe states 2 GiB.
+                whole = not size < int.from_bytes(head[4:], "little") < 0x7FF00000
             with av.open(file, "r", container_options=options, metadata_errors="ignore") as opened:
                 yield from _decoded(opened, start, end, last, whole)
     except (av.FFmpegError, ValueError) as error:
@@ -166,16 +171,6 @@ def _from_file(path: Path, start: float, end: float, last: float) -> Iterator[Pi
         raise Unheard(f"the recording is damaged or in an unknown format: {cause}") from error
     except OSError as error:
         raise Unheard(error.strerror or first_line(error)) from error
-
-
-def _lacks_data(file: IO[bytes], size: int) -> bool:
-    """Whether a WAV file is shorter than it says, which FFmpeg passes over.
-
-    One that was written to a pipe says 2 GiB or more.
-    """
-    head = file.read(8)
-    file.seek(0)
-    return head[:4] == b"RIFF" and size < int.from_bytes(head[4:], "little") < 0x7FF00000
 
 
 def _decoded(container: Any, start: float, end: float, last: float, whole: bool) -> Iterator[Piece]:

@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 from numba import njit
 
+from illocute.code_points import is_invisible, may_compose, may_trail
 from illocute.errors import IllocuteError, InputError
 
 MAX_CHARACTERS = 4096
@@ -243,42 +244,6 @@ def _pack(texts: list[str], find_untidy: bool) -> Packed:
     return packed
 
 
-@njit(inline="always")
-def _may_compose(c: int) -> bool:
-    """False for the common blocks that normal form C never changes."""
-    hangul = (c >= 0xAC00) & (c <= 0xD7A3) | (c >= 0x3131) & (c <= 0x318E)
-    signs = (c >= 0x2002) & (c < 0x20D0) | (c >= 0x1F000) & (c < 0x20000)
-    return (c >= 0x300) & (not hangul) & (not signs)
-
-
-@njit(inline="always")
-def _is_invisible(c: int) -> bool:
-    return (
-        c <= 0x20
-        or 0x7F <= c <= 0xA0
-        or 0x2000 <= c <= 0x200F
-        or 0x2028 <= c <= 0x202F
-        or 0x205F <= c <= 0x2064
-        or c in (0xAD, 0x1680, 0x3000, 0xFEFF)
-    )
-
-
-@njit(inline="always")
-def _may_trail(c: int) -> bool:
-    """Whether this can follow a final mark: other marks, quotes, emoji, lone jamo as in ㅋㅋ."""
-    if c < 0xC0:
-        return not (0x30 <= c <= 0x39 or 0x61 <= c | 0x20 <= 0x7A)
-    return (
-        0x2000 <= c < 0x2C00
-        or 0x3000 <= c < 0x3040
-        or 0x3131 <= c <= 0x318E
-        or 0xFE00 <= c < 0xFE70
-        or 0xFEFF <= c < 0xFF10
-        or 0xFF5B <= c <= 0xFF65
-        or 0x1F000 <= c < 0x20000
-    )
-
-
 @njit(cache=True, nogil=True)
 def _survey(
     codes: np.ndarray, starts: np.ndarray, ends: np.ndarray, endings: np.ndarray, find_untidy: bool
@@ -292,7 +257,7 @@ def _survey(
         ends[row] = position
         untidy = len(text) > MAX_CHARACTERS
         for i in range(len(text)):
-            untidy |= _may_compose(text[i])
+            untidy |= may_compose(text[i])
         if untidy and find_untidy:
             endings[row] = _UNTIDY
             continue
@@ -302,7 +267,7 @@ def _survey(
             if c in (0x3F, 0xFF1F, 0x61F, 0x2047, 0x2048, 0x2049, 0x2753, 0x2754):
                 endings[row] = ASKS
                 break
-            if not _is_invisible(c):
+            if not is_invisible(c):
                 endings[row] = PLAIN
-                if not _may_trail(c):
+                if not may_trail(c):
                     break

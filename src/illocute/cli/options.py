@@ -1,6 +1,7 @@
 """Options that have the same name and meaning in every command."""
 
 import argparse
+import sys
 from typing import TYPE_CHECKING
 
 import illocute
@@ -95,6 +96,16 @@ def reading(options: argparse.Namespace, split_language: str | None = None) -> "
         speaker_column=options.speaker_column,
         dialogue_column=options.dialogue_column,
     )
+
+
+def report_unheard(faults: list[str], count: int, model: "Model") -> None:
+    for fault in faults:
+        print(f"illocute: {fault}", file=sys.stderr)
+    if count:
+        outcome = "no label" if model.needs_audio else "the label of the text alone"
+        what = "recording could not be heard; its record has"
+        what = what if count == 1 else "recordings could not be heard; their records have"
+        print(f"{count:,} {what} {outcome}.", file=sys.stderr)
 
 
 def print_json(value: object) -> None:

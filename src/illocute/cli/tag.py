@@ -4,7 +4,15 @@ import argparse
 import os
 import sys
 
-from illocute.cli.options import add_helpers, add_reading, add_to, load, positive, reading
+from illocute.cli.options import (
+    add_helpers,
+    add_reading,
+    add_to,
+    load,
+    positive,
+    reading,
+    report_unheard,
+)
 from illocute.formats.names import STANDARD
 
 
@@ -23,6 +31,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--live", action="store_true", help="answer each turn at once, from earlier turns alone"
     )
     parser.add_argument("--threads", type=positive, metavar="N", help="default: one for each core")
+    parser.add_argument(
+        "--without",
+        action="append",
+        default=[],
+        metavar="LABEL",
+        help="give the likeliest of the other labels, as for intonation_dependent; repeatable",
+    )
+    audio = parser.add_argument_group("audio")
+    audio.add_argument(
+        "--strict-audio", action="store_true", help="stop at a recording that cannot be heard"
+    )
+    audio.add_argument(
+        "--recogniser",
+        metavar="NAME",
+        help="for a FILE that is a recording: a Whisper model's folder or Hugging Face name "
+        "(default: openai/whisper-small)",
+    )
     add_helpers(parser)
     add_reading(parser, labelled=False)
 
@@ -42,6 +67,7 @@ def _start_numba() -> None:
 
 def run(options: argparse.Namespace) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and its threads spin at first
+    from illocute.models.recogniser import Recogniser
     from illocute.pipeline.tagging import tag_files
 
     model = load(options.model, options)
@@ -55,7 +81,11 @@ def run(options: argparse.Namespace) -> None:
         threads=options.threads,
         explain=options.explain,
         live=options.live or (options.files == [STANDARD] and sys.stdin.isatty()),
+        without=options.without,
+        strict_audio=options.strict_audio,
+        recogniser=Recogniser(options.recogniser),
     )
     if tally.passed_on is not None and tally.texts:
         share = tally.passed_on / tally.texts
         print(f"Passed on {tally.passed_on:,} of {tally.texts:,} ({share:.1%}).", file=sys.stderr)
+    report_unheard(tally.faults, tally.unheard, model)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import repeat
+from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
 import msgspec
@@ -28,7 +29,10 @@ from illocute.utterances import (
 
 TEXT, LABEL, SCORE, GOLD = "text", "speech_act", "speech_act_score", "speech_act_gold"
 EXPLANATION = "speech_act_explanation"
-ANSWERS = (LABEL, SCORE, EXPLANATION)
+HEARING = ("speech_act_stage", "speech_act_contour", "speech_act_audio_error")
+REMARKS = (EXPLANATION, *HEARING)
+"""They are about one tagging, and go when the record is tagged again."""
+ANSWERS = (LABEL, SCORE, *REMARKS)
 ANTECEDENT, GOLD_ANTECEDENT = "antecedent", "antecedent_gold"
 KEPT_AS = {LABEL: GOLD, ANTECEDENT: GOLD_ANTECEDENT}
 """Where a record keeps the answers that it had before it was first tagged."""
@@ -38,6 +42,9 @@ LABEL_NAMES = (GOLD, LABEL, "label", "act", "intent", "class", "category", "tag"
 SCORE_STEPS = 10_000
 
 Record = dict[str, Any]
+Columns = Mapping[str, Sequence[str | None]]
+"""More fields to add to tagged records. A record has none where the value is None."""
+NO_MORE: Columns = MappingProxyType({})
 
 
 class Entry(NamedTuple):
@@ -158,9 +165,9 @@ class Writer(ABC):
     in_order: ClassVar[bool] = False
     """Whether a block's bytes depend on the blocks before it."""
 
-    def render(self, block: Block, predictions: Predictions) -> bytes:
+    def render(self, block: Block, predictions: Predictions, more: Columns = NO_MORE) -> bytes:
         """A writer can do this faster, or keep more, for the blocks of its own format."""
-        return self.render_entries(tagged_entries(block, predictions))
+        return self.render_entries(tagged_entries(block, predictions, more))
 
     @abstractmethod
     def render_entries(self, entries: Iterable[Entry]) -> bytes: ...
@@ -172,8 +179,9 @@ def relabel(record: Record, answers: Mapping[str, object]) -> Record:
         if name in answers and name in record and kept not in record:
             record = {kept if field == name else field: value for field, value in record.items()}
     record = {**record, **answers}
-    if EXPLANATION not in answers:
-        record.pop(EXPLANATION, None)  # it explains an earlier label
+    for name in REMARKS:
+        if name not in answers:
+            record.pop(name, None)
     return record
 
 
@@ -188,8 +196,10 @@ def answer_columns(predictions: Predictions) -> dict[str, list[Any]]:
     return columns
 
 
-def tagged_entries(block: Block, predictions: Predictions) -> Iterator[Entry]:
-    columns = answer_columns(predictions)
+def tagged_entries(
+    block: Block, predictions: Predictions, more: Columns = NO_MORE
+) -> Iterator[Entry]:
+    columns = {**answer_columns(predictions), **more}
     for (file, line, text, record), *answers in zip(
         block.entries(), *columns.values(), strict=True
     ):

@@ -18,15 +18,18 @@ class Batch(NamedTuple):
 
 
 def batches(
-    file: str, options: ReadOptions, detailed: bool, back: int, ahead: int
+    file: str, options: ReadOptions, detailed: bool, back: int, ahead: int, listens: bool = False
 ) -> Iterator[Callable[[], Batch]]:
     """Bare texts are faster than `detailed` utterances. With no context, any thread can parse."""
-    alone = (partial(_alone, parse, options, detailed) for parse in registry.read(file, options))
+    alone = (
+        partial(_alone, parse, options, detailed, listens) for parse in registry.read(file, options)
+    )
     return _in_context((parse() for parse in alone), back, ahead) if back or ahead else alone
 
 
-def _alone(parse: Parse, options: ReadOptions, detailed: bool) -> Batch:
+def _alone(parse: Parse, options: ReadOptions, detailed: bool, listens: bool) -> Batch:
     block = parse()
+    detailed = detailed or (listens and block.has_audio)
     items = block.utterances(options) if detailed else block.texts
     return Batch(block, items, range(len(items)))
 

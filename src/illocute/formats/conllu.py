@@ -11,9 +11,12 @@ from illocute.formats.base import (
     EXPLANATION,
     KEPT_AS,
     LABEL,
+    NO_MORE,
+    REMARKS,
     SCORE,
     TEXT,
     Block,
+    Columns,
     Entry,
     Parse,
     ReadOptions,
@@ -43,7 +46,7 @@ def _comment(name: str) -> re.Pattern[str]:
     return re.compile(rf"\n#[ \t]*+(?:{name})[ \t]*+= ?(.*)")
 
 
-_TEXT, _STALE = _comment(TEXT), _comment(f"{SCORE}|{EXPLANATION}")
+_TEXT, _STALE = _comment(TEXT), _comment("|".join([SCORE, *REMARKS]))
 
 
 class Sentence(NamedTuple):
@@ -174,16 +177,17 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
 
 
 class ConlluWriter(Writer):
-    def render(self, block: Block, predictions: Predictions) -> bytes:
+    def render(self, block: Block, predictions: Predictions, more: Columns = NO_MORE) -> bytes:
         if not isinstance(block, ConlluBlock):
-            return super().render(block, predictions)
+            return super().render(block, predictions, more)
         parts, scores = [block.lead], score_texts(predictions)
         reasons = predictions.explanations or [None] * len(scores)
         backs = (
             repeat(None) if predictions.antecedents is None else predictions.antecedents.tolist()
         )
-        for sentence, label, score, reason, back in zip(
-            block.sentences, predictions.labels, scores, reasons, backs, strict=False
+        remarks = {EXPLANATION: reasons, **more}
+        for sentence, label, score, back, *values in zip(
+            block.sentences, predictions.labels, scores, backs, *remarks.values(), strict=False
         ):
             (comments, tokens, gap), end = sentence, _line_end(sentence)
             if LABEL in comments:
@@ -194,8 +198,11 @@ class ConlluWriter(Writer):
                 comments += f"# {LABEL} = {one_line(label)}{end}# {SCORE} = {score}{end}"
             if back:
                 comments += f"# {ANTECEDENT} = {back}{end}"
-            if reason is not None:
-                comments += f"# {EXPLANATION} = {one_line(reason)}{end}"
+            if any(values):
+                for name, value in zip(remarks, values, strict=True):
+                    if value is not None:
+                        comments = _comment(name).sub("", "\n" + comments)[1:]
+                        comments += f"# {name} = {one_line(value)}{end}"
             parts += comments, tokens, gap or end
         return "".join(parts).encode()
 

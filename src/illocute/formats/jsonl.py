@@ -13,9 +13,11 @@ from illocute.formats.base import (
     ANSWERS,
     ANTECEDENT,
     LABEL,
+    NO_MORE,
     SCORE,
     TEXT,
     Block,
+    Columns,
     Entry,
     Parse,
     ReadOptions,
@@ -165,10 +167,10 @@ def _openings(block: Block) -> Spans:
 
 
 class JsonWriter(Writer):
-    def render(self, block: Block, predictions: Predictions) -> bytes:
+    def render(self, block: Block, predictions: Predictions, more: Columns = NO_MORE) -> bytes:
         backs = predictions.antecedents
-        if predictions.explanations is not None:
-            return self._field_by_field(block, predictions)
+        if predictions.explanations is not None or more:
+            return self._field_by_field(block, predictions, more)
         if isinstance(block, TextBlock):
             lead, middles, quote = f'{{"{TEXT}":"'.encode(), _escaped(block), '"'
         elif isinstance(block, TurnBlock):
@@ -180,7 +182,7 @@ class JsonWriter(Writer):
         ):
             lead, middles, quote = b"", block.openings, ""
         else:
-            return self._field_by_field(block, predictions)
+            return self._field_by_field(block, predictions, more)
         between = f'{quote},"{LABEL}":%b,"{SCORE}":'.encode()
         labels = Spans.of([between % _ENCODER.encode(name) for name in (*predictions.names, None)])
         columns = [
@@ -197,8 +199,12 @@ class JsonWriter(Writer):
             columns.append(Spans.of([f"{end}}}\n".encode() for end in ends]).take(backs))
         return interleave(*columns)
 
-    def _field_by_field(self, block: Block, predictions: Predictions) -> bytes:
-        entries = list(tagged_entries(block, predictions))
+    def _field_by_field(self, block: Block, predictions: Predictions, more: Columns) -> bytes:
+        entries = list(tagged_entries(block, predictions, more))
+        for name, values in more.items():
+            for entry, value in zip(entries, values, strict=True):
+                if value is None:
+                    del entry.record[name]
         if predictions.antecedents is not None:
             for row in np.flatnonzero(predictions.antecedents == 0):
                 del entries[row].record[ANTECEDENT]

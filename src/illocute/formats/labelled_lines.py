@@ -6,8 +6,10 @@ from functools import partial
 from illocute.formats.base import (
     GOLD,
     LABEL,
+    NO_MORE,
     TEXT,
     Block,
+    Columns,
     Entry,
     Parse,
     ReadOptions,
@@ -76,7 +78,7 @@ class LineWriter(Writer):
         name = as_text(label)
         return " ".join(self._numbers.get(name, name).split())
 
-    def render(self, block: Block, predictions: Predictions) -> bytes:
+    def render(self, block: Block, predictions: Predictions, more: Columns = NO_MORE) -> bytes:
         if isinstance(block, TextBlock):
             names = Spans.of([f"{self._field(n)}\t".encode() for n in (*predictions.names, None)])
             texts = Spans.of_lines(block.data)

@@ -8,6 +8,7 @@ FORMATS = ("text", "jsonl", "csv", "tsv", "conllu", "3i4k", "transcript", "mrda"
 TABLES, TURNS = {"csv", "tsv"}, {"transcript", "mrda", "swda"}
 LINES = {"text", "3i4k", *TURNS}
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+RECORDINGS = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".aac", ".webm")
 STANDARD = "-"
 """Stands for standard input or output."""
 
@@ -34,6 +35,10 @@ def suffix_of(path: str) -> str:
     """The suffix that names the format: `.csv` for `a.CSV.gz`."""
     name = PurePath(path)
     return (name.with_suffix("") if compression_of(path) else name).suffix.lower()
+
+
+def is_recording(path: str) -> bool:
+    return PurePath(path).suffix.lower() in RECORDINGS
 
 
 def format_of(path: str, option: str) -> str:

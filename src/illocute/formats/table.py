@@ -21,12 +21,12 @@ from illocute.formats.base import (
     no_field,
 )
 from illocute.formats.streams import MAX_RECORD_BYTES, TOO_LONG, Source
-from illocute.utterances import AUDIO, DIALOGUE, SPEAKER
+from illocute.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE, SPEAKER
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100
 BLOCK_CHARACTERS = 1 << 18
-OURS = (*ANSWERS, *KEPT_AS, *KEPT_AS.values())
+OURS = (*ANSWERS, *KEPT_AS, *KEPT_AS.values(), AUDIO_FOLDER)
 
 
 class Row(NamedTuple):

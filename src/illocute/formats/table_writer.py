@@ -14,8 +14,10 @@ from illocute.formats.base import (
     EXPLANATION,
     GOLD,
     LABEL,
+    NO_MORE,
     SCORE,
     Block,
+    Columns,
     Entry,
     Writer,
     as_text,
@@ -47,10 +49,10 @@ class TableWriter(Writer):
         self._columns: list[str] = []
         self._end = "\n"
 
-    def render(self, block: Block, predictions: Predictions) -> bytes:
+    def render(self, block: Block, predictions: Predictions, more: Columns = NO_MORE) -> bytes:
         if not isinstance(block, TableBlock):
-            return super().render(block, predictions)
-        return "".join(self._from_table(block, predictions)).encode()
+            return super().render(block, predictions, more)
+        return "".join(self._from_table(block, predictions, more)).encode()
 
     def render_entries(self, entries: Iterable[Entry]) -> bytes:
         return "".join(self._from_entries(list(entries))).encode()
@@ -72,7 +74,9 @@ class TableWriter(Writer):
                 for name in self._columns
             )
 
-    def _from_table(self, block: TableBlock, predictions: Predictions) -> Iterator[str]:
+    def _from_table(
+        self, block: TableBlock, predictions: Predictions, more: Columns
+    ) -> Iterator[str]:
         table = block.table
         if self._like_the_input and not self._columns:
             self._separator = table.separator
@@ -83,6 +87,7 @@ class TableWriter(Writer):
             columns[ANTECEDENT] = [str(back or "") for back in predictions.antecedents.tolist()]
         if predictions.explanations is not None:
             columns[EXPLANATION] = [inert(reason or "") for reason in predictions.explanations]
+        columns |= {name: [inert(x or "") for x in values] for name, values in more.items()}
         written = dict(zip(table.names, table.header.cells, strict=True))
         header = relabel(written, columns)
         if not self._columns:
@@ -93,7 +98,7 @@ class TableWriter(Writer):
                 name if name in (*columns, GOLD) else written.get(name, name) for name in header
             )
         if list(header) != self._columns:
-            yield from self._from_entries(list(tagged_entries(block, predictions)))
+            yield from self._from_entries(list(tagged_entries(block, predictions, more)))
             return
         as_written = table.separator == self._separator and {*ANSWERS, *columns}.isdisjoint(
             table.names

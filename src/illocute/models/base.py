@@ -20,6 +20,7 @@ from illocute.utterances import ASKS, BLANK, SPEAKER, Utterance, Utterances, as_
 
 SLICE = 4096
 """Texts that a thread takes at a time: few enough for their arrays to stay in its cache."""
+RECORDINGS_A_SLICE = 32
 
 
 class Helpers(NamedTuple):
@@ -54,6 +55,7 @@ class Model(ABC):
     needs_audio = False
     """Whether it labels nothing without a recording."""
     reads_text = True
+    """If not, a recording that is given as a file needs no transcript."""
     reach = Reach()
 
     def __init__(self, scheme: Scheme, normalisation: Normalisation) -> None:
@@ -98,15 +100,16 @@ class Model(ABC):
     ) -> Predictions:
         """Label some of the items, with the others as their context."""
         back, ahead = self.reach.given(live)
+        step = min(SLICE, RECORDINGS_A_SLICE) if self.needs_audio else SLICE
 
         def tag_slice(start: int) -> Predictions:
-            first, end = max(start - back, 0), min(start + SLICE, rows.stop)
+            first, end = max(start - back, 0), min(start + step, rows.stop)
             batch = Utterances.of(items[first : end + ahead], first)
             batch.live, batch.wanted = live, slice(start - first, end - first)
             found = self.predict(batch, explain)
             return found if len(found) == end - start else found.take(batch.wanted)
 
-        starts = rows[::SLICE]
+        starts = rows[::step]
         workers = self.thread_count(threads)
         if len(starts) <= 1:
             return tag_slice(rows.start)

@@ -11,17 +11,27 @@ from illocute.errors import IllocuteError
 from illocute.models import folder, loader
 from illocute.models.base import Helpers, Model, Reach
 from illocute.models.folder import Config
+from illocute.models.sieve import Sieve
 from illocute.predictions import NO_LABEL, Predictions
 from illocute.utterances import Utterances
 
 GATE, STAGES = "gate.json", ("first", "second")
 
 
-class Gate(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A text is passed on if the first stage gives it one of the labels, or a lower score."""
+class Gate(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A text is passed on if the first stage gives it one of the labels, or a lower score.
+
+    A second stage that needs a recording gets only the records that have one.
+    """
 
     labels: tuple[str, ...] = ()
     confidence: Annotated[float, msgspec.Meta(ge=0)] = 0.0
+    probability: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
+    """If set, a text also passes when the labels together have this much, though none wins."""
+    revises: tuple[str, ...] = ()
+    """If set, a stage that listens shares out only the probability of these and of `labels`."""
+    readings: dict[str, str] = {}
+    """If set, what a listening stage's labels mean. Under its others, the text's answer stands."""
 
     @classmethod
     def for_share(cls, confidences: np.ndarray, share: float) -> "Gate":
@@ -37,28 +47,49 @@ class Gate(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def __str__(self) -> str:
         tests = [f"the label {name}" for name in self.labels]
+        if tests and self.probability:
+            tests = [
+                f"a probability of {self.probability:g} or more for {' and '.join(self.labels)}"
+            ]
         return " or ".join(tests + [f"a score below {self.confidence:.4f}"] * bool(self.confidence))
 
 
 class Cascade(Model):
     kind = "cascade"
     editable = True
+    first: Model
+    second: Model
 
     def __init__(self, first: Model, second: Model, gate: Gate) -> None:
-        super().__init__(first.scheme.joined(second.scheme), first.normalisation)
-        for name in gate.labels:
-            if first.scheme.find(name) is None:
-                raise IllocuteError(
-                    f"the gate names '{name}', but the first stage's labels are "
-                    + ", ".join(first.labels)
-                )
+        if second.needs_audio and isinstance(first, Cascade) and first.second.needs_audio:
+            first = first.first  # the new listener takes the place of the old
+        scheme = first.scheme if gate.readings else first.scheme.joined(second.scheme)
+        super().__init__(scheme, first.normalisation)
+        named = (*gate.labels, *gate.revises, *gate.readings.values())
+        for place, stage, names in zip(
+            STAGES, (first, second), (named, gate.readings), strict=True
+        ):
+            for name in names:
+                if stage.scheme.find(name) is None:
+                    raise IllocuteError(
+                        f"the gate names '{name}', but the {place} stage's labels are "
+                        + ", ".join(stage.labels)
+                    )
+        if (gate.revises or gate.readings) and not second.needs_audio:
+            raise IllocuteError(
+                "only a second stage that listens can revise labels or have readings"
+            )
         if not str(gate):
             raise IllocuteError("the gate would pass nothing on; give it a label or a confidence")
         self.first, self.second, self.gate = first, second, gate
         self.threaded = first.threaded and second.threaded
         self.reads_details = first.reads_details or second.reads_details
+        self.listens, self.needs_audio = first.listens or second.listens, first.needs_audio
+        self.reads_text = first.reads_text or second.reads_text
+        revised = gate.revises and (*gate.labels, *gate.revises)
+        self._sieve = Sieve(scheme, second, revised, gate.readings) if second.needs_audio else None
         self.reach = Reach(*map(max, first.reach, second.reach))
-        self._gated = first.scheme.columns(gate.labels)
+        self._gated = sorted(set(first.scheme.columns(gate.labels)))
         self.card = (
             f"# {self.scheme.name}\n\nA cascade. The {first.kind} model in `first` labels "
             f"each text.\nThose with {gate} go on to the {second.kind} model in `second`.\n"
@@ -66,9 +97,14 @@ class Cascade(Model):
         )
 
     def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
+        if self._sieve and not batch.recorded and self.labels == self.first.labels:
+            return self.first.predict(batch, explain)
         early = self._ask(self.first, batch, explain)
-        passed = (early.confidences < self.gate.confidence) | np.isin(early.indices, self._gated)
-        passed &= early.indices != NO_LABEL
+        if self._sieve:
+            return (
+                self._sieve.revise(batch, early, self._passes(early)) if batch.recorded else early
+            )
+        passed = self._passes(early)
         rows = np.arange(len(batch))[batch.wanted][passed[batch.wanted]]
         if any(self.second.reach):  # it must hear the turns around them too
             late = self._ask(self.second, batch, explain).take(rows)
@@ -79,6 +115,10 @@ class Cascade(Model):
                 early.antecedents = np.zeros(len(batch), np.int32)
             early.antecedents[rows] = 0 if late.antecedents is None else late.antecedents
         early.probabilities[rows], early.indices[rows] = late.probabilities, late.indices
+        if late.hearings or early.hearings:
+            early.hearings = early.hearings or [None] * len(batch)
+            for row, hearing in zip(rows, late.hearings or (), strict=False):
+                early.hearings[row] = hearing
         explanations = early.explanations and [
             e and f"first stage: {e}" for e in early.explanations
         ]
@@ -86,6 +126,12 @@ class Cascade(Model):
             for row, reason in zip(rows, late.explanations or (), strict=True):
                 explanations[row] = f"second stage: {reason}"
         return replace(early, explanations=explanations, passed_on=passed)
+
+    def _passes(self, early: Predictions) -> np.ndarray:
+        passed = (early.confidences < self.gate.confidence) | np.isin(early.indices, self._gated)
+        if self.gate.probability:
+            passed |= early.probabilities[:, self._gated].sum(1) >= self.gate.probability
+        return passed & (early.indices != NO_LABEL)
 
     def _ask(self, stage: Model, batch: Utterances, explain: bool) -> Predictions:
         return stage.predict(batch, explain).under(self.labels, self.scheme.columns(stage.labels))

@@ -27,10 +27,11 @@ from illocute.formats.base import (
 )
 from illocute.formats.names import LINES, STANDARD, TABLES, suffix_of
 from illocute.formats.streams import open_output
-from illocute.pipeline.outputs import output_format_for, refuse_to_overwrite
+from illocute.pipeline.outputs import audio_folders, moves, output_format_for, refuse_to_overwrite
 from illocute.progress import progress
 from illocute.sampling import numbered
 from illocute.scheme import spelling
+from illocute.utterances import AUDIO, AUDIO_FOLDER
 
 WRITTEN_AT_ONCE = 2048
 
@@ -127,11 +128,16 @@ class Spool:
             ):
                 write = stack.enter_context(open_output(target))
                 render: Callable[[list[int]], bytes]
-                if self._formats == {name} and len(self._heads) <= 1:
+                ways = {
+                    file: (field, audio_folders(file, target))
+                    for file, fields in self._fields.items()
+                    if (field := find_field(fields, [AUDIO])) and moves(file, target)
+                }
+                if self._formats == {name} and len(self._heads) <= 1 and not ways:
                     write("".join(self._heads).encode())
                     render = self._as_written
                 else:
-                    render = self._converter(name)
+                    render = self._converter(name, ways)
                 for start in range(0, len(rows), WRITTEN_AT_ONCE):
                     chosen = rows[start : start + WRITTEN_AT_ONCE].tolist()
                     write(render(chosen))
@@ -140,13 +146,17 @@ class Spool:
     def _as_written(self, rows: list[int]) -> bytes:
         return "".join(self._get(row)[1] for row in rows).encode()
 
-    def _converter(self, name: str) -> Callable[[list[int]], bytes]:
+    def _converter(
+        self, name: str, ways: dict[str, tuple[str, Callable]]
+    ) -> Callable[[list[int]], bytes]:
+        """`ways` has the audio field of each input that moves, and what finds its folder."""
         renames = self._renames(name)
         columns = dict.fromkeys(
             renames[file].get(field, field)
             for file, fields in self._fields.items()
             for field in fields
         )
+        columns |= {AUDIO_FOLDER: None} if ways else {}
         if name == "text" and LABEL not in columns:
             return lambda rows: "".join(
                 " ".join(self._get(row)[0].text.splitlines()) + "\n" for row in rows
@@ -156,6 +166,10 @@ class Spool:
         def converted(row: int) -> Entry:
             entry = self._get(row)[0]
             record = {renames[entry.file].get(k, k): value for k, value in entry.record.items()}
+            if entry.file in ways:
+                field, way = ways[entry.file]
+                said = (as_text(record.get(key)) for key in (field, AUDIO_FOLDER))
+                record |= {AUDIO_FOLDER: folder} if (folder := way(*said)) else {}
             return entry._replace(record=columns | record if name in TABLES else record)
 
         return lambda rows: writer.render_entries(map(converted, rows))

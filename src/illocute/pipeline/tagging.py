@@ -2,20 +2,26 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 
 from illocute.errors import IllocuteError
 from illocute.formats import registry
 from illocute.formats.base import ReadOptions
 from illocute.formats.batches import Batch, batches
-from illocute.formats.names import LINES, STANDARD
+from illocute.formats.names import LINES, STANDARD, is_recording
 from illocute.formats.streams import open_output
 from illocute.models.base import Model
+from illocute.models.recogniser import Recogniser
+from illocute.pipeline import listening
 from illocute.pipeline.outputs import output_format_for, refuse_to_overwrite
+from illocute.predictions import Predictions
 from illocute.progress import progress
+
+FAULTS_KEPT = 20
 
 
 @dataclass
@@ -23,6 +29,17 @@ class Tally:
     texts: int = 0
     passed_on: int | None = None
     """How many went to the second stage, if the model is a cascade."""
+    unheard: int = 0
+    """How many recordings were needed and could not be heard."""
+    faults: list[str] = field(default_factory=list)
+    """What was wrong with the first few of those."""
+
+    def add(self, predictions: Predictions) -> None:
+        self.texts += len(predictions)
+        if predictions.passed_on is not None:
+            self.passed_on = (self.passed_on or 0) + int(predictions.passed_on.sum())
+        self.unheard += len(faults := predictions.audio_errors)
+        self.faults += faults[: FAULTS_KEPT - len(self.faults)]
 
 
 def tag_files(
@@ -35,20 +52,35 @@ def tag_files(
     threads: int | None = None,
     explain: bool = False,
     live: bool = False,
+    without: Sequence[str] = (),
+    strict_audio: bool = False,
+    recogniser: Recogniser | None = None,
 ) -> Tally:
-    """Tag the inputs, in order, into one output. `-` is standard input or output."""
+    """Tag the inputs, in order, into one output. `-` is standard input or output.
+
+    An input that is itself a recording is transcribed first, unless the model reads no text.
+    """
     files, target = [os.fspath(path) for path in inputs], os.fspath(output)
     options = replace(options or ReadOptions(), scheme=model.scheme)
     refuse_to_overwrite(files, target)
-    formats = {registry.input_format(file, options) for file in files}
+    spoken = {file for file in files if is_recording(file) and not options.format}
+    formats = {"jsonl" if f in spoken else registry.input_format(f, options) for f in files}
     output_format = output_format or output_format_for(target, formats)
     if explain and output_format in LINES:
         raise IllocuteError(f"{target}: plain lines have no room for explanations; write .jsonl")
     writer = registry.writer(output_format, model.scheme, formats)
-    blocks = chain.from_iterable(
-        [batches(f, options, model.reads_details, *model.reach.given(live)) for f in files]
-    )
-    workers, tally = model.thread_count(threads), Tally()
+    recogniser = recogniser or Recogniser()
+    without = [model.labels[at] if (at := model.scheme.find(x)) is not None else x for x in without]
+
+    def batches_of(file: str) -> Iterable[Callable[[], Batch]]:
+        if file in spoken:
+            return [partial(listening.spoken, file, target, model, recogniser)]
+        return batches(file, options, model.reads_details, *model.reach.given(live), model.listens)
+
+    blocks = chain.from_iterable(list(map(batches_of, files)))
+    workers, within, tally = model.thread_count(threads), 1, Tally()
+    if model.needs_audio:  # one block of recordings is work enough for all cores
+        workers, within = within, workers
 
     with (
         open_output(target) as write,
@@ -59,15 +91,17 @@ def tag_files(
         def work(parse: Callable[[], Batch], wait_for_earlier: Callable[[], None]) -> None:
             try:
                 block, items, rows = parse()
-                predictions = model.tag_rows(items, rows, 1, explain, live)
-                data = None if writer.in_order else writer.render(block, predictions)
+                predictions = model.tag_rows(items, rows, within, explain, live)
+                predictions = predictions.without(*without) if without else predictions
+                if strict_audio and predictions.audio_errors:
+                    raise IllocuteError(predictions.audio_errors[0])
+                more = listening.columns(block, predictions, target) if model.listens else {}
+                data = None if writer.in_order else writer.render(block, predictions, more)
             finally:
                 wait_for_earlier()  # which raises the earliest error, if there is one
-            write(writer.render(block, predictions) if data is None else data)
+            write(writer.render(block, predictions, more) if data is None else data)
             advance(len(predictions))
-            tally.texts += len(predictions)
-            if predictions.passed_on is not None:
-                tally.passed_on = (tally.passed_on or 0) + int(predictions.passed_on.sum())
+            tally.add(predictions)
 
         # Each task writes its own block, so an answer goes out even while we wait for more input.
         running: deque[Future[None]] = deque()

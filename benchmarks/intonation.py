@@ -1,0 +1,98 @@
+"""Score `contour` on real and on re-pitched speech, and the gate of `ko`."""
+
+import argparse
+import csv
+import sys
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+import illocute
+from illocute.evaluation.report import table
+from illocute.formats.examples import read_examples
+from illocute.models.cascade import Cascade, Gate
+
+sys.path.append(str(Path(__file__).parents[1] / "recipes"))
+from speech import CONTOURS, RATE, Recording, say
+
+LOOKED_AT = {"15", "618", "1072", "1323", "1600", "1645", "1648", "1656", "1663"}
+"""The speakers whose clips were used to find faults in the design."""
+RIGHT = {"Yes/No Rise": ("high_rise", "low_rise"), "Fall": ("fall",), "RFR": ("fall_rise",)}
+ENGLISH = """The shop is closed on Monday|Anna lost her wallet|You painted the kitchen|It costs nine
+pounds|They live by the river|He missed the last flight|She speaks Italian|We can walk there"""
+KOREAN = """문이 열려 있어|동생이 학교에 갔어요|커피 마셔|기차가 벌써 떠났대|숙제 다 했어|여기서
+기다려요|주말에 바빠|그 영화 재미있었지"""
+VOICES = {
+    "en-gb+m4": ENGLISH,
+    "en-us+f5": ENGLISH,
+    "ko+m6": KOREAN,
+    "ko+f3": KOREAN,
+    "cori": ENGLISH,
+}
+"""None of them is among the voices of the recipe."""
+
+
+def real(folder: Path) -> Iterator[tuple[object, ...]]:
+    with (folder / "manifest.csv").open(newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["contour"] in RIGHT]
+    found = illocute.load("contour").tag({"audio": folder / row["audio"]} for row in rows)
+    right = np.array([p.label in RIGHT[row["contour"]] for p, row in zip(found, rows, strict=True)])
+    seen = np.array([row["speaker"] in LOOKED_AT for row in rows])
+    kinds = np.array([row["contour"] for row in rows])
+    for name, chosen in (("looked at", seen), ("never looked at", ~seen), ("all", seen | ~seen)):
+        parts = [right[chosen & (kinds == kind)] for kind in RIGHT]
+        counts = [f"{part.sum()} of {len(part)}" for part in parts]
+        yield name, *counts, float(parts[0].mean() + parts[1].mean()) / 2, float(parts[2].mean())
+
+
+def declaratives(folder: Path) -> Iterator[tuple[object, ...]]:
+    """All the sentences have the form of a statement. Those acted as incredulous ask."""
+    clips, text = read_examples([folder / "manifest.csv"]), illocute.load("en")
+    asks = clips.labels == clips.scheme.find("incredulity")
+    rises = dict.fromkeys(RIGHT["Yes/No Rise"], "question")
+    gate = Gate(("statement",), probability=0.3, revises=("statement",), readings=rises)
+    both = Cascade(text, illocute.load("contour"), gate)
+    for name, model in (("en", text), ("en, then contour", both)):
+        asked = np.array([model.tag([clip])[0].label == "question" for clip in clips.utterances])
+        yield name, float(asked[asks].mean()), float(asked[~asks].mean())
+
+
+def synthetic() -> Iterator[tuple[object, ...]]:
+    rng, model = np.random.default_rng(0), illocute.load("contour")
+    said = [
+        Recording.of(say(t, voice)) for voice, texts in VOICES.items() for t in texts.split("|")
+    ]
+    clips = [recording.repitched(contour, rng) for recording, contour in product(said, CONTOURS)]
+    for name, noise in (("clean", 0), ("noise 20 dB below", 0.1), ("noise 10 dB below", 0.316)):
+        padded = ((np.pad(clip, (0, 2 * RATE)), clip.std()) for clip in clips)
+        noisy = (sound + rng.normal(0, noise * level, len(sound)) for sound, level in padded)
+        labels = np.array(model.tag({"audio": (sound, RATE)} for sound in noisy).labels)
+        yield name, *(labels.reshape(-1, len(CONTOURS)) == CONTOURS).mean(0).tolist()
+
+
+def gate(folder: Path) -> Iterator[tuple[object, ...]]:
+    model = illocute.load("ko")
+    test = read_examples([folder / "fci_test.txt"], model.scheme)
+    found, column = model.tag(test.texts), model.labels.index("intonation_dependent")
+    likely = found.probabilities[:, column] >= model.gate.probability
+    for name, passed in (("top label", found.indices == column), ("probability", likely)):
+        yield name, float(passed.mean()), float(passed[test.labels == column].mean())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="with korean/, and prosody/manifest.csv if at hand")
+    data = parser.parse_args().data
+    if (data / "prosody").is_dir():
+        heads = ["speakers", *RIGHT, "rise and fall, balanced", "RFR, share"]
+        print(table(heads, list(real(data / "prosody"))), end="\n\n")
+        heads = ["called a question", "of the incredulous", "of the others"]
+        print(table(heads, list(declaratives(data / "prosody"))), end="\n\n")
+    print(table(["re-pitched speech", *CONTOURS], list(synthetic())), end="\n\n")
+    print(table(["gate", "texts passed on", "ambiguous texts caught"], list(gate(data / "korean"))))
+
+
+if __name__ == "__main__":
+    main()
