@@ -134,6 +134,6 @@ def test_threads_do_not_change_the_result(sv, monkeypatch):
 @pytest.mark.parametrize("name", ["sv", "ko", "sv-sentiment"])
 def test_bundled_model_is_small_and_has_a_card(name):
     folder = Path(illocute.__file__).parent / "bundled" / name
-    assert sum(file.stat().st_size for file in folder.iterdir()) < 12_000_000
+    assert sum(file.stat().st_size for file in folder.rglob("*")) < 12_000_000
     card = illocute.load(name).card
     assert all(word in card for word in ("calibrated", "CC BY", "## Scores", "## Limits"))

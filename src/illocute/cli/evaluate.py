@@ -13,6 +13,7 @@ from illocute.cli.options import (
     positive,
     print_json,
     reading,
+    report_unheard,
 )
 from illocute.errors import IllocuteError
 
@@ -59,6 +60,9 @@ def run(options: argparse.Namespace) -> None:
     else:
         examples = labelled(options, "folds")
     said = {name: answers(model, examples, options.live) for name, model in models.items()}
+    for name, model in models.items():
+        faults = said[name].audio_errors
+        report_unheard(faults[:20], len(faults), model)
     if options.folds:
         train = trainer(options)
         said[f"{options.kind or 'student'}, {options.folds} folds"] = cross_validate(

@@ -62,7 +62,8 @@ def answers(model: Model, examples: Examples, live: bool = False) -> Predictions
     if any(model.reach):
         own = model.tag(examples.in_context.turns, live=live).take(examples.in_context.rows)
     else:
-        own = model.tag(examples.utterances if model.reads_details else examples.texts)
+        detailed = model.reads_details or model.listens
+        own = model.tag(examples.utterances if detailed else examples.texts)
     return own.under(scheme.names, scheme.columns(model.labels))
 
 

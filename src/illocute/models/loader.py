@@ -20,6 +20,8 @@ KINDS = {
     "dialogue": "illocute.models.dialogue:Dialogue",
     "rules": "illocute.models.rules:Rules",
     "cascade": "illocute.models.cascade:Cascade",
+    "contour": "illocute.models.contour:Contour",
+    "intonation": "illocute.models.intonation:Intonation",
 }
 
 
