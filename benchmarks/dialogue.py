@@ -20,7 +20,7 @@ from illocute.scheme import Scheme
 sys.path.append(str(Path(__file__).parent.parent / "recipes"))
 from english import changed, dialogues, fragments
 
-FLOORS = {"en": 0.91, "en-fine": 0.63, "en-nsu": 0.87}
+FLOORS = {"en": 0.91, "en-fine": 0.63, "en-nsu": 0.88}
 COPIES = 12
 
 

@@ -98,6 +98,10 @@ def test_bad_scheme_file():
 
 def test_models_command(run):
     assert [model["name"] for model in json.loads(run("models", "--json").out)] == [
+        "contour",
+        "en",
+        "en-fine",
+        "en-nsu",
         "ko",
         "sv",
         "sv-sentiment",
