@@ -1,0 +1,1 @@
+"""illocute inside other tools. Each module needs only its own host."""

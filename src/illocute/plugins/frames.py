@@ -1,0 +1,120 @@
+"""Tagging the columns of pandas, Polars and Arrow."""
+
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from illocute.errors import IllocuteError, needs_extra
+from illocute.formats.base import ANTECEDENT, KEPT_AS, LABEL, REMARKS, SCORE, TEXT, TEXT_NAMES, find_field
+from illocute.models.base import Model
+from illocute.predictions import NO_LABEL, Predictions
+from illocute.utterances import AUDIO, DIALOGUE, END, SENTIMENT, SPEAKER, START, TOKENS
+
+with needs_extra("frames", "Tagging a data frame"):
+    import narwhals.stable.v2 as nw
+
+ROWS_AT_ONCE = 1 << 16
+"""Only so many texts are Python strings at a time."""
+
+
+def tag_frame(
+    model: Model,
+    data: Any,
+    text: str | None = None,
+    *,
+    speaker: str | None = None,
+    dialogue: str | None = None,
+    scores: bool = False,
+    threads: int | None = None,
+    live: bool = False,
+) -> Any:
+    """A new table of the same library: `data`, a table or one column, with the answers added.
+
+    `text`, `speaker` and `dialogue` name columns. `scores` adds one for each label.
+    """
+    frame = _as_frame(data)
+    if len(frame.columns) == 1 and not find_field(map(str, frame.columns), [AUDIO]):
+        text = text or frame.columns[0]
+    wanted = {TEXT: text, SPEAKER: speaker, DIALOGUE: dialogue}
+    fields = _fields(frame, wanted, model)
+    back, ahead = model.reach.given(live)
+    parts = []
+    for start in range(0, max(len(frame), 1), ROWS_AT_ONCE):
+        first, end = max(start - back, 0), min(start + ROWS_AT_ONCE, len(frame))
+        items = _items({name: column[first : end + ahead] for name, column in fields.items()}, first)
+        parts.append(model.tag_rows(items, range(start - first, end - first), threads, False, live))
+    answers = _answers(Predictions.joined(parts), scores, nw.get_native_namespace(frame))
+    given = [column.name for column in answers]
+    old = {a: b for a, b in KEPT_AS.items() if a in given and a in frame.columns}
+    frame = frame.rename({name: kept for name, kept in old.items() if kept not in frame.columns})
+    return frame.drop(REMARKS, strict=False).with_columns(answers).to_native()
+
+
+def _as_frame(data: Any) -> Any:
+    if hasattr(data, "to_pylist") and not hasattr(data, "schema"):  # an Arrow array
+        import pyarrow
+
+        data = pyarrow.table({TEXT: data})
+    found = nw.from_native(data, allow_series=True, pass_through=True)
+    if isinstance(found, nw.Series):
+        return found.alias(found.name or TEXT).to_frame()
+    if not isinstance(found, nw.DataFrame):
+        raise IllocuteError(
+            f"expected a table or a column of pandas, Polars or Arrow, not {type(data).__name__}"
+        )
+    return found
+
+
+def _fields(frame: Any, wanted: dict[str, str | None], model: Model) -> dict[str, Any]:
+    """The columns that the model reads, each as text."""
+    names = {str(name): name for name in frame.columns}
+    read = [TEXT, *[SPEAKER, DIALOGUE, TOKENS, SENTIMENT] * model.reads_details]
+    fields = {}
+    for field in read + [AUDIO, START, END] * model.listens:
+        chosen = wanted.get(field)
+        sought = [str(chosen)] if chosen is not None else TEXT_NAMES if field == TEXT else [field]
+        if name := find_field(names, sought):
+            fields[field] = frame.get_column(names[name])
+        elif chosen is not None or (field == TEXT and not (model.listens and AUDIO in names)):
+            raise IllocuteError(
+                f"no column '{sought[0]}' among {', '.join(list(names)[:20])}; name it with {field}="
+            )
+    return fields
+
+
+def _items(fields: dict[str, Any], first: int) -> list[Any]:
+    values = {name: _values(column) for name, column in fields.items()}
+    size = len(next(iter(values.values())))
+    texts = values.setdefault(TEXT, [None] * size)
+    if odd := set(map(type, texts)) - {str, type(None)}:
+        row = first + list(map(odd.__contains__, map(type, texts))).index(True)
+        raise IllocuteError(f"row {row}: a text must be a string, not {type(texts[row - first]).__name__}")
+    if len(values) == 1:
+        return texts
+    return list(map(dict, map(zip, repeat(tuple(values)), zip(*values.values(), strict=True))))
+
+
+def _values(column: Any) -> list[Any]:
+    """With None for every kind of missing value."""
+    values = column.to_numpy().astype(object)
+    values[column.is_null().to_numpy()] = None
+    return values.tolist()
+
+
+def _answers(found: Predictions, scores: bool, backend: Any) -> list[Any]:
+    def column(name: str, values: np.ndarray, missing: np.ndarray, dtype: Any) -> Any:
+        whole = nw.new_series(name, values, dtype, backend=backend)
+        return whole.scatter(np.flatnonzero(missing), None) if missing.any() else whole
+
+    blank = found.indices == NO_LABEL
+    names = nw.new_series(LABEL, [*found.names, None], nw.String(), backend=backend)
+    columns = [
+        names[np.where(blank, len(found.names), found.indices)],
+        column(SCORE, found.confidences, blank, nw.Float32()),
+    ]
+    if (backs := found.antecedents) is not None:
+        columns.append(column(ANTECEDENT, backs, backs == 0, nw.Int32()))
+    for name, values in zip(found.names, found.probabilities.T, strict=True) if scores else ():
+        columns.append(column(f"{SCORE}_{name}", values, blank, nw.Float32()))
+    return columns

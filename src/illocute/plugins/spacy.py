@@ -1,0 +1,77 @@
+"""A spaCy component. spaCy imports this for every pipeline, so the models are imported late."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+from spacy.util import minibatch
+
+import illocute
+
+if TYPE_CHECKING:
+    from illocute.models.base import Model
+
+ATTRIBUTES = {"speech_act": "label", "speech_act_score": "score", "speech_act_scores": "scores"}
+
+
+class SpeechActs:
+    """Labels each document as one utterance, and each of its sentences if it has any."""
+
+    def __init__(self, model: str) -> None:
+        self._source: str | Path = model
+        _register()
+
+    @cached_property
+    def model(self) -> "Model":
+        """Loaded at the first use, since a saved pipeline brings its own copy."""
+        return illocute.load(self._source)
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
+        _register()  # again, for a spawned process
+        for batch in minibatch(docs, batch_size):
+            units = [
+                (unit, f"{kind} {number}")
+                for number, doc in enumerate(batch)
+                for kind, some in enumerate(([doc], doc.sents if doc.has_annotation("SENT_START") else ()))
+                for unit in some
+            ]
+            found = self.model.tag([{"text": unit.text, "dialogue": where} for unit, where in units])
+            for (unit, _), prediction in zip(units, found, strict=True):
+                for attribute, name in ATTRIBUTES.items():
+                    unit._.set(attribute, getattr(prediction, name))
+            yield from batch
+
+    def to_disk(self, path: str | Path, **_: Any) -> None:
+        model, folder = self.model, Path(path) / "model"
+        if folder.exists():  # spaCy saves over an earlier pipeline
+            shutil.rmtree(folder)
+        folder.parent.mkdir(exist_ok=True)
+        model.save(folder)
+
+    def from_disk(self, path: str | Path, **_: Any) -> Self:
+        self.model = illocute.load(Path(path) / "model")
+        return self
+
+
+def _register() -> None:
+    for kind in (Doc, Span):
+        for attribute in ATTRIBUTES:
+            if not kind.has_extension(attribute):
+                kind.set_extension(attribute, default=None)
+
+
+@Language.factory(
+    "illocute",
+    default_config={"model": None},
+    assigns=[f"{kind}._.{attribute}" for kind in ("doc", "span") for attribute in ATTRIBUTES],
+)
+def create(nlp: Language, name: str, model: str | None) -> SpeechActs:
+    """By default, the bundled model that has the name of the pipeline's language."""
+    return SpeechActs(model or nlp.lang)
