@@ -1,6 +1,7 @@
 """Speech acts of sentences, by illocute."""
 
 # Sparv names a plug-in by its top-level package, and that name must have an underscore.
+# ruff: noqa: B008
 
 from sparv.api import Annotation, Config, Language, Output, SparvErrorMessage, annotator
 
@@ -37,7 +38,8 @@ def speech_acts(
     children, _ = text.get_children(sentence)
     parents = {row: number for number, rows in enumerate(children) for row in rows}
     records = [
-        {"text": said, "dialogue": parents.get(row)} for row, said in enumerate(sentence.read_text())
+        {"text": said, "dialogue": parents.get(row)}
+        for row, said in enumerate(sentence.read_text())
     ]
     try:
         found = illocute.load(name).tag(records, threads=1)  # Sparv shares out the cores

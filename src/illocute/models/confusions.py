@@ -8,6 +8,7 @@ from typing import Annotated
 import msgspec
 
 from illocute.errors import IllocuteError
+from illocute.scheme import spelling
 
 FILE, VERSION = "confusions.json", 1
 _STAMPED = ("config.json", "gate.json", "rules.json")
@@ -30,7 +31,8 @@ class Confusions(msgspec.Struct, kw_only=True):
     """A row for each true label and a column for each given one."""
 
     def __post_init__(self) -> None:
-        sizes = {len(self.labels), len(set(self.labels)), len(self.counts), *map(len, self.counts)}
+        distinct = len(set(map(spelling, self.labels)))
+        sizes = {len(self.labels), distinct, len(self.counts), *map(len, self.counts)}
         if len(sizes) > 1:
             raise ValueError("'counts' needs one row and one column for each label")
         if not self.total:

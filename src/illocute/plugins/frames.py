@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 
 from illocute.errors import IllocuteError, needs_extra
-from illocute.formats.base import ANTECEDENT, KEPT_AS, LABEL, REMARKS, SCORE, TEXT, TEXT_NAMES, find_field
+from illocute.formats.base import (
+    ANTECEDENT,
+    EXPLANATION,
+    KEPT_AS,
+    LABEL,
+    SCORE,
+    TEXT,
+    TEXT_NAMES,
+    find_field,
+)
 from illocute.models.base import Model
 from illocute.predictions import NO_LABEL, Predictions
 from illocute.utterances import AUDIO, DIALOGUE, END, SENTIMENT, SPEAKER, START, TOKENS
@@ -42,13 +51,15 @@ def tag_frame(
     parts = []
     for start in range(0, max(len(frame), 1), ROWS_AT_ONCE):
         first, end = max(start - back, 0), min(start + ROWS_AT_ONCE, len(frame))
-        items = _items({name: column[first : end + ahead] for name, column in fields.items()}, first)
+        items = _items(
+            {name: column[first : end + ahead] for name, column in fields.items()}, first
+        )
         parts.append(model.tag_rows(items, range(start - first, end - first), threads, False, live))
     answers = _answers(Predictions.joined(parts), scores, nw.get_native_namespace(frame))
     given = [column.name for column in answers]
     old = {a: b for a, b in KEPT_AS.items() if a in given and a in frame.columns}
     frame = frame.rename({name: kept for name, kept in old.items() if kept not in frame.columns})
-    return frame.drop(REMARKS, strict=False).with_columns(answers).to_native()
+    return frame.drop(EXPLANATION, strict=False).with_columns(answers).to_native()
 
 
 def _as_frame(data: Any) -> Any:
@@ -77,9 +88,8 @@ def _fields(frame: Any, wanted: dict[str, str | None], model: Model) -> dict[str
         if name := find_field(names, sought):
             fields[field] = frame.get_column(names[name])
         elif chosen is not None or (field == TEXT and not (model.listens and AUDIO in names)):
-            raise IllocuteError(
-                f"no column '{sought[0]}' among {', '.join(list(names)[:20])}; name it with {field}="
-            )
+            known = ", ".join(list(names)[:20])
+            raise IllocuteError(f"no column '{sought[0]}' among {known}; name it with {field}=")
     return fields
 
 
@@ -89,7 +99,9 @@ def _items(fields: dict[str, Any], first: int) -> list[Any]:
     texts = values.setdefault(TEXT, [None] * size)
     if odd := set(map(type, texts)) - {str, type(None)}:
         row = first + list(map(odd.__contains__, map(type, texts))).index(True)
-        raise IllocuteError(f"row {row}: a text must be a string, not {type(texts[row - first]).__name__}")
+        raise IllocuteError(
+            f"row {row}: a text must be a string, not {type(texts[row - first]).__name__}"
+        )
     if len(values) == 1:
         return texts
     return list(map(dict, map(zip, repeat(tuple(values)), zip(*values.values(), strict=True))))
@@ -103,18 +115,18 @@ def _values(column: Any) -> list[Any]:
 
 
 def _answers(found: Predictions, scores: bool, backend: Any) -> list[Any]:
-    def column(name: str, values: np.ndarray, missing: np.ndarray, dtype: Any) -> Any:
-        whole = nw.new_series(name, values, dtype, backend=backend)
-        return whole.scatter(np.flatnonzero(missing), None) if missing.any() else whole
+    def column(name: str, values: np.ndarray, missing: np.ndarray) -> Any:
+        both = nw.from_dict({"value": values, "kept": ~missing}, backend=backend)
+        return both.select(nw.when(nw.col("kept")).then(nw.col("value")).alias(name))[name]
 
     blank = found.indices == NO_LABEL
     names = nw.new_series(LABEL, [*found.names, None], nw.String(), backend=backend)
     columns = [
         names[np.where(blank, len(found.names), found.indices)],
-        column(SCORE, found.confidences, blank, nw.Float32()),
+        column(SCORE, found.confidences, blank),
     ]
     if (backs := found.antecedents) is not None:
-        columns.append(column(ANTECEDENT, backs, backs == 0, nw.Int32()))
+        columns.append(column(ANTECEDENT, backs, backs == 0))
     for name, values in zip(found.names, found.probabilities.T, strict=True) if scores else ():
-        columns.append(column(f"{SCORE}_{name}", values, blank, nw.Float32()))
+        columns.append(column(f"{SCORE}_{name}", values, blank))
     return columns

@@ -39,10 +39,14 @@ class SpeechActs:
             units = [
                 (unit, f"{kind} {number}")
                 for number, doc in enumerate(batch)
-                for kind, some in enumerate(([doc], doc.sents if doc.has_annotation("SENT_START") else ()))
+                for kind, some in enumerate(
+                    ([doc], doc.sents if doc.has_annotation("SENT_START") else ())
+                )
                 for unit in some
             ]
-            found = self.model.tag([{"text": unit.text, "dialogue": where} for unit, where in units])
+            found = self.model.tag(
+                [{"text": unit.text, "dialogue": where} for unit, where in units]
+            )
             for (unit, _), prediction in zip(units, found, strict=True):
                 for attribute, name in ATTRIBUTES.items():
                     unit._.set(attribute, getattr(prediction, name))
