@@ -1,0 +1,44 @@
+"""What our applications share: JSON answers, one shape of refusal, and static files."""
+
+import mimetypes
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from illocute.errors import IllocuteError
+from illocute.web.guards import refusal
+
+
+def as_json(value: object) -> Response:
+    return Response(msgspec.json.encode(value), media_type="application/json")
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        return refusal(400, f"{first['loc'][-1]}: {first['msg']}")
+    if isinstance(error, HTTPException):
+        response = refusal(error.status_code, error.detail)
+        response.headers.update(error.headers or {})
+        return response
+    return refusal(400, str(error))
+
+
+def bare_application(openapi_url: str | None = None, **about: Any) -> FastAPI:
+    """Without FastAPI's own pages of docs, which load their scripts from the internet."""
+    app = FastAPI(openapi_url=openapi_url, docs_url=None, redoc_url=None, **about)
+    for kind in (IllocuteError, RequestValidationError, HTTPException, ClientDisconnect):
+        app.add_exception_handler(kind, _refuse)
+    return app
+
+
+def static_files(folder: Path, *packages: tuple[str, str]) -> StaticFiles:
+    """The files of a folder, and after them those of these packages' folders."""
+    mimetypes.add_type("text/javascript", ".js")  # the Windows registry can say otherwise
+    return StaticFiles(directory=folder, packages=list(packages), html=True)
