@@ -79,7 +79,7 @@ def test_the_stored_file_still_fits_its_model(note):
     assert "Corrected for the confusions in confusions-v1.json on 8 texts" in said
 
 
-@pytest.mark.parametrize("name", ["sv"])
+@pytest.mark.parametrize("name", ["sv", "ko", "en", "en-fine"])
 def test_bundled_confusions_are_current(name):
     model = illocute.load(name)
     assert model.confusions and tuple(model.confusions.labels) == model.labels

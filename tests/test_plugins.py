@@ -22,6 +22,7 @@ from sklearn.pipeline import make_pipeline
 from spacy.tokens import DocBin
 
 from illocute import IllocuteError
+from illocute.plugins import frames
 from illocute.plugins.frames import tag_frame
 from illocute.plugins.sklearn import SpeechActClassifier, SpeechActFeatures
 
@@ -161,3 +162,25 @@ def test_sparv_annotates_sentences(sv):
     found = ElementTree.parse(next(Path("export").rglob("*.xml"))).findall(".//s")
     assert [sentence.get("speech_act") for sentence in found] == LABELS
     assert float(found[0].get("speech_act_score")) == round(sv.tag(TEXTS)[0].score, 4)
+
+
+@pytest.mark.parametrize("name", ["en", "en-nsu"])
+def test_rows_are_turns_in_order_however_the_table_is_cut(table, name, monkeypatch):
+    monkeypatch.setattr(frames, "ROWS_AT_ONCE", 3)
+    talk = {"text": ["Where is it?", "In the car.", "Okay.", None] * 3, "who": [1, 2, 1, None] * 3}
+    talk["dialogue"], model = ["a"] * 9 + ["b"] * 3, illocute.load(name)
+    found = plain(tag_frame(model, table(talk), speaker="who"))
+    fields = ("text", "speaker", "dialogue")
+    own = model.tag(dict(zip(fields, row, strict=True)) for row in zip(*talk.values(), strict=True))
+    assert found["speech_act_score"] == [x.score for x in own]
+    assert found.get("antecedent", [None] * 12) == [x.antecedent for x in own]
+
+
+def test_sklearn_rows_and_spacy_documents_are_not_each_others_context():
+    texts, model = ["Where is it?", "In the car."], illocute.load("en-nsu")
+    assert model.tag(texts).labels == ["none", "ShortAns"]
+    assert SpeechActClassifier("en-nsu").fit(texts).predict(texts).tolist() == ["none", "none"]
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sentencizer"), nlp.add_pipe("illocute", config={"model": "en-nsu"})
+    found = [[x._.speech_act for x in doc.sents] for doc in nlp.pipe([*texts, " ".join(texts)])]
+    assert found == [["none"], ["none"], ["none", "ShortAns"]]

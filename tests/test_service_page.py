@@ -30,7 +30,7 @@ def test_trying_texts_turns_and_a_recording(page, url):
     chips, model = page.locator(".chip"), page.get_by_label("Model")
     expect(chips).to_have_text(["question", "directive", "expressive"])
     page.get_by_label("Utterances").fill(HTML)
-    expect(page.locator("#results .text")).to_have_text(HTML)
+    expect(page.locator("#results .text")).to_have_text([HTML])
     model.select_option("en-nsu")
     page.get_by_label("Utterances").fill("A: Where did you put it?\nB: In the kitchen.")
     expect(page.get_by_text("Builds on: A: Where did you put it?")).to_be_visible()

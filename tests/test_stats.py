@@ -238,3 +238,10 @@ def test_any_confusions_give_shares_inside_their_intervals(numbers):
     share, low, high = shares.corrected(table[:1] + np.array([1, 0, 0]), table[1:])[0].T
     assert share.sum() == pytest.approx(1, abs=1e-4)
     assert ((low >= 0) & (low <= share) & (share <= high) & (high <= 1 + 1e-6)).all()
+
+
+def test_a_dialogue_models_file_is_known_unless_it_was_tagged_live(run, stats):
+    Path("a.txt").write_text("A: where is it\nB: yeah\nB: so in the car\nA: right\n" * 99)
+    for more, note in ([], "Corrected for the confusions of en,"), (["--live"], "Not corrected"):
+        run("tag", "a.txt", "--format=transcript", "-m", "en", "-o", "a.jsonl", *more)
+        assert stats("a.jsonl")["note"].startswith(note)

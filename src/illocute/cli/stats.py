@@ -78,7 +78,7 @@ def run(options: argparse.Namespace) -> None:
         chosen = correction.of_model(name)
 
     with open_output(options.output) as write:
-        grouping = Grouping(options.by, options.date_column)
+        grouping = Grouping(options.by, reading(options), options.date_column)
         census = take_census(options.files, reading(options), grouping, model, options.seed)
         chosen = chosen or correction.recognised(census.openings)
         known = model.labels if model else ()

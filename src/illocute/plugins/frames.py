@@ -109,7 +109,7 @@ def _items(fields: dict[str, Any], first: int) -> list[Any]:
 
 def _values(column: Any) -> list[Any]:
     """With None for every kind of missing value."""
-    values = column.to_numpy().astype(object)
+    values = np.fromiter(column.to_list(), object, len(column))
     values[column.is_null().to_numpy()] = None
     return values.tolist()
 

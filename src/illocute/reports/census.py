@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress, pairwise
+from itertools import compress, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +24,8 @@ from illocute.formats.batches import batches
 from illocute.formats.examples import MAX_LABELS
 from illocute.models.base import Model
 from illocute.progress import progress
-from illocute.reports.groups import Grouping, columns
+from illocute.reports.groups import Grouping, fields_of
+from illocute.scheme import spelling
 from illocute.utterances import Utterance
 
 MAX_GROUPS = 10_000
@@ -46,7 +47,6 @@ class Opening(NamedTuple):
     utterances: list[Utterance]
     labels: list[str]
     scores: list[str]
-    whole: bool
 
 
 @dataclass
@@ -83,12 +83,15 @@ def take_census(
                 for parse in batches(file, reading, model.reads_details, *model.reach):
                     block, items, rows = parse()
                     found = model.tag_rows(items, rows, None, False, False)
-                    counter.add(block, [x or "" for x in found.labels], score_texts(found))
+                    labels = [label or "" for label in found.labels]
+                    counter.add(block, labels, score_texts(found), counter.columns(block))
                     advance(len(found))
             else:
                 for block in _labelled(file, options):
-                    advance(counter.add_labelled(block))
+                    counter.add_labelled(block)
+                    advance(len(block.texts))
                 counter.require_labels()
+                census.openings += [counter.opening] * any(counter.opening.labels)
     if not census.counts:
         raise IllocuteError(f"{', '.join(files)}: no record has a {'text' if model else 'label'}")
     grouping.require_values()
@@ -107,38 +110,46 @@ def _labelled(file: str, options: ReadOptions) -> Iterator[Block]:
 class _FileCounter:
     def __init__(self, census: Census, options: ReadOptions, rng: np.random.Generator) -> None:
         self._census, self._options, self._rng = census, options, rng
+        self.opening = Opening([], [], [])
         self._last = ("", "", "")
         self._file = ""
         self._label_field: str | None = None
         self._fields: dict[str, None] = {}
 
-    def add_labelled(self, block: Block) -> int:
-        if first := not self._label_field:
+    def columns(self, block: Block, *more: str) -> dict[str, list[str]]:
+        """Every field that is needed, since some formats parse the block again for each call."""
+        names = (*self._options.voice_names, *self._census.grouping.fields, *more)
+        found = (islice(column, len(block.texts)) for column in block.columns(names)[1])
+        return {name: list(map(str.strip, x)) for name, x in zip(names, found, strict=True)}
+
+    def add_labelled(self, block: Block) -> None:
+        if not self._label_field:
             self._file = block.file
-            self._fields |= {name: None for _, record in block.records() for name in record}
+            self._fields |= fields_of(block)
             tagged = not self._options.label_column and find_field(self._fields, [LABEL])
             self._label_field = tagged or label_field(self._fields, self._options)
-        labels, scores = columns(block, self._label_field or LABEL, SCORE)
-        if not find_field([self._label_field or ""], [LABEL]):
-            scores = [""] * len(scores)  # they belong to another column
-        if first and self._label_field:
-            said = block.utterances(self._options)[:OPENING]
-            whole = len(labels) <= OPENING
-            self._census.openings.append(Opening(said, labels[:OPENING], scores[:OPENING], whole))
-        self.add(block, labels, scores)
-        return len(labels)
+        columns = self.columns(block, name := self._label_field or LABEL, SCORE)
+        labels = columns[name]
+        scores = columns[SCORE] if spelling(name) == LABEL else [""] * len(labels)
+        if (room := OPENING - len(self.opening.labels)) > 0:
+            self.opening.utterances.extend(block.utterances(self._options)[:room])
+            self.opening.labels.extend(labels[:room])
+            self.opening.scores.extend(scores[:room])
+        self.add(block, labels, scores, columns)
 
     def require_labels(self) -> None:
         if self._fields and not self._label_field:
             cause = no_field("label", self._options.label_names, self._fields)
             raise InputError(self._file, None, f"{cause}, or tag the texts with -m")
 
-    def add(self, block: Block, labels: list[str], scores: list[str]) -> None:
+    def add(
+        self, block: Block, labels: list[str], scores: list[str], columns: dict[str, list[str]]
+    ) -> None:
         census = self._census
-        speakers, dialogues = columns(block, *self._options.voice_names)
+        speakers, dialogues = map(columns.__getitem__, self._options.voice_names)
         census.conversational |= any(speakers) or any(dialogues)
-        groups = census.grouping.values(block, self._options)
-        census.counts.update(compress(zip(labels, *groups, strict=False), labels))
+        groups = census.grouping.values(block, columns)
+        census.counts.update(compress(zip(labels, *groups, strict=True), labels))
         self._refuse_too_many(block.file)
 
         # A blank record is no turn. A turn without a label stands between its neighbours.

@@ -11,7 +11,7 @@ from illocute.formats.base import score_texts
 from illocute.models import confusions, loader
 from illocute.models.base import Model
 from illocute.models.confusions import Confusions
-from illocute.reports.census import Opening
+from illocute.reports.census import OPENING, Opening
 from illocute.scheme import spelling
 
 MEASURE = "'illocute evaluate --save-confusions' measures them"
@@ -64,8 +64,11 @@ def recognised(openings: Sequence[Opening]) -> Correction:
 
 
 def _tagged(model: Model, opening: Opening) -> bool:
-    found = model.tag(opening.utterances)
-    sure = slice(None if opening.whole else len(found) - model.reach.ahead)
+    try:
+        found = model.tag(opening.utterances)
+    except IllocuteError:  # as when it would have to listen, without the extra for that
+        return False
+    sure = slice(None if len(found) < OPENING else len(found) - model.reach.ahead)
     ours, theirs = (list(map(as_number, x[sure])) for x in (score_texts(found), opening.scores))
     same = [spelling(x or "") for x in found.labels[sure]] == list(
         map(spelling, opening.labels[sure])

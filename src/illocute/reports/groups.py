@@ -1,7 +1,7 @@
 """Which group a record belongs to: by its fields, by the year of its date, or by its file."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from itertools import islice
 
@@ -30,40 +30,46 @@ def in_order(value: str) -> tuple[bool, list[str]]:
     return not value, [part.zfill(30) if part.isdecimal() else part for part in parts]
 
 
-def columns(block: Block, *names: str) -> list[list[str]]:
-    """These fields of each record, as text without spaces around it."""
-    return [list(map(str.strip, islice(x, len(block.texts)))) for x in block.columns(names)[1]]
-
-
 class Grouping:
-    def __init__(self, by: Iterable[str] = (), date_column: str | None = None) -> None:
+    def __init__(self, by: Iterable[str], options: ReadOptions, date_column: str | None) -> None:
         self.by = list({spelling(name): name for name in by}.values())
-        self._dates = (date_column,) if date_column else DATE_NAMES
+        renamed: dict[str, tuple[str, ...]] = {
+            SPEAKER: options.voice_names[:1],
+            DIALOGUE: options.voice_names[1:],
+        }
+        renamed[YEAR] = (date_column,) if date_column else DATE_NAMES
+        self._sources = {name: renamed.get(spelling(name), (name,)) for name in self.by}
+        self.fields = [field for fields in self._sources.values() for field in fields]
+        """Those that `values` needs."""
         self._unseen = set(self.by)
-        self._fields: dict[str, None] = {}
+        self._present: dict[str, None] = {}
 
-    def values(self, block: Block, options: ReadOptions) -> list[Sequence[str]]:
-        """A column for each field. A record that lacks the field has the empty string."""
-        found = {name: self._column(block, name, options) for name in self.by}
+    def values(self, block: Block, columns: Mapping[str, list[str]]) -> list[list[str]]:
+        """A column for each name. A record that lacks the field has the empty string."""
+        found = {
+            name: _values(spelling(name), [columns[field] for field in fields], block.file)
+            for name, fields in self._sources.items()
+        }
         self._unseen -= {name for name, values in found.items() if any(values)}
-        if self._unseen and not self._fields:
-            self._fields = {name: None for _, record in block.records() for name in record}
+        if self._unseen and not self._present:
+            self._present = fields_of(block)
         return list(found.values())
-
-    def _column(self, block: Block, name: str, options: ReadOptions) -> Sequence[str]:
-        if spelling(name) == YEAR:
-            dates = [column for column in columns(block, *self._dates) if any(column)]
-            years = [list(map(year_of, column)) for column in dates]
-            rows = zip(*years, strict=True)
-            return [next(filter(None, row), "") for row in rows] or [""] * len(block.texts)
-        renamed = dict(zip((SPEAKER, DIALOGUE), options.voice_names, strict=True))
-        (values,) = columns(block, renamed.get(spelling(name), name))
-        return [value or block.file for value in values] if spelling(name) == FILE else values
 
     def require_values(self) -> None:
         for name in sorted(self._unseen):
-            fields = ", ".join(f"'{field[:40]}'" for field in islice(self._fields, 20))
+            fields = ", ".join(f"'{field[:40]}'" for field in islice(self._present, 20))
             lack = f"no record has a value for '{name}'"
             if spelling(name) == YEAR:
                 lack = "no record has a date with a year of four digits (see --date-column)"
             raise IllocuteError(f"--by {name}: {lack}; the fields are {fields}")
+
+
+def fields_of(block: Block) -> dict[str, None]:
+    return {name: None for _, record in block.records() for name in record}
+
+
+def _values(name: str, sources: list[list[str]], file: str) -> list[str]:
+    if name == YEAR:
+        years = [map(year_of, dates) for dates in sources if any(dates)] or sources[:1]
+        return [next(filter(None, row), "") for row in zip(*years, strict=True)]
+    return [value or file for value in sources[0]] if name == FILE else sources[0]

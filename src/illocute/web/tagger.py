@@ -40,7 +40,8 @@ class Tagger:
         scheme, takes_audio = model.scheme, model.listens or bool(recogniser)
         senses = (model.reads_text, takes_audio, model.needs_audio)
         self.about = About(name, scheme.language, scheme.labels, model.reach.back, *senses)
-        model.tag(["a"])  # so that no request waits for the compiler
+        if not model.needs_audio:
+            model.tag(["a"])  # so that no request waits for the compiler
 
     async def _aside(self, work: Callable[..., T], *arguments: Any) -> T:
         return await to_thread.run_sync(work, *arguments, limiter=self._threads)
