@@ -56,6 +56,12 @@ def test_labels_and_speakers_are_counted_whatever_their_case(stats):
     assert summary["whole"]["acts"][0]["corrected"] is None
 
 
+def test_groups_are_in_one_order_however_they_are_composed(stats):
+    names = ["s10", "A\u030asa", "", "s9", "Åsa"]
+    write("a.jsonl", [(name, "Ja", "tell") for name in names], ("speaker", "text", "label"))
+    assert list(counts(stats("a.jsonl", "--by=speaker"))) == [("s9",), ("s10",), ("Åsa",), ("",)]
+
+
 def test_years_come_from_dates_and_cross_with_files(stats):
     found = counts(stats(write("a.jsonl"), write("b.jsonl", TALK[:1]), "--by=file", "--by=year"))
     assert [(*key, sum(acts.values())) for key, acts in found.items()] == [

@@ -8,7 +8,7 @@ from itertools import islice
 from illocute.errors import IllocuteError
 from illocute.formats.base import Block, ReadOptions
 from illocute.scheme import spelling
-from illocute.utterances import DIALOGUE, SPEAKER
+from illocute.utterances import DIALOGUE, SPEAKER, evenly_spelt
 
 YEAR, FILE = "year", "file"
 DATE_NAMES = (YEAR, "date", "datefrom", "datetime", "timestamp", "created_at", "created")
@@ -26,7 +26,7 @@ def year_of(date: str) -> str:
 
 def in_order(value: str) -> tuple[bool, list[str]]:
     """A key that sorts `s9` before `s10`, and the empty value last."""
-    parts = re.split(r"(\d+)", value.casefold())
+    parts = re.split(r"(\d+)", evenly_spelt(value).casefold())
     return not value, [part.zfill(30) if part.isdecimal() else part for part in parts]
 
 

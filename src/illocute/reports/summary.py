@@ -154,7 +154,11 @@ def _group(
     labels: list[str], values: tuple[str, ...], counts: np.ndarray, *figures: np.ndarray
 ) -> Group:
     estimates = (starmap(Estimate, rows.round(6).tolist()) for rows in figures)
-    return Group(values, counts.sum().item(), list(map(Act, labels, counts.tolist(), *estimates)))
+    return Group(
+        tuple(map(evenly_spelt, values)),
+        counts.sum().item(),
+        list(map(Act, labels, counts.tolist(), *estimates)),
+    )
 
 
 def _transitions(census: Census, labels: list[str], column: dict[str, int]) -> list[Transition]:
