@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 
 from illocute.cli.options import add_helpers, load, positive
-from illocute.cli.server_options import access, add_server
+from illocute.cli.server_options import access_of, add_server
 from illocute.errors import IllocuteError, needs_extra
 
 PORT = 8760
@@ -47,7 +47,7 @@ def run(options: argparse.Namespace) -> None:
         other = named.setdefault(name := locate(source).resolve().name, source)
         if not locate(other).samefile(locate(source)):
             raise IllocuteError(f"{other} and {source} would both be called {name}; rename one")
-    allowed = access(options, most_bytes=max(options.max_json, options.max_upload) << 20)
+    access = access_of(options, most_bytes=max(options.max_json, options.max_upload) << 20)
     with listen(options.host, options.port) as listener:
         models = {name: load(source, options) for name, source in named.items()}
         if recogniser := options.recogniser and Recogniser(options.recogniser):
@@ -56,6 +56,6 @@ def run(options: argparse.Namespace) -> None:
         gc.freeze()
         gc.set_threshold(2000)  # commands put off collecting, which a server cannot afford
         print(f"Serving {', '.join(models)}; stop with Ctrl-C.", file=sys.stderr)
-        print(address_of(listener, allowed), flush=True)
+        print(address_of(listener, access), flush=True)
         with suppress(KeyboardInterrupt):
-            serve(app, listener, allowed)
+            serve(app, listener, access)

@@ -21,7 +21,7 @@ def add_server(parser: argparse.ArgumentParser, port: int) -> argparse._Argument
     return group
 
 
-def access(options: argparse.Namespace, **limits: int) -> "Access":
+def access_of(options: argparse.Namespace, **limits: int) -> "Access":
     from illocute.web.guards import Access
 
     return Access.of(options.host, os.environ.get(TOKEN_VARIABLE), options.allow_host, **limits)

@@ -8,9 +8,9 @@ import numpy as np
 from illocute.errors import IllocuteError, needs_extra
 from illocute.formats.base import (
     ANTECEDENT,
-    EXPLANATION,
     KEPT_AS,
     LABEL,
+    REMARKS,
     SCORE,
     TEXT,
     TEXT_NAMES,
@@ -59,7 +59,7 @@ def tag_frame(
     given = [column.name for column in answers]
     old = {a: b for a, b in KEPT_AS.items() if a in given and a in frame.columns}
     frame = frame.rename({name: kept for name, kept in old.items() if kept not in frame.columns})
-    return frame.drop(EXPLANATION, strict=False).with_columns(answers).to_native()
+    return frame.drop(REMARKS, strict=False).with_columns(answers).to_native()
 
 
 def _as_frame(data: Any) -> Any:
