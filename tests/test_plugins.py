@@ -21,6 +21,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from spacy.tokens import DocBin
 
+import illocute.plugins.spacy
 from illocute import IllocuteError
 from illocute.plugins import frames
 from illocute.plugins.frames import tag_frame
