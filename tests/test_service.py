@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
-from illocute.models.recogniser import Recogniser
 from projects import fetch, server
 from voices import RATE, hum, hummed, write
 
 import illocute
+from illocute.models.recogniser import Recogniser
 from illocute.web.service import application
 
 STUDENT = Path(__file__).parent / "stored" / "student-v1"
