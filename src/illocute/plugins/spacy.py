@@ -26,8 +26,8 @@ class SpeechActs:
         _register()
 
     @cached_property
-    def model(self) -> "Model":
-        """Loaded at the first use, since a saved pipeline brings its own copy."""
+    def tagger(self) -> "Model":
+        """Loaded late, since a saved pipeline has its own copy. spaCy would probe a `model`."""
         return illocute.load(self._source)
 
     def __call__(self, doc: Doc) -> Doc:
@@ -44,7 +44,7 @@ class SpeechActs:
                 )
                 for unit in some
             ]
-            found = self.model.tag(
+            found = self.tagger.tag(
                 [{"text": unit.text, "dialogue": where} for unit, where in units]
             )
             for (unit, _), prediction in zip(units, found, strict=True):
@@ -53,14 +53,14 @@ class SpeechActs:
             yield from batch
 
     def to_disk(self, path: str | Path, **_: Any) -> None:
-        model, folder = self.model, Path(path) / "model"
+        model, folder = self.tagger, Path(path) / "model"
         if folder.exists():  # spaCy saves over an earlier pipeline
             shutil.rmtree(folder)
         folder.parent.mkdir(exist_ok=True)
         model.save(folder)
 
     def from_disk(self, path: str | Path, **_: Any) -> Self:
-        self.model = illocute.load(Path(path) / "model")
+        self.tagger = illocute.load(Path(path) / "model")
         return self
 
 
