@@ -40,10 +40,10 @@ def records_in(lines):
 
 
 @contextmanager
-def server(*arguments, port=0):
-    """Yield the process of `illocute annotate`, with its `url`."""
-    command = [sys.executable, "-m", "illocute", "annotate", *arguments, f"--port={port}"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+def server(*arguments, port=0, command="annotate"):
+    """Yield the process of a server, with its `url`."""
+    words = [sys.executable, "-m", "illocute", command, *arguments, f"--port={port}"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
         try:
             process.url = process.stdout.readline().strip()
             assert process.url.startswith("http://127.0.0.1:")

@@ -177,6 +177,8 @@ def as_list(items: Iterable[Any]) -> list[Any]:
         return [items]
     if hasattr(items, "columns"):  # a data frame would yield its column names
         raise IllocuteError('pass the column of texts, such as frame["text"], not the whole table')
+    if hasattr(items, "to_pylist"):  # Arrow would yield its own scalars
+        return items.to_pylist()
     return items if isinstance(items, list) else list(items)
 
 

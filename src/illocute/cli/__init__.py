@@ -18,6 +18,8 @@ from illocute.cli import (
     evaluate,
     models,
     project,
+    serve,
+    stats,
     tag,
     train,
 )
@@ -32,6 +34,8 @@ COMMANDS = {
     "annotate": annotate,
     "project": project,
     "agree": agree,
+    "stats": stats,
+    "serve": serve,
     "corpus": corpus,
     "models": models,
     "data": data,

@@ -1,7 +1,6 @@
 """Label a corpus in the browser, while a model learns which utterances to ask about."""
 
 import argparse
-import os
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import illocute
 from illocute.cli.options import add_reading, add_seed, natural, reading
+from illocute.cli.server_options import access_of, add_server
 from illocute.errors import IllocuteError, needs_extra
 from illocute.formats.names import compression_of
 from illocute.training.strategies import STRATEGIES
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from illocute.models.base import Model
 
 PORT = 8750
-TOKEN_VARIABLE = "ILLOCUTE_TOKEN"
 COLUMNS = tuple(f"{name}_column" for name in ("text", "speaker", "dialogue", "label"))
 FIXED = ("max_words", "import_as", "format", "encoding", *COLUMNS)
 
@@ -39,12 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     new("--import-as", metavar="NAME", help="keep the corpus's own labels, as this labeller's")
     add_seed(parser)
-    server = parser.add_argument_group("server").add_argument
-    server(
-        "--host", default="127.0.0.1", help="any but loopback needs a token (default: 127.0.0.1)"
-    )
-    server("--port", type=natural, default=PORT, help=f"0 is any free one (default: {PORT})")
-    server("--allow-host", action="append", default=[], metavar="NAME", help="a name of the server")
+    add_server(parser, PORT)
     add_reading(parser, labelled=True)
 
 
@@ -99,10 +93,9 @@ def run(options: argparse.Namespace) -> None:
         from illocute.annotation.coach import Coach
         from illocute.annotation.desk import Desk
         from illocute.web.annotation import application
-        from illocute.web.guards import Access
         from illocute.web.serving import address_of, listen, serve
 
-    access = Access.of(options.host, os.environ.get(TOKEN_VARIABLE), options.allow_host)
+    access = access_of(options)
     model = illocute.load(options.model) if options.model else None
     with listen(options.host, options.port) as listener, _opened(options, model) as project:
         settings, desk = project.settings, Desk(project)

@@ -2,6 +2,7 @@
 
 import argparse
 from functools import reduce
+from pathlib import Path
 
 from illocute.cli.learning import add_learning, chosen_for_training, labelled, trainer
 from illocute.cli.options import (
@@ -31,6 +32,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--folds", type=positive, metavar="N", help="cross-validate, with the options of 'train'"
     )
     parser.add_argument("--live", action="store_true", help="give a model no later turns")
+    parser.add_argument("--html", metavar="FILE", help="also write the report as a page")
+    parser.add_argument(
+        "--save-confusions", metavar="FILE", help="keep the model's errors, for 'stats' to correct"
+    )
     add_json(parser)
     add_seed(parser)
     add_learning(parser)
@@ -45,7 +50,11 @@ def run(options: argparse.Namespace) -> None:
     from illocute.evaluation.metrics import answers, judge
     from illocute.evaluation.report import comparison_report, report
     from illocute.formats.examples import read_examples
+    from illocute.formats.streams import open_output
+    from illocute.models.loader import locate
+    from illocute.pipeline.outputs import refuse_to_overwrite
     from illocute.predictions import NO_LABEL
+    from illocute.reports.pages import evaluation_page
     from illocute.scheme import Scheme
     from illocute.training.splits import cross_validate
 
@@ -53,6 +62,10 @@ def run(options: argparse.Namespace) -> None:
         raise IllocuteError(f"{chosen[0]} is for cross-validation, and needs --folds")
     if not (options.model or options.folds):
         raise IllocuteError("name a model with -m, or cross-validate with --folds")
+    if options.save_confusions and (options.folds or len(options.model) > 1):
+        raise IllocuteError("--save-confusions is for one model, named with -m")
+    for target in filter(None, (options.html, options.save_confusions)):
+        refuse_to_overwrite(options.files, target)
     models = {name: load(name, options) for name in options.model}
     if models and not (options.scheme or options.language):
         scheme = reduce(Scheme.joined, (model.scheme for model in models.values()))
@@ -75,14 +88,20 @@ def run(options: argparse.Namespace) -> None:
         )
 
     results = {name: judge(found, examples, options.seed) for name, found in said.items()}
-    if len(results) == 1:
-        (result,) = results.values()
-        print_json(result) if options.json else print(report(result))
-        return
     seen = np.all([found.indices != NO_LABEL for found in said.values()], 0)
     columns = {name: found.indices[seen] for name, found in said.items()}
     differences = compare(examples.labels[seen], columns, options.seed)
-    if options.json:
+    result = next(iter(results.values()))
+    if options.html:
+        with open_output(options.html) as write:
+            write(evaluation_page(results, said, examples, differences).encode())
+    if options.save_confusions:
+        confusions = result.confusions(f"texts of {', '.join(Path(f).name for f in options.files)}")
+        with open_output(options.save_confusions) as write:
+            write(confusions.encoded(locate(options.model[0])))
+    if len(results) == 1:
+        print_json(result) if options.json else print(report(result))
+    elif options.json:
         print_json({"models": results, "differences": differences})
     else:
         print(comparison_report(results, differences))

@@ -8,6 +8,7 @@ import numpy as np
 from illocute.errors import IllocuteError
 from illocute.formats.examples import Examples
 from illocute.models.base import Model
+from illocute.models.confusions import Confusions
 from illocute.predictions import NO_LABEL, Predictions
 
 RESAMPLES = 2000
@@ -50,6 +51,9 @@ class Evaluation(Summary, omit_defaults=True):
     """For a cascade, the share of the texts that went to its second stage."""
     antecedent_accuracy: float | None = None
     """The share of the known antecedents that were found. A fragment that was missed has none."""
+
+    def confusions(self, source: str = "held-out labelled texts") -> Confusions:
+        return Confusions(source=source, labels=self.labels, counts=self.confusion_matrix)
 
 
 def answers(model: Model, examples: Examples, live: bool = False) -> Predictions:

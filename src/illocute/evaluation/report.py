@@ -86,11 +86,17 @@ def comparison_report(results: Mapping[str, Evaluation], differences: Sequence[D
     )
 
 
-def report(result: Evaluation) -> str:
+def headline(result: Evaluation) -> str:
     skipped = f" ({result.skipped:,} more had no text or no usable label)" if result.skipped else ""
     passed = "" if result.passed_on is None else f"; {result.passed_on:.1%} passed on"
     if result.antecedent_accuracy is not None:
         passed += f"; {result.antecedent_accuracy:.1%} of the antecedents found"
+    return (
+        f"{result.count:,} texts{skipped}{passed}; calibration error {result.calibration_error:.3f}"
+    )
+
+
+def report(result: Evaluation) -> str:
     classes = [
         (name, c.precision, c.recall, c.f1, c.support) for name, c in result.per_class.items()
     ]
@@ -99,8 +105,7 @@ def report(result: Evaluation) -> str:
     ]
     return "\n\n".join(
         [
-            f"{result.count:,} texts{skipped}{passed}; "
-            f"calibration error {result.calibration_error:.3f}",
+            headline(result),
             summary_table(result),
             table(["label", "precision", "recall", "F1", "support"], classes),
             "Confusion matrix",

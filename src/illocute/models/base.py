@@ -13,6 +13,7 @@ import numpy as np
 
 from illocute.errors import IllocuteError
 from illocute.models import folder
+from illocute.models.confusions import Confusions
 from illocute.models.folder import Config, Normalisation
 from illocute.predictions import NO_LABEL, Prediction, Predictions
 from illocute.scheme import Scheme
@@ -57,6 +58,8 @@ class Model(ABC):
     reads_text = True
     """If not, a recording that is given as a file needs no transcript."""
     reach = Reach()
+    confusions: Confusions | None = None
+    """Its known errors, by which counts of its labels are corrected."""
 
     def __init__(self, scheme: Scheme, normalisation: Normalisation) -> None:
         self.scheme, self.normalisation = scheme, normalisation
@@ -136,7 +139,7 @@ class Model(ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as a new folder."""
         config = Config(folder.FORMAT_VERSION, self.kind, self.scheme, self.normalisation, {})
-        folder.create(Path(path), config, self.card, self.write, checked=not self.editable)
+        folder.create(Path(path), config, self.card, self.confusions, self.write, not self.editable)
 
     def __repr__(self) -> str:
         return f"<{self.kind} model {self.scheme.name!r}: {', '.join(self.labels)}>"

@@ -10,6 +10,7 @@ import safetensors.numpy
 
 from illocute.atomic import staged
 from illocute.errors import IllocuteError
+from illocute.models import confusions
 from illocute.scheme import Scheme
 
 FORMAT_VERSION = 1
@@ -30,7 +31,7 @@ class Config(_Versioned):
     scheme: Scheme
     normalisation: Normalisation
     checksums: dict[str, str]
-    """The CRC-32 of each file but the config and the card."""
+    """The CRC-32 of each file but the config, the card and the confusions."""
 
 
 def require_free(path: Path) -> None:
@@ -42,7 +43,12 @@ def require_free(path: Path) -> None:
 
 
 def create(
-    path: Path, config: Config, card: str, write_weights: Callable[[Path], None], checked: bool
+    path: Path,
+    config: Config,
+    card: str,
+    errors: confusions.Confusions | None,
+    write_weights: Callable[[Path], None],
+    checked: bool,
 ) -> None:
     require_free(path)
     with staged(path.absolute()) as draft:
@@ -52,6 +58,8 @@ def create(
             config.checksums = {name: checksum(file) for name, file in files(draft).items()}
         write_json(draft / CONFIG, config)
         (draft / CARD).write_text(card, "utf-8")
+        if errors:
+            (draft / confusions.FILE).write_bytes(errors.encoded(draft))
 
 
 def is_ours(path: Path) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from illocute.errors import IllocuteError
-from illocute.models import folder
+from illocute.models import confusions, folder
 from illocute.models.base import Helpers, Model
 from illocute.scheme import BUNDLED
 
@@ -56,7 +56,7 @@ def load(model: str | os.PathLike[str], helpers: Helpers | None = None) -> Model
                 f"{path}: unknown model kind '{config.kind}'; this release has {', '.join(KINDS)}"
             )
         loaded: Model = pkgutil.resolve_name(KINDS[config.kind]).read(path, config, helpers)
-        loaded.card = folder.read_card(path)
+        loaded.card, loaded.confusions = folder.read_card(path), confusions.kept_in(path)
     return loaded
 
 
@@ -85,7 +85,9 @@ def fingerprint(model: str | os.PathLike[str]) -> list[str]:
     """Checksums that change if the model's answers could."""
     path = locate(model)
     files = [path] if path.is_file() else folder.files(path).values()
-    return [folder.checksum(file) for file in files if file.name != folder.CARD]
+    return [
+        folder.checksum(file) for file in files if file.name not in (folder.CARD, confusions.FILE)
+    ]
 
 
 def _is_rule_file(path: Path) -> bool:

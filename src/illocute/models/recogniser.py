@@ -35,6 +35,10 @@ class Recogniser:
     def __init__(self, name: str | None = None) -> None:
         self.name, self._turn = name or DEFAULT, threading.Lock()
 
+    def load(self) -> None:
+        """Load it now, so that a fault shows at once."""
+        _ = self._loaded
+
     def utterances(self, file: str, language: str) -> Iterator[Said]:
         """Each stretch of speech between pauses. Silence never reaches the recogniser."""
         with needs_extra("asr", "transcribing a recording"):

@@ -104,4 +104,5 @@ def calibrated(
         return Trained(model, calibration.shares, None)
     probabilities = calibration.probabilities(logits)
     scores = score(model.labels, labels, probabilities.argmax(1), probabilities.max(1))
+    model.confusions = scores.confusions() if true_labels else None
     return Trained(model, calibration.shares, scores)

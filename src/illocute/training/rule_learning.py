@@ -55,6 +55,7 @@ def train_rules(
     examples = examples + validation if validation else examples
     shares = (examples.counts + 0.5) ** (1 - balance)
     trained = Trained(learn(examples), shares / shares.sum(), held_out)
+    trained.model.confusions = held_out.confusions() if held_out else None
     trained.model.card = card(trained, f"{len(examples):,} labelled texts", "", seed)
     return trained
 

@@ -1,1 +1,1 @@
-"""Web servers: the annotation page."""
+"""Web servers: the annotation page and the tagging service."""

@@ -1,15 +1,12 @@
 """The annotation page, and the calls that it makes."""
 
-import mimetypes
 import tempfile
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 from fastapi import Depends, FastAPI, Query, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
-from fastapi.staticfiles import StaticFiles
 from starlette.background import BackgroundTask
 
 from illocute.annotation import views
@@ -20,6 +17,7 @@ from illocute.annotation.verdicts import rated, status
 from illocute.errors import IllocuteError
 from illocute.evaluation.agreement import agree
 from illocute.web.guards import refusal
+from illocute.web.replies import as_json, bare_application, static_files
 
 PAGE = Path(__file__).parent / "page"
 SOUNDS = {
@@ -42,10 +40,6 @@ class Seat(NamedTuple):
     mode: str
 
 
-def _json(value: object) -> Response:
-    return Response(msgspec.json.encode(value), media_type="application/json")
-
-
 async def _answer(request: Request) -> Answer:
     """A form on another site cannot send JSON as such."""
     if not request.headers.get("content-type", "").startswith("application/json"):
@@ -66,28 +60,21 @@ Seated = Annotated[Seat, Depends(_seat)]
 Sent = Annotated[Answer, Depends(_answer)]
 
 
-def _refuse(_: Request, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):
-        return refusal(400, "{loc[1]}: {msg}".format(**error.errors()[0]))
-    return refusal(409 if isinstance(error, Conflict) else 400, str(error))
-
-
 def application(desk: Desk, coach: Coach) -> FastAPI:
     """It has no guards of its own: `serving.serve` adds them."""
-    app, project = FastAPI(openapi_url=None), desk.project
+    app, project = bare_application(), desk.project
     app.state.desk = desk
-    for kind in (IllocuteError, RequestValidationError):
-        app.add_exception_handler(kind, _refuse)
+    app.add_exception_handler(Conflict, lambda _, error: refusal(409, str(error)))
 
     def shown(seat: Seat, found: tuple[int, str | None] | None) -> Response:
         task = found and views.task(desk, *seat, *found)
         model = {"learnt": coach.learnt, "failure": coach.failure}
-        return _json({"task": task, **views.progress(desk, *seat), **model})
+        return as_json({"task": task, **views.progress(desk, *seat), **model})
 
     @app.get("/api/project")
     def about() -> Response:
         named = {"name": ", ".join(project.settings.corpus), "labellers": list(project.labellers())}
-        return _json(
+        return as_json(
             {**named, "scheme": project.scheme, "choices": project.choices, "round": ROUND}
         )
 
@@ -111,21 +98,21 @@ def application(desk: Desk, coach: Coach) -> FastAPI:
 
     @app.get("/api/labels")
     def own_labels(seat: Seated, search: str = "", label: str = "", offset: Number = 0) -> Response:
-        return _json(views.own_labels(project, seat.labeller, search, label, offset))
+        return as_json(views.own_labels(project, seat.labeller, search, label, offset))
 
     @app.get("/api/disputes")
     def disputes(offset: Number = 0) -> Response:
-        return _json(views.disputes(project, offset))
+        return as_json(views.disputes(project, offset))
 
     @app.get("/api/agreement")
     def agreement() -> Response:
         names, items = rated(project)
         if not any(len(item.labels) - item.labels.count(None) > 1 for item in items):
-            return _json(None)
-        return _json(msgspec.structs.replace(agree(names, items), disagreements=[]))
+            return as_json(None)
+        return as_json(msgspec.structs.replace(agree(names, items), disagreements=[]))
 
-    app.get("/api/status")(lambda: _json(status(project)))
-    app.get("/api/curve")(lambda: _json(coach.curve()))
+    app.get("/api/status")(lambda: as_json(status(project)))
+    app.get("/api/curve")(lambda: as_json(coach.curve()))
 
     @app.get("/api/export")
     def download(to: str, extras: bool = False) -> Response:
@@ -143,6 +130,5 @@ def application(desk: Desk, coach: Coach) -> FastAPI:
             return refusal(404, "this item has no recording that a browser can play")
         return FileResponse(path, media_type=SOUNDS[path.suffix.lower()])
 
-    mimetypes.add_type("text/javascript", ".js")  # the Windows registry can say otherwise
-    app.mount("/", StaticFiles(directory=PAGE, html=True))
+    app.mount("/", static_files(PAGE))
     return app
