@@ -63,6 +63,8 @@ class Source:
         try:
             for data in self._utf8():
                 data = rest + data
+                if codecs.BOM_UTF8 in data:  # where files have been joined
+                    data = re.sub(rb"(?m)^\xef\xbb\xbf", b"", data)
                 cut = boundary(data)
                 rest = data[cut:]
                 if len(rest) > MAX_RECORD_BYTES:
@@ -81,7 +83,7 @@ class Source:
             yield Chunk(rest + ending, self.name, line)
 
     def _utf8(self) -> Iterator[bytes]:
-        pieces = self._bytes()
+        pieces = self.pieces()
         head = next(pieces, b"")
         self.encoding = codecs.lookup(self.encoding or _encoding_of(head)).name
         if self.encoding != "utf-8":
@@ -100,7 +102,8 @@ class Source:
         yield head.replace(ending, b"\n")
         yield from (piece.replace(ending, b"\n") for piece in pieces)
 
-    def _bytes(self) -> Iterator[bytes]:
+    def pieces(self) -> Iterator[bytes]:
+        """The bytes as they come, decompressed."""
         done = 0
         try:
             with ExitStack() as stack:
@@ -125,6 +128,8 @@ def _encoding_of(head: bytes) -> str:
     sample = head[: head.rfind(b"\n")] if b"\n" in head[1:] else head  # whole characters only
     if b"\0" in sample:
         sample = sample[: len(sample) // 2 * 2]
+    elif sample.isascii():  # then the last line must tell
+        sample = head.rstrip(bytes(range(0x80, 0x100)))
     # Windows-1252 would read a damaged UTF-8 file without complaint, and garble each å, ä and ö.
     candidates = [
         e for e in ENCODINGS if e != "cp1252" or not re.search(rb"\xc3[\xa4-\xb6]", sample)
