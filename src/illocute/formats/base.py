@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import repeat
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
@@ -12,6 +12,7 @@ from typing import Any, ClassVar, NamedTuple
 import msgspec
 import numpy as np
 
+from illocute.errors import InputError
 from illocute.predictions import NO_LABEL, Predictions
 from illocute.scheme import Scheme, spelling
 from illocute.utterances import (
@@ -70,6 +71,18 @@ class ReadOptions:
     """Whether to give a model the texts alone, without the file's parses and sentiment."""
     speaker_column: str | None = None
     dialogue_column: str | None = None
+    tiers: Sequence[str] = ()
+    """The tiers of ELAN or Praat that hold the utterances, by name or by pattern."""
+    sheets: Sequence[str] = ()
+    set_aside: Callable[[InputError, bytes | None], None] | None = None
+    """If set, it is given each bad record, in the order of the file, and reading goes on."""
+
+    def reject(self, error: InputError, record: str | bytes | None) -> None:
+        if self.set_aside is None:
+            raise error
+        self.set_aside(
+            error, record.encode(errors="surrogateescape") if isinstance(record, str) else record
+        )
 
     @property
     def voice_names(self) -> tuple[str, str]:
@@ -107,14 +120,16 @@ class Block(ABC):
 
     file: str
     texts: list[str]
+    links_audio = False
+    """Whether the `audio` of its records is our own account of a link in the file."""
 
     @abstractmethod
     def records(self) -> Iterator[tuple[int, Record]]:
         """Each record with its line number."""
 
-    @abstractmethod
     def written(self) -> list[str]:
-        """Each record as it stands in the file, ready to follow any other."""
+        """Each record as it stands in the file, ready to follow any other, if the format allows."""
+        return [""] * len(self.texts)
 
     @property
     def head(self) -> str:
@@ -159,6 +174,15 @@ Parse = Callable[[], Block]
 """A block still to be parsed. Readers yield these, so that any thread can do the work."""
 
 
+def ready(block: Block) -> Parse:
+    """For a block that had to be parsed in its turn."""
+    return partial(_itself, block)
+
+
+def _itself(block: Block) -> Block:
+    return block
+
+
 class Writer(ABC):
     """Turns tagged blocks into bytes."""
 
@@ -171,6 +195,9 @@ class Writer(ABC):
 
     @abstractmethod
     def render_entries(self, entries: Iterable[Entry]) -> bytes: ...
+
+    def finish(self, write: Callable[[bytes], object]) -> None:  # noqa: B027
+        """Write what had to wait for the last block."""
 
 
 def relabel(record: Record, answers: Mapping[str, object]) -> Record:

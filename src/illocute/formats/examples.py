@@ -22,6 +22,7 @@ from illocute.formats.base import (
     label_field,
     no_field,
 )
+from illocute.formats.folders import files_in
 from illocute.scheme import Scheme, spelling
 from illocute.utterances import Utterance, name_in
 
@@ -94,8 +95,8 @@ def read_examples(
     paths: Paths, scheme: Scheme | None = None, options: ReadOptions | None = None
 ) -> Examples:
     """Read labelled files. With no scheme, the labels in them make one."""
-    files = [os.fspath(path) for path in paths]
     options = options or ReadOptions()
+    files = files_in(paths, options.format)
     found = [row for file in files for row in _labelled(file, options, scheme)]
     rows = [
         at
@@ -185,9 +186,7 @@ def _value(record: Record, name: str | None) -> str:
 
 def read_texts(paths: Paths, options: ReadOptions | None = None) -> list[str]:
     """The distinct texts of some files, empty ones left out."""
-    blocks = (
-        parse()
-        for path in paths
-        for parse in registry.read(os.fspath(path), options or ReadOptions())
-    )
+    options = options or ReadOptions()
+    files = files_in(paths, options.format)
+    blocks = (parse() for file in files for parse in registry.read(file, options))
     return list(dict.fromkeys(text for block in blocks for text in block.texts if text.strip()))

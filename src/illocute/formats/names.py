@@ -5,6 +5,11 @@ from pathlib import PurePath
 from illocute.errors import IllocuteError
 
 FORMATS = ("text", "jsonl", "csv", "tsv", "conllu", "3i4k", "transcript", "mrda", "swda")
+"""Those whose records can be joined and reordered as they are written."""
+WRITABLE = (*FORMATS, "xml", "vrt", "chat", "elan", "textgrid", "parquet", "xlsx")
+READABLE = (*WRITABLE, "srt", "vtt", "whisper")
+STRUCTURED = {*READABLE} - {*FORMATS}
+TIMED, BINARY = {"chat", "elan", "textgrid"}, {"parquet", "xlsx"}
 TABLES, TURNS = {"csv", "tsv"}, {"transcript", "mrda", "swda"}
 LINES = {"text", "3i4k", *TURNS}
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
@@ -12,7 +17,7 @@ RECORDINGS = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", 
 STANDARD = "-"
 """Stands for standard input or output."""
 
-_BY_SUFFIX = {
+BY_SUFFIX = {
     "": "text",
     ".txt": "text",
     ".text": "text",
@@ -23,7 +28,23 @@ _BY_SUFFIX = {
     ".tsv": "tsv",
     ".tab": "tsv",
     ".conllu": "conllu",
+    ".xml": "xml",
+    ".vrt": "vrt",
+    ".vert": "vrt",
+    ".cha": "chat",
+    ".eaf": "elan",
+    ".textgrid": "textgrid",
+    ".parquet": "parquet",
+    ".xlsx": "xlsx",
+    ".srt": "srt",
+    ".vtt": "vtt",
 }
+SUFFIXES = {
+    **dict.fromkeys(LINES, ".txt"),
+    **{name: suffix for suffix, name in reversed(BY_SUFFIX.items()) if suffix},
+    "textgrid": ".TextGrid",
+}
+"""The usual one of each format."""
 
 
 def compression_of(path: str) -> str | None:
@@ -31,10 +52,17 @@ def compression_of(path: str) -> str | None:
     return suffix[1:] if suffix in COMPRESSIONS else None
 
 
+def _unpacked(path: str) -> PurePath:
+    return PurePath(path).with_suffix("") if compression_of(path) else PurePath(path)
+
+
 def suffix_of(path: str) -> str:
     """The suffix that names the format: `.csv` for `a.CSV.gz`."""
-    name = PurePath(path)
-    return (name.with_suffix("") if compression_of(path) else name).suffix.lower()
+    return _unpacked(path).suffix.lower()
+
+
+def stem_of(path: str) -> str:
+    return _unpacked(path).stem
 
 
 def is_recording(path: str) -> bool:
@@ -42,9 +70,9 @@ def is_recording(path: str) -> bool:
 
 
 def format_of(path: str, option: str) -> str:
-    if suffix_of(path) not in _BY_SUFFIX:
+    if suffix_of(path) not in BY_SUFFIX:
         raise IllocuteError(
             f"{path}: cannot tell the format from '{suffix_of(path)}'; "
-            f"name it with {option}: {', '.join(FORMATS)}"
+            f"name it with {option}: {', '.join(WRITABLE if option == '--to' else READABLE)}"
         )
-    return _BY_SUFFIX[suffix_of(path)]
+    return BY_SUFFIX[suffix_of(path)]

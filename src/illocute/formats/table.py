@@ -20,7 +20,7 @@ from illocute.formats.base import (
     find_field,
     no_field,
 )
-from illocute.formats.streams import MAX_RECORD_BYTES, TOO_LONG, Source
+from illocute.formats.streams import MAX_RECORD_BYTES, TOO_LONG, Chunk, Source
 from illocute.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE, SPEAKER
 
 SEPARATORS = ",;\t|"
@@ -58,19 +58,20 @@ class Table:
         """An empty row is an empty text in a table of one column, and mere spacing in any other."""
         return len(self.names) == 1 or not row.is_blank
 
+    def overflow(self, row: Row) -> InputError | None:
+        if not "".join(row.cells[len(self.names) :]).strip():
+            return None
+        cause = (
+            f"{len(row.cells)} cells, but the header has {len(self.names)}; "
+            f"put quotes around a text with {self.separator!r} in it"
+        )
+        return InputError(self.file, row.line, cause)
+
 
 class TableBlock(Block):
     def __init__(self, table: Table, rows: list[Row]) -> None:
         self.file, self.table, self.rows = table.file, table, rows
         self._records = list(filter(table.is_record, rows))
-        width = len(table.names)
-        for row in self._records:
-            if len(row.cells) > width and "".join(row.cells[width:]).strip():
-                cause = (
-                    f"{len(row.cells)} cells, but the header has {width}; "
-                    f"put quotes around a text with {table.separator!r} in it"
-                )
-                raise InputError(self.file, row.line, cause)
         self.texts = self._column(table.text_column)
 
     def record_of(self, row: Row) -> Record:
@@ -107,17 +108,23 @@ class TableBlock(Block):
 def read(source: Source, options: ReadOptions, usual: str) -> Iterator[Parse]:
     """Read a table whose separator is `usual` unless its header shows another."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
-    lines = (line + "\n" for chunk in source.chunks() for line in chunk.text().split("\n")[:-1])
+    lenient = options.set_aside is not None
+    texts = (
+        c.data.decode(errors="surrogateescape") if lenient else c.text() for c in source.chunks()
+    )
+    lines = (line + "\n" for text in texts for line in text.split("\n")[:-1])
     head = list(islice(lines, HEADER_WITHIN))
     if not "".join(head).strip():
         return
     table = _find_table(source, head, options, usual)
     above = table.header.line - 1 + table.header.written.count("\n")
     rows: list[Row] = []
-    size = 0
-    for row in _rows(
-        source.name, chain(head[above:], lines), above + 1, table.separator, len(table.names)
-    ):
+    size, width, body = 0, len(table.names), chain(head[above:], lines)
+    for row in _rows(source.name, body, above + 1, table.separator, width, options):
+        fault = _undecoded(table.file, row.line, row.written) if lenient else None
+        if fault := fault or (table.overflow(row) if len(row.cells) > width else None):
+            options.reject(fault, row.written)
+            continue
         if size > BLOCK_CHARACTERS:
             yield partial(TableBlock, table, rows)
             rows, size = [], 0
@@ -128,20 +135,35 @@ def read(source: Source, options: ReadOptions, usual: str) -> Iterator[Parse]:
 
 def _find_table(source: Source, head: list[str], options: ReadOptions, usual: str) -> Table:
     line, separator = _find_header(head, options, usual)
-    header = next(_rows(source.name, iter(head[line - 1 :]), line, separator, 1))
-    names = _names(header.cells)
+    header = next(_rows(source.name, iter(head[line - 1 :]), line, separator, 1, ReadOptions()))
+    preamble = "".join(head[: line - 1])
+    if fault := _undecoded(source.name, 1, preamble + header.written):
+        raise fault
+    column = text_column(source.name, line, header.cells, options)
+    mark = codecs.BOM_UTF8.decode() * source.marked
+    return Table(source.name, separator, preamble, header, column_names(header.cells), column, mark)
+
+
+def text_column(file: str, line: int | None, header: list[str], options: ReadOptions) -> int | None:
+    """Check a table's header, and find its text. A table of recordings needs none."""
+    names = column_names(header)
     name = find_field(names, options.text_names)
     if name is None and (options.text_column or not find_field(names, [AUDIO])):
-        raise InputError(source.name, line, no_field("text", options.text_names, names))
-    if name and [cell.strip() for cell in header.cells].count(name) > 1:
-        raise InputError(source.name, line, f"two columns are named '{name}'")
+        raise InputError(file, line, no_field("text", options.text_names, names))
+    if name and [cell.strip() for cell in header].count(name) > 1:
+        raise InputError(file, line, f"two columns are named '{name}'")
     for what, wanted in ((SPEAKER, options.speaker_column), (DIALOGUE, options.dialogue_column)):
         if wanted and not find_field(names, [wanted]):
-            raise InputError(source.name, line, no_field(what, [wanted], names))
-    preamble = "".join(head[: line - 1])
-    mark = codecs.BOM_UTF8.decode() * source.marked
-    column = names.index(name) if name else None
-    return Table(source.name, separator, preamble, header, names, column, mark)
+            raise InputError(file, line, no_field(what, [wanted], names))
+    return names.index(name) if name else None
+
+
+def _undecoded(file: str, line: int, written: str) -> InputError | None:
+    try:
+        Chunk(written.encode(errors="surrogateescape"), file, line).text()
+    except InputError as error:
+        return error
+    return None
 
 
 def _find_header(head: list[str], options: ReadOptions, usual: str) -> tuple[int, str]:
@@ -177,7 +199,7 @@ def _lenient_cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line.replace("\r", "")], delimiter=separator, skipinitialspace=True))
 
 
-def _names(header: list[str]) -> list[str]:
+def column_names(header: list[str]) -> list[str]:
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
         name = find_field(OURS, [cell]) or cell.strip() or f"column_{number}"
@@ -187,7 +209,9 @@ def _names(header: list[str]) -> list[str]:
     return list(names)
 
 
-def _rows(file: str, lines: Iterator[str], line: int, separator: str, width: int) -> Iterator[Row]:
+def _rows(
+    file: str, lines: Iterator[str], line: int, separator: str, width: int, options: ReadOptions
+) -> Iterator[Row]:
     """Split lines into rows.
 
     Spreadsheets quote the cells of a TSV file as in CSV, while in corpora a quote is just a
@@ -224,10 +248,11 @@ def _rows(file: str, lines: Iterator[str], line: int, separator: str, width: int
                 )
                 text = "".join(taken)
             except csv.Error as error:
-                if separator != "\t":
-                    raise InputError(
-                        file, line, f"a quote is misplaced or left open: {error}"
-                    ) from error
                 again.extendleft(reversed(taken[1:]))
+                if separator != "\t":
+                    cause = f"a quote is misplaced or left open: {error}"
+                    options.reject(InputError(file, line, cause), text)
+                    line += 1
+                    continue
         yield Row(line, cells, text)
         line += text.count("\n")

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from types import SimpleNamespace
 from typing import Any
 
@@ -25,6 +26,7 @@ from illocute.formats.base import (
     score_texts,
     tagged_entries,
 )
+from illocute.formats.documents import Builder
 from illocute.formats.names import TABLES
 from illocute.formats.table import Row, Table, TableBlock
 from illocute.predictions import Predictions
@@ -56,6 +58,12 @@ class TableWriter(Writer):
 
     def render_entries(self, entries: Iterable[Entry]) -> bytes:
         return "".join(self._from_entries(list(entries))).encode()
+
+    def build(self, builder: Builder) -> Iterator[bytes]:
+        """A table with a column for every field, however late it first occurs."""
+        columns, entries = dict.fromkeys(builder.kinds), builder.entries()
+        while some := [e._replace(record=columns | e.record) for e in islice(entries, 2048)]:
+            yield self.render_entries(some)
 
     def _from_entries(self, entries: list[Entry]) -> Iterator[str]:
         if entries and not self._columns:

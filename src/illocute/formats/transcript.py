@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import repeat
 
-from illocute.formats.base import TEXT, Block, Parse, ReadOptions, Record, find_field
+from illocute.formats.base import TEXT, Block, Parse, ReadOptions, Record, find_field, ready
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import lines_of
 from illocute.utterances import SPEAKER
@@ -47,11 +47,7 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
             speakers.append(speaker)
             texts.append(line.strip())
         block.texts, block.fields = texts, {SPEAKER: speakers, TEXT: texts}
-        yield partial(_given, block)
-
-
-def _given(block: Block) -> Block:
-    return block
+        yield ready(block)
 
 
 def read_barred(source: Source, options: ReadOptions, tags: tuple[str, ...]) -> Iterator[Parse]:

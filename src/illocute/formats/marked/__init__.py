@@ -1,0 +1,1 @@
+"""Corpora with a tag around each sentence: XML and VRT."""

@@ -1,0 +1,195 @@
+"""Parquet, a batch at a time. Its own columns pass through as they are, with their types."""
+
+import io
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count, islice, repeat
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from illocute.errors import InputError, first_line
+from illocute.formats.base import (
+    ANTECEDENT,
+    SCORE,
+    TEXT,
+    Block,
+    Parse,
+    ReadOptions,
+    Record,
+    as_text,
+    find_field,
+    ready,
+    relabel,
+)
+from illocute.formats.documents import Amender, Answers, Builder
+from illocute.formats.names import STANDARD, compression_of
+from illocute.formats.streams import Source
+from illocute.formats.table import column_names, text_column
+from illocute.utterances import AUDIO
+
+BATCH_ROWS, GROUP_BYTES = 4096, 32 << 20
+_ANSWER_TYPES = {SCORE: pa.float64(), ANTECEDENT: pa.int64()}
+
+
+def _is_text(kind: Any) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null())
+
+
+def _plain(column: Any) -> list[Any]:
+    """The values as JSON would hold them."""
+    if pa.types.is_temporal(column.type):
+        return column.cast(pa.string()).to_pylist()
+    values = column.to_pylist()
+    if pa.types.is_floating(column.type):
+        return [value if value == value else None for value in values]
+    return (
+        values
+        if _is_text(column.type)
+        else msgspec.to_builtins(values, enc_hook=str, str_keys=True)
+    )
+
+
+@contextmanager
+def _readable(file: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise InputError(file, None, f"cannot be read as Parquet: {first_line(error)}") from error
+
+
+class ParquetBlock(Block):
+    def __init__(self, file: str, batch: Any, names: list[str], text: int | None, row: int) -> None:
+        self.file, self.batch, self._row = file, batch, row
+        self.places = {name: at for at, name in enumerate(names)}
+        texts = [None] * len(batch) if text is None else self._values(text)
+        self.texts = [text or "" for text in texts]
+
+    def _values(self, at: int) -> list[Any]:
+        with _readable(self.file):
+            return _plain(self.batch.column(at))
+
+    @property
+    def has_audio(self) -> bool:
+        name = find_field(self.places, [AUDIO])
+        return name is not None and _is_text(self.batch.schema[self.places[name]].type)
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        rows = zip(*map(self._values, self.places.values()), strict=True)
+        return enumerate((dict(zip(self.places, row, strict=True)) for row in rows), self._row)
+
+    def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
+        found = (find_field(self.places, [name]) for name in names)
+        return count(self._row), [
+            map(as_text, self._values(self.places[name])) if name else repeat("") for name in found
+        ]
+
+
+@contextmanager
+def _seekable(source: Source) -> Iterator[IO[bytes]]:
+    """Parquet is read from its end, so a pipe or an archive is first copied to disk."""
+    if source.path != STANDARD and Path(source.path).is_file() and not compression_of(source.path):
+        with Path(source.path).open("rb") as file:
+            yield file
+    else:
+        with tempfile.TemporaryFile() as copy:
+            copy.writelines(source.pieces())
+            yield copy
+
+
+def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
+    with _seekable(source) as file, _readable(source.name):
+        parquet = pq.ParquetFile(file, pre_buffer=False, buffer_size=1 << 20)
+        schema, row = parquet.schema_arrow, 1
+        names = column_names(schema.names)
+        text = text_column(source.name, None, schema.names, options)
+        if text is not None and not _is_text(schema[text].type):
+            cause = f"the column '{names[text]}' must hold strings, not {schema[text].type}"
+            raise InputError(source.name, None, cause)
+        none = [pa.RecordBatch.from_pylist([], schema)] * (not parquet.metadata.num_rows)
+        for batch in none or parquet.iter_batches(BATCH_ROWS, use_threads=False):
+            yield ready(ParquetBlock(source.name, batch, names, text, row))
+            row += len(batch)
+
+
+class _Stream(io.RawIOBase):
+    """Takes batches, and hands back the bytes that are ready."""
+
+    def __init__(self) -> None:
+        self._written: list[bytes] = []
+        self._batches: list[Any] = []
+        self._writer: Any = None
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._written.append(bytes(data))
+        return len(data)
+
+    def add(self, batch: Any) -> bytes:
+        self._writer = self._writer or pq.ParquetWriter(self, batch.schema)
+        self._batches.append(batch)
+        return self._flush() if sum(b.nbytes for b in self._batches) > GROUP_BYTES else b""
+
+    def _flush(self, last: bool = False) -> bytes:
+        if self._batches:
+            self._writer.write_table(pa.Table.from_batches(self._batches))
+        if last:
+            self._writer.close()
+        data, self._written, self._batches = b"".join(self._written), [], []
+        return data
+
+    def end(self) -> bytes:
+        return self._flush(last=True)
+
+
+class ParquetAmender(Amender):
+    in_order = True
+
+    def __init__(self) -> None:
+        self._stream = _Stream()
+
+    def amend(self, block: ParquetBlock, answers: Answers) -> bytes:
+        schema, fields, arrays = block.batch.schema, [], []
+        new = {n: pa.array(v, _ANSWER_TYPES.get(n, pa.string())) for n, v in answers.items()}
+        for name, column in (relabel(block.places, new) if new else block.places).items():
+            if isinstance(column, int):
+                renamed = name not in block.places
+                fields.append(schema[column].with_name(name) if renamed else schema[column])
+                arrays.append(block.batch.column(column))
+            else:
+                fields.append(pa.field(name, column.type))
+                arrays.append(column)
+        return self._stream.add(pa.record_batch(arrays, pa.schema(fields, schema.metadata)))
+
+    def finish(self, write: Callable[[bytes], object]) -> None:
+        write(self._stream.end())
+
+
+def _type_for(name: str, kinds: set[type]) -> Any:
+    if not kinds:
+        return _ANSWER_TYPES.get(name, pa.string())
+    if kinds <= {int, float}:
+        return pa.float64() if float in kinds else pa.int64()
+    return pa.bool_() if kinds == {bool} else pa.string()
+
+
+def build(builder: Builder) -> Iterator[bytes]:
+    """A column of mixed or nested values holds them as text."""
+    kinds = builder.kinds or {TEXT: set()}
+    schema = pa.schema([(name, _type_for(name, found)) for name, found in kinds.items()])
+    stream, entries = _Stream(), builder.entries()
+    yield stream.add(pa.RecordBatch.from_pylist([], schema))
+    while records := [entry.record for entry in islice(entries, BATCH_ROWS)]:
+        columns = {name: [record.get(name) for record in records] for name in kinds}
+        for field in schema:
+            if field.type == pa.string():
+                columns[field.name] = [v if v is None else as_text(v) for v in columns[field.name]]
+        yield stream.add(pa.RecordBatch.from_pydict(columns, schema))
+    yield stream.end()

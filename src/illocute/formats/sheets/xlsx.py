@@ -1,0 +1,157 @@
+"""Excel's workbooks. calamine reads the cells, and XlsxWriter writes a new workbook."""
+
+import datetime
+import io
+from collections.abc import Iterator
+from typing import Any
+
+import python_calamine
+
+from illocute.errors import InputError, first_line
+from illocute.formats.base import (
+    Parse,
+    ReadOptions,
+    Record,
+    as_text,
+    find_field,
+    no_field,
+    ready,
+    relabel,
+)
+from illocute.formats.documents import Answers, Builder, RecordBlock, whole
+from illocute.formats.sheets.workbook import MOST_COLUMNS, Workbook
+from illocute.formats.streams import Source
+from illocute.formats.table import HEADER_WITHIN, column_names, text_column
+from illocute.utterances import AUDIO, DIALOGUE
+
+MOST_ROWS, MOST_CHARACTERS = 1 << 20, 32_767
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return int(value)
+    return (
+        str(value)
+        if isinstance(value, datetime.date | datetime.time | datetime.timedelta)
+        else value
+    )
+
+
+class Sheet:
+    def __init__(self, name: str, rows: list[list[Any]]) -> None:
+        self.name, self.rows = name, [list(map(_plain, row)) for row in rows]
+        self.top = [list(map(as_text, row)) for row in self.rows[:HEADER_WITHIN]]
+        self.header, self.names = 0, [""]
+
+    def find_header(self, wanted: list[str]) -> bool:
+        """The first row that names the column, unless it is a title that happens to."""
+        naming = [at for at, row in enumerate(self.top) if find_field(row, wanted)]
+        widths = [sum(map(bool, self.top[at])) for at in naming]
+        title = len(naming) > 1 and naming[1] <= naming[0] + 3 and widths[0] == 1 < widths[1]
+        if naming:
+            self.header = naming[title]
+            self.names = column_names(self.top[self.header])
+        return bool(naming)
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        rows = self.rows[self.header :]
+        used = [at for at in range(len(self.names)) if any(row[at] != "" for row in rows)]
+        for number, row in enumerate(rows[1:], self.header + 2):
+            if "".join(map(as_text, row)).strip():
+                yield number, {self.names[at]: row[at] for at in used}
+
+
+class WorkbookBlock(RecordBlock):
+    def __init__(self, workbook: Workbook, sheets: list[Sheet], options: ReadOptions) -> None:
+        self._workbook, self._sheets, records, texts = workbook, [], [], []
+        for sheet in sheets:
+            at = text_column(workbook.file, sheet.header + 1, sheet.top[sheet.header], options)
+            for number, record in sheet.records():
+                if at is not None:
+                    record[sheet.names[at]] = as_text(record[sheet.names[at]])
+                if len(sheets) > 1 and not find_field(record, [DIALOGUE]):
+                    record[DIALOGUE] = sheet.name
+                texts.append("" if at is None else record[sheet.names[at]])
+                records.append((number, record))
+                self._sheets.append(sheet)
+        super().__init__(workbook.file, records)
+        self.texts = texts
+
+    def amended(self, answers: Answers) -> bytes:
+        """No column is renamed or moved, since formulas and tables may refer to it."""
+        cells: dict[str, dict[int, dict[int, Any]]] = {}
+        places = {s: {name: at for at, name in enumerate(s.names)} for s in set(self._sheets)}
+        for sheet, (number, old), *values in zip(
+            self._sheets, self.records(), *answers.values(), strict=True
+        ):
+            new = relabel(old, dict(zip(answers, values, strict=True))) if answers else old
+            rows, columns = cells.setdefault(sheet.name, {}), places[sheet]
+            for name in (*new, *old):
+                if name not in old or old[name] != new.get(name):
+                    if name not in columns:
+                        columns[name] = len(columns)
+                        rows.setdefault(sheet.header + 1, {})[columns[name]] = name
+                    rows.setdefault(number, {})[columns[name]] = new.get(name)
+        return self._workbook.with_cells(cells)
+
+
+def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
+    workbook = Workbook(source.name, data := whole(source, source.pieces()))
+    try:
+        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = [name for name in book.sheet_names if name in workbook.sheets]
+        for name in set(options.sheets) - set(names):
+            raise InputError(source.name, None, f"no sheet '{name}'; there are {', '.join(names)}")
+        sheets = [
+            Sheet(
+                name,
+                book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                ),
+            )
+            for name in options.sheets or names
+        ]
+    except python_calamine.CalamineError as error:
+        raise InputError(
+            source.name, None, f"cannot be read as xlsx: {first_line(error)}"
+        ) from error
+    found = [sheet for sheet in sheets if sheet.find_header(list(options.text_names))]
+    found = found or [sheet for sheet in sheets if sheet.find_header([AUDIO])]
+    filled = [row for sheet in sheets for row in sheet.top if any(row)]
+    if filled and not found:
+        widest = max(filled, key=lambda row: sum(map(bool, row)))
+        raise InputError(
+            source.name, None, no_field("text", options.text_names, filter(None, widest))
+        )
+    yield ready(WorkbookBlock(workbook, found, options))
+
+
+def build(builder: Builder) -> Iterator[bytes]:
+    """Text is written as text, so that nothing is taken for a formula, a link or a number."""
+    import xlsxwriter
+
+    if len(builder.kinds) > MOST_COLUMNS:
+        raise InputError(builder.name, None, f"a sheet can take up to {MOST_COLUMNS:,} columns")
+    columns = {name: at for at, name in enumerate(builder.kinds)}
+    with xlsxwriter.Workbook(made := io.BytesIO(), {"constant_memory": True}) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        for name, at in columns.items():
+            sheet.write_string(0, at, name, bold)
+            sheet.set_column(at, at, 60 if find_field([name], builder.options.text_names) else 18)
+        for row, (file, line, _, record) in enumerate(builder.entries(), 1):
+            if row == MOST_ROWS:
+                raise InputError(file, line, f"a sheet can take up to {MOST_ROWS - 1:,} records")
+            for name, value in record.items():
+                if isinstance(value, bool):
+                    sheet.write_boolean(row, columns[name], value)
+                elif isinstance(value, int | float) and abs(value) < 1e15:
+                    sheet.write_number(row, columns[name], value)
+                elif len(text := as_text(value)) > MOST_CHARACTERS:
+                    cause = f"'{name}' is longer than the {MOST_CHARACTERS:,} characters of a cell"
+                    raise InputError(file, line, cause)
+                elif text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter's own markup
+                    sheet.write_rich_string(row, columns[name], text[0], text[1:-1], text[-1])
+                elif text:
+                    sheet.write_string(row, columns[name], text)
+    yield made.getvalue()

@@ -1,0 +1,1 @@
+"""Transcripts whose utterances have times: ELAN, TextGrid, CHAT, subtitles and Whisper's JSON."""

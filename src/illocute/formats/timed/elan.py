@@ -1,0 +1,177 @@
+"""ELAN. An utterance's fields are the tiers that depend on its tier, one annotation to one.
+
+A file is amended through lxml: pympi would drop its links to vocabularies and lexicons.
+"""
+
+import mimetypes
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import unquote
+
+from lxml import etree
+
+from illocute.errors import InputError
+from illocute.formats.base import Parse, ReadOptions, ready
+from illocute.formats.documents import Answers, Builder, changes, recording_beside, whole
+from illocute.formats.markup import XmlSource, as_utf8, permitted
+from illocute.formats.streams import Source
+from illocute.formats.timed.elan_document import Document
+from illocute.formats.timed.tiers import (
+    Mark,
+    Tier,
+    TierBlock,
+    chosen,
+    is_for_speech,
+    label_in,
+    owner,
+)
+from illocute.formats.timed.timeline import field_names, on_tiers
+
+_NUMBERING = re.compile(r"ref(?:@.*)?", re.IGNORECASE)
+"""Toolbox's tier of record numbers, with the text on a tier below it."""
+
+
+class ElanBlock(TierBlock):
+    def __init__(self, document: Document, options: ReadOptions) -> None:
+        self._document, self._scheme = document, options.scheme
+        tiers = _tiers(document, options)
+        tops = [tier for name, tier in tiers.items() if not document.parent_of(name)]
+        usual = [_with_text(tier, tiers, document) for tier in tops if not owner(tier.name, tiers)]
+        found = chosen(document.file, usual, list(tiers.values()), options)
+        for tier in found:
+            for other in tops:
+                if other not in found and (name := label_in(other.name)):
+                    tier.take(name, other)
+                elif owner(other.name, [tier.name]):  # as in a file imported from Praat
+                    tier.take(_field_in(other.name, tier.name), other)
+            for child in document.associates(tier.name):
+                values = {a.get("ANNOTATION_REF"): _value(a) for a in document.annotations(child)}
+                name = _field_in(child, tier.name)
+                tier.fields[name] = [values.get(mark.id, "") for mark in tier.marks]
+        super().__init__(document.file, found, *_recording(document))
+
+    def amended(self, answers: Answers) -> bytes:
+        values: dict[tuple[str, str], dict[str, str]] = {}
+        for (tier, at), new in zip(self.rows, changes(self, answers), strict=True):
+            for name, value in new.items():
+                values.setdefault((tier.name, name), {})[tier.marks[at].id] = value
+        for (parent, name), column in values.items():
+            children = self._document.associates(parent)
+            child = next((c for c in reversed(children) if _field_in(c, parent) == name), None)
+            child = child or self._document.add_tier(name, parent, self._scheme)
+            self._document.set_values(child, column)
+        return self._document.written()
+
+
+def _value(annotation: Any) -> str:
+    return (annotation.findtext("ANNOTATION_VALUE") or "").strip()
+
+
+def _field_in(child: str, parent: str) -> str:
+    """`gloss` for a tier named `gloss@A`, `A-gloss` or `gloss`."""
+    own = rf"^{re.escape(parent)}[-_ .]+|[-_ .]+{re.escape(parent)}$"
+    name = child.partition("@")[0] if "@" in child[1:] else re.sub(own, "", child) or child
+    return label_in(name) or name
+
+
+def _tiers(document: Document, options: ReadOptions) -> dict[str, Tier]:
+    times, latest = {}, 0.0
+    for slot in document.root.iterfind("TIME_ORDER/TIME_SLOT"):
+        value = slot.get("TIME_VALUE", "").strip()
+        if value and not re.fullmatch(r"[0-9]{1,12}", value):
+            cause = f"a time must be a whole number of milliseconds, not '{value[:40]}'"
+            raise InputError(document.file, slot.sourceline, cause)
+        latest = int(value) / 1000 if value else latest
+        times[slot.get("TIME_SLOT_ID")] = latest, bool(value)
+    tiers: dict[str, Tier] = {}
+    marks: dict[str, Mark] = {}
+    for name in document.parents_first():
+        inherited = tiers[parent].participant if (parent := document.parent_of(name)) else ""
+        tier = tiers[name] = Tier(name, [], document.tiers[name].get("PARTICIPANT") or inherited)
+        whole_span = document.is_associate(name)
+        for annotation in document.annotations(name):
+            line, own = annotation.sourceline, annotation.get("ANNOTATION_ID", "")
+            try:
+                if annotation.tag == "REF_ANNOTATION":
+                    _, start, end, _, _, aligned = marks[annotation.get("ANNOTATION_REF")]
+                    aligned = aligned and whole_span
+                else:
+                    slots = (times[annotation.get(f"TIME_SLOT_REF{n}")] for n in (1, 2))
+                    (start, begins), (end, ends) = slots
+                    aligned = begins and ends
+            except KeyError as error:
+                cause = f"annotation '{own}' refers to {error}, which the file does not have"
+                options.reject(InputError(document.file, line, cause), etree.tostring(annotation))
+                continue
+            marks[own] = Mark(line, start, end, _value(annotation), own, aligned)
+            tier.marks.append(marks[own])
+    return {name: tiers[name] for name in document.tiers}
+
+
+def _with_text(top: Tier, tiers: dict[str, Tier], document: Document) -> Tier:
+    """A tier that only divides the recording, or numbers its parts, has its text on a child."""
+    if any(mark.text for mark in top.marks) and not _NUMBERING.fullmatch(top.name):
+        return top
+    children = (tiers[name] for name in document.associates(top.name) if not document.is_ours(name))
+    worded = (c for c in children if is_for_speech(c.name) and any(m.text for m in c.marks))
+    return next(worded, top)
+
+
+def _recording(document: Document) -> tuple[str | None, float]:
+    """The first linked file that is there, sound before video, and the time at which it starts."""
+    links: list[tuple[str, float]] = []
+    media = document.root.findall("HEADER/MEDIA_DESCRIPTOR")
+    for medium in sorted(media, key=lambda m: not m.get("MIME_TYPE", "").startswith("audio")):
+        origin = medium.get("TIME_ORIGIN", "")
+        offset = int(origin) / 1000 if re.fullmatch(r"[0-9]{1,12}", origin) else 0
+        relative, absolute = (_path(medium.get(n, "")) for n in ("RELATIVE_MEDIA_URL", "MEDIA_URL"))
+        paths = relative, PurePosixPath(absolute or relative).name, absolute
+        links += [(name, offset) for path in paths if path for name in (path, unquote(path))]
+    folder = Path(document.file).parent
+    there = [link for link in links if os.path.isfile(folder / link[0])]  # noqa: PTH113
+    if not there and (beside := recording_beside(document.file)):
+        return beside, 0
+    return next(iter(there or links), (None, 0))
+
+
+def _path(url: str) -> str:
+    """Of a file on another machine, only the name counts."""
+    path = re.sub(r"^file:(?://(?=/))?(?:/(?=[A-Za-z]:|\.))?", "", url.replace("\\", "/"))
+    remote = path.startswith("//") or "://" in path
+    return PurePosixPath(path).name if remote else path.removeprefix("./")
+
+
+def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
+    chunks = XmlSource(source.path, source.encoding).chunks(lambda data: data.rfind(b">") + 1)
+    data = as_utf8(whole(source, (chunk.data for chunk in chunks)))
+    yield ready(ElanBlock(Document(source.name, data), options))
+
+
+def build(builder: Builder) -> Iterator[bytes]:
+    from pympi import Elan
+
+    tiers, recording = on_tiers(builder, 3)
+    eaf = Elan.Eaf(author="")
+    eaf.properties.clear()
+    if tiers:
+        eaf.remove_tier("default")
+    if recording:
+        kind = mimetypes.guess_type(recording)[0] or "unknown"
+        address = Path(os.path.abspath(builder.folder / recording)).as_uri()  # noqa: PTH100
+        near = recording if recording.startswith("../") else f"./{recording}"
+        eaf.add_linked_file(address, permitted(near), kind)
+    for name, turns in tiers.items():
+        eaf.add_tier(name, part=permitted(turns[0].speaker) or None)
+    for turn in sorted((t for turns in tiers.values() for t in turns), key=lambda t: t.start):
+        start, end = round(turn.start * 1000), round(turn.end * 1000)
+        eaf.add_annotation(turn.tier, start, end, permitted(turn.text))
+    document = Document(builder.name, Elan.to_string(eaf).encode())
+    for tier, turns in tiers.items():
+        ids = [annotation.get("ANNOTATION_ID") for annotation in document.annotations(tier)]
+        for name in field_names(turns):
+            values = {id: turn.fields.get(name, "") for id, turn in zip(ids, turns, strict=True)}
+            document.set_values(document.add_tier(name, tier, builder.options.scheme), values)
+    yield document.written()

@@ -1,0 +1,144 @@
+"""Records from any format, laid out in time for a new transcript."""
+
+import os
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from pathlib import Path
+
+from illocute.errors import InputError
+from illocute.formats.base import ANTECEDENT, KEPT_AS, find_field
+from illocute.formats.documents import Builder
+from illocute.formats.names import is_recording, stem_of
+from illocute.formats.timed.tiers import is_for_speech, is_nobody
+from illocute.recordings import Unheard, seconds_in
+from illocute.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE, END, SPEAKER, START, recording_in
+
+MOST_TURNS, MOST_TIERS = 200_000, 1_000
+CHARACTERS_A_SECOND = 12
+BRIEFEST = 0.002
+
+
+@dataclass(eq=False)
+class Turn:
+    speaker: str
+    text: str
+    fields: dict[str, str]
+    start: float = -1
+    end: float = -1
+    tier: str = ""
+
+    @property
+    def timed(self) -> bool:
+        return self.start >= 0
+
+
+def turns_of(builder: Builder) -> tuple[list[Turn], str | None]:
+    """The records, and their recording as seen from the output's folder.
+
+    Times count only if they lie on one line of time. Otherwise they stay among the fields.
+    """
+    turns: list[Turn] = []
+    sources, spans = set(), []
+    for entry in builder.entries():
+        if len(turns) == MOST_TURNS:
+            cause = f"a new transcript can take up to {MOST_TURNS:,} records"
+            raise InputError(entry.file, entry.line, cause)
+        speaker, fields = builder.parts(entry)
+        for name in (AUDIO, AUDIO_FOLDER, START, END):
+            if (found := find_field(fields, [name])) and found != name:
+                fields[name] = fields.pop(found)
+        folders = str(Path(entry.file).parent), fields.pop(AUDIO_FOLDER, "")
+        path = entry.file if is_recording(entry.file) else recording_in(fields.get(AUDIO), *folders)
+        if path:
+            fields[AUDIO] = Path(os.path.relpath(path, builder.folder)).as_posix()
+        sources.add(entry.file)
+        turns.append(Turn(speaker, entry.text, fields))
+        spans.append(_span(fields))
+    recordings = {turn.fields[AUDIO] for turn in turns if AUDIO in turn.fields}
+    dialogues = {turn.fields.get(DIALOGUE) for turn in turns}
+    known = [span for span in spans if span]
+    rising = all(a[0] <= b[0] for a, b in pairwise(known))
+    if len(sources) == 1 and dialogues == {stem_of(min(sources))}:
+        for turn in turns:
+            del turn.fields[DIALOGUE]
+    if not known or len(sources) > 1 or len(recordings) > 1 or not (rising or len(dialogues) == 1):
+        return turns, None
+    for turn, span in zip(turns, spans, strict=True):
+        if span:
+            turn.start, turn.end = span
+            turn.fields = {n: v for n, v in turn.fields.items() if n not in (AUDIO, START, END)}
+    return turns, min(recordings, default=None)
+
+
+def _span(fields: dict[str, str]) -> tuple[float, float] | None:
+    try:
+        start, end = (seconds_in(fields.get(name), name, -1) for name in (START, END))
+    except Unheard:
+        return None
+    return (start, end) if 0 <= start <= end else None
+
+
+def on_tiers(builder: Builder, digits: int) -> tuple[dict[str, list[Turn]], str | None]:
+    """A tier for each speaker, and another where a speaker's own turns overlap."""
+    turns, recording = turns_of(builder)
+    _fill_in_times(turns)
+    for turn in turns:
+        turn.start = round(turn.start, digits)
+        turn.end = round(max(turn.end, turn.start + BRIEFEST), digits)
+    tiers: dict[str, list[Turn]] = {}
+    lanes: dict[str, list[str]] = {}
+    for turn in sorted(turns, key=lambda turn: (turn.start, turn.end)):
+        own = lanes.setdefault(turn.speaker, [])
+        turn.tier = next((name for name in own if tiers[name][-1].end <= turn.start), "")
+        if not turn.tier:
+            turn.tier = _tier_name(turn.speaker, tiers)
+            own.append(turn.tier)
+        if turn.speaker and turn.tier != turn.speaker:
+            turn.fields[SPEAKER] = turn.speaker
+        tiers.setdefault(turn.tier, []).append(turn)
+        if len(tiers) > MOST_TIERS:
+            cause = f"the speakers would need more than {MOST_TIERS:,} tiers, which is the limit"
+            raise InputError(builder.name, None, cause)
+    read_back = sorted((t for tier in tiers.values() for t in tier), key=lambda t: (t.start, t.end))
+    _recount(turns, {turn: at for at, turn in enumerate(read_back)})
+    return tiers, recording
+
+
+def field_names(turns: list[Turn]) -> list[str]:
+    return list(dict.fromkeys(name for turn in turns for name in turn.fields))
+
+
+def _fill_in_times(turns: list[Turn]) -> None:
+    """Turns without times follow the one before, for as long as reading takes and room allows."""
+    runs = [list(run) for _, run in groupby(turns, lambda turn: turn.timed)]
+    for at, run in enumerate(runs):
+        if run[0].timed:
+            continue
+        lengths = [float(1 + len(turn.text) // CHARACTERS_A_SECOND) for turn in run]
+        start = runs[at - 1][-1].end if at else 0
+        if at + 1 < len(runs):
+            limit = runs[at + 1][0].start
+            start = max(min(start, limit - BRIEFEST * len(run)), 0)
+            lengths = [min(length, (limit - start) / len(run)) for length in lengths]
+        for turn, length in zip(run, lengths, strict=True):
+            turn.start, turn.end, start = start, start + length, start + length
+
+
+def _tier_name(speaker: str, taken: dict[str, list[Turn]]) -> str:
+    """A name that will be read as a tier of utterances."""
+    plain = speaker.isprintable() and "@" not in speaker and is_for_speech(speaker)
+    name = stem = (speaker if plain and not is_nobody(speaker) else SPEAKER) if speaker else "text"
+    number = 1
+    while name in taken:
+        name = f"{stem} {(number := number + 1)}"
+    return name
+
+
+def _recount(turns: list[Turn], places: dict[Turn, int]) -> None:
+    """Antecedents count records, and these are now in the order of their times."""
+    for at, turn in enumerate(turns):
+        for name in (ANTECEDENT, KEPT_AS[ANTECEDENT]):
+            back = turn.fields.get(name, "")
+            if back.isdecimal() and len(back) < 10 and 0 < int(back) <= at:
+                distance = places[turn] - places[turns[at - int(back)]]
+                turn.fields[name] = str(distance) if distance > 0 else ""

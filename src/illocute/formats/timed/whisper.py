@@ -1,0 +1,87 @@
+"""The JSON of Whisper, WhisperX, whisper.cpp and transformers. A record is a segment."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+import msgspec
+
+from illocute.errors import InputError, first_line
+from illocute.formats.base import Parse, ReadOptions, Record, as_text, ready
+from illocute.formats.documents import Transcript, recording_beside, said, whole
+from illocute.formats.streams import Chunk, Source
+
+LISTS = ("segments", "transcription", "chunks")
+_LISTED = re.compile(rb'"(?:%b)"\s*:\s*\[' % "|".join(LISTS).encode())
+_READ = {"text", "speaker", "start", "end", "timestamp", "timestamps", "offsets"}
+
+
+def _segments(document: Any) -> list[Any] | None:
+    lists = [document.get(name) for name in LISTS] if isinstance(document, dict) else []
+    return next((found for found in lists if isinstance(found, list)), None)
+
+
+def _span(segment: Record) -> tuple[float, float] | None:
+    match segment:
+        case {"start": start, "end": end} | {"timestamp": [start, end]}:
+            unit = 1
+        case {"offsets": {"from": start, "to": end}}:
+            unit = 1000
+        case _:
+            return None
+    try:
+        span = float(start) / unit, float(end) / unit
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return span if all(map(math.isfinite, span)) else None
+
+
+def _block(file: str, segments: list[Any], options: ReadOptions) -> Transcript:
+    records, audio = [], recording_beside(file)
+    for number, segment in enumerate(segments, 1):
+        if not (isinstance(segment, dict) and isinstance(segment.get("text"), str)):
+            error = InputError(file, None, f"segment {number} has no text")
+            options.reject(error, msgspec.json.encode(segment))
+            continue
+        speaker = as_text(segment.get("speaker"))
+        rest = {n: v for n, v in segment.items() if n not in _READ and not isinstance(v, list)}
+        records.append(
+            (number, said(file, segment["text"].strip(), speaker, _span(segment), audio) | rest)
+        )
+    return Transcript(file, records)
+
+
+def _document(source: Source, chunks: Iterator[Chunk]) -> Any:
+    content = whole(source, (chunk.text().encode() for chunk in chunks))
+    try:  # Python's own reader, as Whisper writes NaN
+        return json.loads(content)
+    except json.JSONDecodeError as error:
+        raise InputError(source.name, error.lineno, f"not JSON: {error.msg}") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(source.name, None, f"cannot read the JSON: {first_line(error)}") from error
+
+
+def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
+    segments = _segments(_document(source, source.chunks()))
+    if segments is None:
+        raise InputError(source.name, None, "not Whisper's JSON: it has no list of segments")
+    yield ready(_block(source.name, segments, options))
+
+
+def is_whisper(source: Source) -> bool:
+    """Whether a `.json` file is one object with timed segments, and not JSON Lines."""
+    chunks = source.chunks()
+    head = list(islice(chunks, 2))
+    first, _, rest = b"".join(chunk.data for chunk in head).strip().partition(b"\n")
+    if (rest and first.strip() != b"{") or not (rest or _LISTED.search(first)):
+        return False
+    try:
+        document = _document(source, chain(head, chunks))
+    except InputError:
+        return bool(rest and _LISTED.search(rest))
+    segments = _segments(document)
+    timed = segments == [] or any(isinstance(s, dict) and _span(s) for s in segments or ())
+    return timed and bool(rest or "id" not in document)
