@@ -5,11 +5,12 @@ import sys
 from typing import TYPE_CHECKING
 
 import illocute
-from illocute.formats.names import FORMATS
+from illocute.formats.names import READABLE, STANDARD, WRITABLE
 
 if TYPE_CHECKING:
     from illocute.formats.base import ReadOptions
     from illocute.models.base import Helpers, Model
+    from illocute.pipeline.jobs import Run
 
 
 def positive(text: str) -> int:
@@ -32,8 +33,45 @@ def fraction(text: str) -> float:
 
 def add_to(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument(
-        "--to", choices=FORMATS, type=str.lower, help=f"the output format (default: {default})"
+        "--to",
+        choices=WRITABLE,
+        type=str.lower,
+        metavar="FORMAT",
+        help=f"the output format (default: {default}): %(choices)s",
     )
+
+
+def add_files(parser: argparse.ArgumentParser, default_format: str) -> None:
+    """For a command that takes files or folders to a file or a folder."""
+    parser.add_argument(
+        "files",
+        nargs="*",
+        default=[STANDARD],
+        metavar="FILE",
+        help="or a folder; default: standard input",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        default=STANDARD,
+        help="a file, or a folder to get one for each input; default: standard output",
+    )
+    add_to(parser, default_format)
+    parser.add_argument(
+        "--set-aside", metavar="FILE", help="write bad records here, as JSON Lines, and go on"
+    )
+
+
+def for_each_output(run: "Run", options: argparse.Namespace, read: "ReadOptions") -> None:
+    from illocute.pipeline.jobs import run_jobs
+
+    left = run_jobs(run, options.files, options.output, read, options.to, options.set_aside)
+    if others := left.passed_over:
+        more = f" and {len(others) - 1:,} more" * (len(others) > 1)
+        print(f"Passed over {others[0]}{more}: not of a format to be read.", file=sys.stderr)
+    if left.set_aside:
+        where = f"Set {left.set_aside:,} aside in {options.set_aside}"
+        print(f"{where}. The first: {left.first_fault}", file=sys.stderr)
 
 
 def add_helpers(parser: argparse.ArgumentParser) -> None:
@@ -70,12 +108,30 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 def add_reading(parser: argparse.ArgumentParser, labelled: bool) -> None:
     group = parser.add_argument_group("input")
     group.add_argument(
-        "--format", choices=FORMATS, type=str.lower, help="default: from the file name"
+        "--format",
+        choices=READABLE,
+        type=str.lower,
+        metavar="FORMAT",
+        help="default: from the file name; %(choices)s",
     )
     group.add_argument("--encoding", help="default: UTF-8, UTF-16, Windows-1252 or CP949, as fits")
     group.add_argument("--text-column", metavar="NAME", help="the column or field with the text")
     for name in ("speaker", "dialogue"):
         group.add_argument(f"--{name}-column", metavar="NAME", help=f"default: {name}")
+    group.add_argument(
+        "--tier",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="an ELAN or TextGrid tier with utterances, such as A or 'tx@*'; repeatable",
+    )
+    group.add_argument(
+        "--sheet",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="default: each sheet of a workbook that has a text column; repeatable",
+    )
     if labelled:
         group.add_argument(
             "--label-column", metavar="NAME", help="the column or field with the label"
@@ -95,6 +151,8 @@ def reading(options: argparse.Namespace, split_language: str | None = None) -> "
         raw=raw,
         speaker_column=options.speaker_column,
         dialogue_column=options.dialogue_column,
+        tiers=tuple(options.tier),
+        sheets=tuple(dict.fromkeys(options.sheet)),
     )
 
 

@@ -3,23 +3,79 @@
 import os
 import stat
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
 from illocute.errors import IllocuteError
-from illocute.formats.names import LINES, STANDARD, format_of, suffix_of
+from illocute.formats import registry
+from illocute.formats.base import Block, Columns, ReadOptions, Writer
+from illocute.formats.names import (
+    BINARY,
+    LINES,
+    STANDARD,
+    STRUCTURED,
+    TIMED,
+    WRITABLE,
+    format_of,
+    is_recording,
+    suffix_of,
+)
+from illocute.utterances import AUDIO, AUDIO_FOLDER
+
+WHOLE = {"xml", *TIMED}
+"""Formats whose files cannot be put one after another."""
 
 
-def output_format_for(target: str, input_formats: set[str]) -> str:
+def formats_of(files: Iterable[str], options: ReadOptions) -> set[str]:
+    """What is heard in a recording comes as the records of JSON Lines."""
+    return {
+        "jsonl"
+        if is_recording(file) and not options.format
+        else registry.input_format(file, options)
+        for file in files
+    }
+
+
+def own_format(input_formats: set[str]) -> str:
+    """That of the inputs, if they have but one and it has room for labels."""
+    fits = len(input_formats) == 1 and input_formats <= set(WRITABLE) - LINES
+    return min(input_formats) if fits else "jsonl"
+
+
+def output_format_for(target: str, input_formats: set[str], files: int = 1) -> str:
     if suffix_of(target):
         named = format_of(target, "--to")
         alike = named == "text" and len(input_formats) == 1 and input_formats <= LINES
         return min(input_formats) if alike else named
-    if len(input_formats) == 1 and not input_formats & LINES:
-        return min(input_formats)
-    return "jsonl"
+    own = own_format(input_formats)
+    return "jsonl" if own in BINARY or (files > 1 and own in WHOLE) else own
+
+
+def writer_for(
+    files: list[str], target: str, options: ReadOptions, output_format: str | None, explain: bool
+) -> Writer:
+    """For tagging. An input that has the output's format is kept whole."""
+    formats = formats_of(files, options)
+    name = output_format or output_format_for(target, formats, len(files))
+    if explain and name in LINES:
+        raise IllocuteError(f"{target}: plain lines have no room for explanations; write .jsonl")
+    joined = name == "vrt" or len(files) == 1
+    if formats == {name} and joined and name in STRUCTURED & set(WRITABLE):
+        return registry.amender(name)
+    return new_writer(name, target, options, formats)
+
+
+def new_writer(name: str, target: str, options: ReadOptions, input_formats: set[str]) -> Writer:
+    """For a file made of records, which must not pass for the input with all else gone."""
+    if name in input_formats & {*WHOLE, "vrt"}:
+        raise IllocuteError(
+            f"{target}: joining or reordering {name} would lose all but its utterances; "
+            "write another format, such as .jsonl, or tag the files into a folder"
+        )
+    return registry.writer(name, target, options, input_formats)
 
 
 def refuse_to_overwrite(files: list[str], target: str) -> None:
@@ -55,6 +111,20 @@ def audio_folders(file: str, target: str) -> Callable[[str, str], str | None]:
     return lambda audio, folder: (
         way(folder) if audio.strip() and not Path(audio.strip()).is_absolute() else folder or None
     )
+
+
+def relinked(block: Block, target: str) -> Columns:
+    """The `audio_folder` of each record, if the output lies elsewhere than its recordings."""
+    if not (block.has_audio and moves(block.file, target)):
+        return {}
+    _, fields = block.columns((AUDIO, AUDIO_FOLDER))
+    rows = (islice(column, len(block.texts)) for column in fields)
+    return {AUDIO_FOLDER: list(map(audio_folders(block.file, target), *rows))}
+
+
+def identity(path: str) -> tuple[int, int] | None:
+    status = _status(path, sys.stdin)
+    return (status.st_dev, status.st_ino) if status else None
 
 
 def _status(path: str, standard: TextIO) -> os.stat_result | None:

@@ -20,14 +20,22 @@ from illocute.formats.base import (
     Block,
     Entry,
     ReadOptions,
+    Writer,
     as_text,
     find_field,
     label_field,
     no_field,
 )
-from illocute.formats.names import LINES, STANDARD, TABLES, suffix_of
+from illocute.formats.folders import files_in
+from illocute.formats.names import LINES, STANDARD, STRUCTURED, TABLES, TIMED, suffix_of
 from illocute.formats.streams import open_output
-from illocute.pipeline.outputs import audio_folders, moves, output_format_for, refuse_to_overwrite
+from illocute.pipeline.outputs import (
+    audio_folders,
+    moves,
+    new_writer,
+    output_format_for,
+    refuse_to_overwrite,
+)
 from illocute.progress import progress
 from illocute.sampling import numbered
 from illocute.scheme import spelling
@@ -54,9 +62,14 @@ class Spool:
         self.name = ", ".join("standard input" if file == STANDARD else file for file in files)
         self._formats = {registry.input_format(file, options) for file in files}
         usual = min(self._formats) if len(self._formats) == 1 else "jsonl"
+        usual = "jsonl" if usual in STRUCTURED else usual
         self._output_formats = [
             output_format or (output_format_for(t, self._formats) if suffix_of(t) else usual)
             for t in targets
+        ]
+        self._writers = [
+            new_writer(name, target, options, self._formats)
+            for name, target in zip(self._output_formats, targets, strict=True)
         ]
         self._ends = array("q", [0])
         self._heads: set[str] = set()
@@ -123,31 +136,34 @@ class Spool:
         """Write some rows to each output. None appears until all are whole."""
         total = sum(map(len, choices))
         with ExitStack() as stack, progress("writing", "records", total) as advance:
-            for target, name, rows in zip(
-                self._targets, self._output_formats, choices, strict=True
+            for target, name, writer, rows in zip(
+                self._targets, self._output_formats, self._writers, choices, strict=True
             ):
                 write = stack.enter_context(open_output(target))
                 render: Callable[[list[int]], bytes]
                 ways = {
                     file: (field, audio_folders(file, target))
                     for file, fields in self._fields.items()
-                    if (field := find_field(fields, [AUDIO])) and moves(file, target)
+                    if (field := find_field(fields, [AUDIO]))
+                    and moves(file, target)
+                    and name not in TIMED
                 }
-                if self._formats == {name} and len(self._heads) <= 1 and not ways:
+                if self._formats == {name} - STRUCTURED and len(self._heads) <= 1 and not ways:
                     write("".join(self._heads).encode())
                     render = self._as_written
                 else:
-                    render = self._converter(name, ways)
+                    render = self._converter(name, writer, ways)
                 for start in range(0, len(rows), WRITTEN_AT_ONCE):
                     chosen = rows[start : start + WRITTEN_AT_ONCE].tolist()
                     write(render(chosen))
                     advance(len(chosen))
+                writer.finish(write)
 
     def _as_written(self, rows: list[int]) -> bytes:
         return "".join(self._get(row)[1] for row in rows).encode()
 
     def _converter(
-        self, name: str, ways: dict[str, tuple[str, Callable]]
+        self, name: str, writer: Writer, ways: dict[str, tuple[str, Callable]]
     ) -> Callable[[list[int]], bytes]:
         """`ways` has the audio field of each input that moves, and what finds its folder."""
         renames = self._renames(name)
@@ -161,7 +177,6 @@ class Spool:
             return lambda rows: "".join(
                 " ".join(self._get(row)[0].text.splitlines()) + "\n" for row in rows
             ).encode()
-        writer = registry.writer(name, None, self._formats)
 
         def converted(row: int) -> Entry:
             entry = self._get(row)[0]
@@ -195,6 +210,7 @@ class Spool:
 def spooled(
     files: Sequence[str], targets: Sequence[str], options: ReadOptions, output_format: str | None
 ) -> Iterator[Spool]:
+    files = files_in(files, options.format)
     for target in targets:
         refuse_to_overwrite(list(files), target)
     if len({t if t == STANDARD else Path(t).resolve() for t in targets}) < len(targets):

@@ -1,0 +1,131 @@
+"""From the paths that a user names to runs with one output each, and what those set aside."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from illocute.errors import IllocuteError, InputError
+from illocute.formats.base import ReadOptions
+from illocute.formats.folders import contents, is_folder
+from illocute.formats.names import STANDARD, SUFFIXES, compression_of, stem_of, suffix_of
+from illocute.formats.streams import open_output
+from illocute.pipeline.outputs import formats_of, identity, own_format, refuse_to_overwrite
+
+Run = Callable[[list[str], str, ReadOptions], object]
+"""Takes some files to one output."""
+
+
+class Job(NamedTuple):
+    files: list[str]
+    target: str
+
+
+@dataclass
+class Leftovers:
+    passed_over: list[str] = field(default_factory=list)
+    set_aside: int = 0
+    first_fault: str = ""
+
+
+def run_jobs(
+    run: Run,
+    inputs: Sequence[str],
+    output: str,
+    options: ReadOptions,
+    output_format: str | None = None,
+    set_aside: str | None = None,
+) -> Leftovers:
+    """Run once or, if the output is a folder, once for each file."""
+    left, places = Leftovers(), []
+    for path in inputs:
+        if not is_folder(path):
+            places.append((path, Path(Path(path).name)))
+            continue
+        files, others = contents(path, options.format, output)
+        under = Path(Path(path).resolve().name if len(inputs) > 1 else "")
+        places += [(file, under / Path(file).relative_to(path)) for file in files]
+        left.passed_over += others
+    files = [file for file, _ in places]
+    mirrored = _wants_folder(inputs, output)
+    jobs = _mirror(places, output, options, output_format) if mirrored else [Job(files, output)]
+    if set_aside:
+        refuse_to_overwrite(files, set_aside)
+        if Path(set_aside).resolve() in {Path(job.target).resolve() for job in jobs}:
+            raise IllocuteError(f"{set_aside}: two outputs are the same file")
+    with setting_aside(set_aside, options, left) as options:
+        for files, target in jobs:
+            try:
+                if mirrored:
+                    Path(target).parent.mkdir(parents=True, exist_ok=True)
+                run(files, target, options)
+            except InputError as error:
+                if not mirrored:
+                    raise
+                options.reject(error, None)
+    return left
+
+
+def _wants_folder(inputs: Sequence[str], output: str) -> bool:
+    if is_folder(output) or output.endswith(("/", os.sep)):
+        return True
+    new = output != STANDARD and not Path(output).exists() and not Path(output).suffix
+    return new and any(map(is_folder, inputs))
+
+
+def _mirror(
+    places: list[tuple[str, Path]], folder: str, options: ReadOptions, output_format: str | None
+) -> list[Job]:
+    """Each file keeps its name and format, as far as that format can hold labels."""
+    files = [file for file, _ in places]
+    if STANDARD in files:
+        raise IllocuteError(f"{folder}: is a folder; name a file to write to")
+    refuse_to_overwrite(files, folder)
+    names = []
+    for file, place in places:
+        formats = formats_of([file], options)
+        suffix = SUFFIXES[name := output_format or own_format(formats)]
+        suffix += f".{packed}" if (packed := compression_of(file)) else ""
+        kept = formats == {name} and SUFFIXES[name].lower() == suffix_of(file)
+        short = place if kept else place.with_name(stem_of(file) + suffix)
+        names.append((short, place if kept else place.with_name(place.name + suffix)))
+    taken = Counter(str(short).casefold() for short, _ in names)
+    targets = [
+        str(folder / (short if taken[str(short).casefold()] == 1 else long))
+        for short, long in names
+    ]
+    inputs, counts = set(map(identity, files)), Counter(map(str.casefold, targets))
+    for target in targets:
+        if identity(target) in inputs:
+            refuse_to_overwrite(files, target)
+        if counts[target.casefold()] > 1:
+            raise IllocuteError(f"{target}: two inputs have this name; give their folders instead")
+    return [Job([file], target) for file, target in zip(files, targets, strict=True)]
+
+
+@contextmanager
+def setting_aside(path: str | None, options: ReadOptions, left: Leftovers) -> Iterator[ReadOptions]:
+    """Yield options under which each bad record goes to this file, as a line of JSON."""
+    if path is None:
+        yield options
+        return
+    with open_output(path) as write:
+
+        def keep(error: InputError, record: bytes | None) -> None:
+            left.set_aside += 1
+            left.first_fault = left.first_fault or str(error)
+            written = None if record is None else record.decode(errors="backslashreplace")
+            fault = {
+                "file": error.file,
+                "line": error.line,
+                "cause": error.cause,
+                "record": written,
+            }
+            write(msgspec.json.encode(fault) + b"\n")
+
+        yield replace(options, set_aside=keep)
