@@ -9,15 +9,15 @@ from functools import partial
 from itertools import chain
 
 from illocute.errors import IllocuteError
-from illocute.formats import registry
 from illocute.formats.base import ReadOptions
 from illocute.formats.batches import Batch, batches
-from illocute.formats.names import LINES, STANDARD, is_recording
+from illocute.formats.folders import files_in
+from illocute.formats.names import STANDARD, is_recording
 from illocute.formats.streams import open_output
 from illocute.models.base import Model
 from illocute.models.recogniser import Recogniser
 from illocute.pipeline import listening
-from illocute.pipeline.outputs import output_format_for, refuse_to_overwrite
+from illocute.pipeline.outputs import refuse_to_overwrite, relinked, writer_for
 from illocute.predictions import Predictions
 from illocute.progress import progress
 
@@ -55,20 +55,17 @@ def tag_files(
     without: Sequence[str] = (),
     strict_audio: bool = False,
     recogniser: Recogniser | None = None,
+    tally: Tally | None = None,
 ) -> Tally:
     """Tag the inputs, in order, into one output. `-` is standard input or output.
 
     An input that is itself a recording is transcribed first, unless the model reads no text.
     """
-    files, target = [os.fspath(path) for path in inputs], os.fspath(output)
     options = replace(options or ReadOptions(), scheme=model.scheme)
+    files, target = files_in(inputs, options.format), os.fspath(output)
     refuse_to_overwrite(files, target)
     spoken = {file for file in files if is_recording(file) and not options.format}
-    formats = {"jsonl" if f in spoken else registry.input_format(f, options) for f in files}
-    output_format = output_format or output_format_for(target, formats)
-    if explain and output_format in LINES:
-        raise IllocuteError(f"{target}: plain lines have no room for explanations; write .jsonl")
-    writer = registry.writer(output_format, model.scheme, formats)
+    writer = writer_for(files, target, options, output_format, explain)
     recogniser = recogniser or Recogniser()
     without = [model.labels[at] if (at := model.scheme.find(x)) is not None else x for x in without]
 
@@ -78,7 +75,7 @@ def tag_files(
         return batches(file, options, model.reads_details, *model.reach.given(live), model.listens)
 
     blocks = chain.from_iterable(list(map(batches_of, files)))
-    workers, within, tally = model.thread_count(threads), 1, Tally()
+    workers, within, tally = model.thread_count(threads), 1, tally or Tally()
     if model.needs_audio:  # one block of recordings is work enough for all cores
         workers, within = within, workers
 
@@ -96,6 +93,7 @@ def tag_files(
                 if strict_audio and predictions.audio_errors:
                     raise IllocuteError(predictions.audio_errors[0])
                 more = listening.columns(block, predictions, target) if model.listens else {}
+                more = more or (relinked(block, target) if block.links_audio else {})
                 data = None if writer.in_order else writer.render(block, predictions, more)
             finally:
                 wait_for_earlier()  # which raises the earliest error, if there is one
@@ -115,4 +113,5 @@ def tag_files(
         finally:
             if running:
                 running[-1].result()
+        writer.finish(write)
     return tally
