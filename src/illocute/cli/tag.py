@@ -3,11 +3,13 @@
 import argparse
 import os
 import sys
+from functools import partial
 
 from illocute.cli.options import (
+    add_files,
     add_helpers,
     add_reading,
-    add_to,
+    for_each_output,
     load,
     positive,
     reading,
@@ -18,13 +20,9 @@ from illocute.formats.names import STANDARD
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="*", default=[STANDARD], metavar="FILE", help="default: standard input"
-    )
-    parser.add_argument(
         "-m", "--model", required=True, help="a bundled name, a model folder or a rule file"
     )
-    parser.add_argument("-o", "--output", default=STANDARD, help="default: standard output")
-    add_to(parser, "by its name, else as the input; jsonl for lines")
+    add_files(parser, "by its name, else as the input; jsonl for lines")
     parser.add_argument("--explain", action="store_true", help="say why each text got its label")
     parser.add_argument("--split", action="store_true", help="split running text into sentences")
     parser.add_argument(
@@ -68,15 +66,14 @@ def _start_numba() -> None:
 def run(options: argparse.Namespace) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and its threads spin at first
     from illocute.models.recogniser import Recogniser
-    from illocute.pipeline.tagging import tag_files
+    from illocute.pipeline.tagging import Tally, tag_files
 
     model = load(options.model, options)
     _start_numba()
-    tally = tag_files(
+    tag = partial(
+        tag_files,
         model,
-        options.files,
-        options.output,
-        reading(options, model.scheme.language if options.split else None),
+        tally=(tally := Tally()),
         output_format=options.to,
         threads=options.threads,
         explain=options.explain,
@@ -84,6 +81,9 @@ def run(options: argparse.Namespace) -> None:
         without=options.without,
         strict_audio=options.strict_audio,
         recogniser=Recogniser(options.recogniser),
+    )
+    for_each_output(
+        tag, options, reading(options, model.scheme.language if options.split else None)
     )
     if tally.passed_on is not None and tally.texts:
         share = tally.passed_on / tally.texts
