@@ -14,7 +14,7 @@ from illocute.annotation.verdicts import Verdict, verdict, voices
 from illocute.errors import IllocuteError
 from illocute.formats.base import ANTECEDENT, LABEL, TEXT, TEXT_NAMES, Entry, as_text, find_field
 from illocute.formats.examples import Context, Examples
-from illocute.formats.names import STANDARD
+from illocute.formats.names import STANDARD, TIMED
 from illocute.pipeline.outputs import output_format_for, refuse_to_overwrite
 from illocute.storage import folded
 from illocute.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE, SENTIMENT, TOKENS
@@ -62,6 +62,7 @@ def export(
     if not labels:
         raise IllocuteError(f"{project.path}: there are no labels to export yet")
     folder = folder or (Path() if target == STANDARD else Path(target).resolve().parent)
+    folder = project.path.parent if output_format in TIMED else folder  # its writer relinks them
     entries = _entries(project, labels, whole or any(scheme.dependent), folder.resolve())
     columns = [*_added(project), *filter(None, map(retired_name, project.settings.fields)), LABEL]
     columns += [ANTECEDENT] * any(scheme.dependent)

@@ -28,6 +28,7 @@ from illocute.formats.base import (
     no_field,
 )
 from illocute.formats.examples import MAX_LABELS
+from illocute.formats.names import BINARY, BY_SUFFIX, suffix_of
 from illocute.formats.streams import Source
 from illocute.pipeline.outputs import output_format_for
 from illocute.scheme import Scheme, spelling
@@ -101,7 +102,7 @@ class Comparison:
 
 def _with_format(file: str, options: _Options) -> ReadOptions:
     """The Swedish authors' tool names its files `.✏️`, so look for its comments in the file."""
-    if not options.format and Path(file).is_file():
+    if not options.format and Path(file).is_file() and BY_SUFFIX.get(suffix_of(file)) not in BINARY:
         first = next(Source(file, options.encoding).chunks(), None)
         if first and first.data.lstrip().startswith(b"#") and b"\n# speech_act =" in first.data:
             return replace(options, format="conllu")

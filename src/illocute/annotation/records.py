@@ -11,6 +11,7 @@ from illocute.formats.base import (
     LABEL,
     SCORE,
     Entry,
+    ReadOptions,
     Record,
     as_text,
     find_field,
@@ -48,13 +49,14 @@ def write_entries(
     scheme: Scheme | None = None,
 ) -> int:
     """Write a whole file, and count its records. A table gets these `columns`."""
-    writer = registry.writer(output_format, scheme, input_formats)
+    writer = registry.writer(output_format, target, ReadOptions(scheme=scheme), input_formats)
     empty = dict.fromkeys(columns if output_format in TABLES else ())
     rest, count = iter(entries), 0
     with open_output(target) as write:
         while part := list(islice(rest, WRITTEN_AT_ONCE)):
             write(writer.render_entries(e._replace(record=empty | e.record) for e in part))
             count += len(part)
+        writer.finish(write)
     return count
 
 

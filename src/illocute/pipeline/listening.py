@@ -1,35 +1,26 @@
 """What tagging files has to do for recordings: as inputs, and as fields of the output."""
 
 import re
-from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 from illocute.formats.base import HEARING, TEXT, Block, Columns, Record
 from illocute.formats.batches import Batch
+from illocute.formats.documents import RecordBlock
 from illocute.models.base import Model
 from illocute.models.recogniser import Recogniser
-from illocute.pipeline.outputs import audio_folders, moves, way_to
+from illocute.pipeline.outputs import relinked, way_to
 from illocute.predictions import NOT_HEARD, Predictions
-from illocute.utterances import AUDIO, AUDIO_FOLDER, END, START, Utterance
+from illocute.utterances import AUDIO, END, START, Utterance
 
 TRANSCRIPT = "transcript"
 _GUESSED = re.compile(r"(?<!\w)[^\w\s]+|[^\w\s]+(?!\w)|[?!？！。、…]|(?<!\d)[.,]|[.,](?!\d)")
 """Marks, but not those inside `it's`, `e-mail` or `3.5`."""
 
 
-class SpokenBlock(Block):
+class SpokenBlock(RecordBlock):
     """The records that stand for one recording. Their `audio` is written to suit the output."""
 
-    def __init__(self, file: str, records: list[Record]) -> None:
-        self.file, self._records = file, records
-        self.texts = [record.get(TEXT, "") for record in records]
-
-    def records(self) -> Iterator[tuple[int, Record]]:
-        return enumerate(self._records, 1)
-
-    def written(self) -> list[str]:
-        return [text + "\n" for text in self.texts]
+    has_audio = False
 
 
 def unpunctuated(text: str) -> str:
@@ -47,7 +38,7 @@ def spoken(file: str, target: str, model: Model, recogniser: Recogniser) -> Batc
             for said in recogniser.utterances(file, model.scheme.language)
             if (words := unpunctuated(said.text))
         ]
-    block = SpokenBlock(file, records)
+    block = SpokenBlock(file, list(enumerate(records, 1)))
     items = [
         Utterance(text, file=file, audio=file, start=record.get(START), end=record.get(END))
         for text, record in zip(block.texts, records, strict=True)
@@ -61,9 +52,4 @@ def columns(block: Block, predictions: Predictions, target: str) -> Columns:
         return {}
     hearings = [x or NOT_HEARD for x in predictions.hearings or [None] * len(predictions)]
     more = {name: [x[at] for x in hearings] for at, name in enumerate(HEARING)}
-    if block.has_audio and moves(block.file, target):
-        _, fields = block.columns((AUDIO, AUDIO_FOLDER))
-        more[AUDIO_FOLDER] = list(
-            map(audio_folders(block.file, target), *(islice(f, len(hearings)) for f in fields))
-        )
-    return more
+    return {**more, **relinked(block, target)}

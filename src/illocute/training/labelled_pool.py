@@ -1,6 +1,5 @@
 """A pool of any size with a teacher's labels, kept on disk and read back as shuffled lessons."""
 
-import os
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -12,6 +11,7 @@ from illocute.features.characters import wording
 from illocute.formats.base import ReadOptions
 from illocute.formats.batches import batches
 from illocute.formats.examples import Paths
+from illocute.formats.folders import files_in
 from illocute.models.base import Model
 from illocute.progress import progress
 from illocute.storage import Memo, key_of
@@ -37,8 +37,8 @@ def label_pool(
 
     options = replace(options, scheme=teacher.scheme)
     with progress("labelling", "texts") as advance:
-        for file in files:
-            for parse in batches(os.fspath(file), options, teacher.reads_details, *teacher.reach):
+        for file in files_in(files, options.format):
+            for parse in batches(file, options, teacher.reads_details, *teacher.reach):
                 block, items, wanted = parse()
                 if any(teacher.reach):  # its label for a text differs from place to place
                     rows = teacher.tag_rows(items, wanted, None, False, False).probabilities
