@@ -83,3 +83,23 @@ class DialogueSettings:
     hint_weight: float = 0.5
     peers: tuple["DialogueSettings", ...] = ()
     """Models that learn from the labels first, and then teach. They need our `back` and `ahead`."""
+
+
+@dataclass(frozen=True)
+class BranchedSettings:
+    """For the Korean paper's networks that read text. The sizes are the paper's."""
+
+    epochs: int | None = None
+    """By default 6, or for a small training set as many as make 400 steps."""
+    rate: float = 4e-3
+    batch: int = 64
+    width: int = 64
+    vector: int = 100
+
+
+@dataclass(frozen=True)
+class SoundSettings(BranchedSettings):
+    """For those that listen."""
+
+    rate: float = 1e-3
+    batch: int = 16
