@@ -1,10 +1,11 @@
 """Score a model on labelled files, compare several, or cross-validate a way of training."""
 
 import argparse
+import sys
 from functools import reduce
 from pathlib import Path
 
-from illocute.cli.learning import add_learning, chosen_for_training, labelled, trainer
+from illocute.cli.learning import LISTENING, add_learning, chosen_for_training, labelled, trainer
 from illocute.cli.options import (
     add_helpers,
     add_json,
@@ -17,6 +18,11 @@ from illocute.cli.options import (
     report_unheard,
 )
 from illocute.errors import IllocuteError
+
+_SAME_VOICES = (
+    "illocute: the records name fewer than two speakers, so the folds share voices; "
+    "expect lower scores on new ones"
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -56,7 +62,7 @@ def run(options: argparse.Namespace) -> None:
     from illocute.predictions import NO_LABEL
     from illocute.reports.pages import evaluation_page
     from illocute.scheme import Scheme
-    from illocute.training.splits import cross_validate
+    from illocute.training.splits import cross_validate, voices
 
     if not options.folds and (chosen := chosen_for_training(options)):
         raise IllocuteError(f"{chosen[0]} is for cross-validation, and needs --folds")
@@ -77,7 +83,9 @@ def run(options: argparse.Namespace) -> None:
         faults = said[name].audio_errors
         report_unheard(faults[:20], len(faults), model)
     if options.folds:
-        train = trainer(options)
+        train, by_ear = trainer(options), options.kind in LISTENING
+        if by_ear and voices(examples, fewest=2)[1] != "speakers":
+            print(_SAME_VOICES, file=sys.stderr)
         said[f"{options.kind or 'student'}, {options.folds} folds"] = cross_validate(
             examples,
             lambda known: train(known).model,
@@ -85,6 +93,7 @@ def run(options: argparse.Namespace) -> None:
             options.seed,
             in_context=options.kind == "dialogue",
             live=options.live,
+            by_ear=by_ear,
         )
 
     results = {name: judge(found, examples, options.seed) for name, found in said.items()}

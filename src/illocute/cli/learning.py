@@ -1,12 +1,13 @@
 """The options that say what to train and how, shared by `train`, `bootstrap` and `evaluate`."""
 
 import argparse
+import pkgutil
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from illocute.cli.options import fraction, helpers, positive, reading
 from illocute.errors import IllocuteError
@@ -23,7 +24,14 @@ KINDS = {
     "frozen": "a linear layer on the --encoder",
     "encoder": "the --encoder, fine-tuned",
     "rules": "readable, over parses",
+    "char-bilstm": "the Korean paper's text module",
+    "char-cnn": "its convolutional rival",
+    "prosody": "learns from the pitch and loudness of recordings",
+    "speech": "the Korean paper's network for recordings",
+    "multimodal": "the same with their texts",
 }
+LISTENING = ("prosody", "speech", "multimodal")
+_BRANCHED = ("char-bilstm", "char-cnn", "speech", "multimodal")
 _ENCODER_SETTINGS = ("epochs", "rate", "batch")
 
 
@@ -42,9 +50,14 @@ def add_network(parser: argparse.ArgumentParser, kinds: Sequence[str]) -> argpar
         help="the class shares to aim for (default: natural; equal for frozen and rules)",
     )
     group.add_argument("--encoder", metavar="NAME", help="a Hugging Face name or folder")
-    group.add_argument("--epochs", type=positive, metavar="N", help="for it (4; frozen: 10)")
-    group.add_argument("--rate", type=fraction, help="its learning rate (5e-5; frozen: 0.01)")
-    group.add_argument("--batch", type=positive, metavar="N", help="its batch (32; frozen: 16)")
+    also = ", or for a network of the Korean paper" * (_BRANCHED[0] in kinds)
+    group.add_argument("--epochs", type=positive, metavar="N", help=f"for it (4; frozen: 10){also}")
+    group.add_argument(
+        "--rate", type=fraction, help=f"its learning rate (5e-5; frozen: 0.01){also}"
+    )
+    group.add_argument(
+        "--batch", type=positive, metavar="N", help=f"its batch (32; frozen: 16){also}"
+    )
     group.add_argument(
         "--work", type=Path, metavar="FOLDER", help="keep teachers, labels and vectors for reuse"
     )
@@ -65,16 +78,20 @@ def chosen_for_training(options: argparse.Namespace) -> list[str]:
     return [f"--{name}" for name in names if getattr(options, name)]
 
 
+def _chosen_settings(options: argparse.Namespace) -> dict[str, Any]:
+    return {name: value for name in _ENCODER_SETTINGS if (value := getattr(options, name))}
+
+
 def encoder_settings(options: argparse.Namespace) -> "TeacherSettings | None":
     from illocute.training.settings import FrozenSettings, TeacherSettings
 
-    chosen = {name: value for name in _ENCODER_SETTINGS if (value := getattr(options, name))}
+    chosen = _chosen_settings(options)
     if options.encoder:
         settings = FrozenSettings if options.kind == "frozen" else TeacherSettings
         return settings(options.encoder, **chosen)
     if options.kind in ("frozen", "encoder"):
         raise IllocuteError(f"--kind {options.kind} needs an --encoder")
-    if chosen:
+    if chosen and options.kind not in _BRANCHED:
         raise IllocuteError(f"--{min(chosen)} needs an --encoder")
     return None
 
@@ -91,9 +108,22 @@ def labelled(options: argparse.Namespace, name: str) -> "Examples":
     if not scheme and options.kind == "rules":  # they need its language and its sentiment step
         scheme = Scheme.knowing(examples.scheme.names, options.language)
         examples = read_examples(options.files, scheme, reading(options)) if scheme else examples
+    if options.kind not in LISTENING and not getattr(options, "model", None):
+        examples = _with_text(examples, options.files)
     changes = {"language": options.language or examples.scheme.language}
     changes |= {} if scheme else {"name": name}
     return replace(examples, scheme=structs.replace(examples.scheme, **changes))
+
+
+def _with_text(examples: "Examples", files: Sequence[str]) -> "Examples":
+    """Without the records that have only a recording."""
+    kept = examples.select([bool(text.strip()) for text in examples.texts])
+    if not len(kept):
+        raise IllocuteError(
+            f"{', '.join(files)}: the records have recordings but no text; "
+            "to learn from those, give --kind prosody"
+        )
+    return replace(kept, skipped=examples.skipped + len(examples) - len(kept))
 
 
 def trainer(options: argparse.Namespace) -> Callable[..., "Trained"]:
@@ -107,17 +137,23 @@ def trainer(options: argparse.Namespace) -> Callable[..., "Trained"]:
         raise IllocuteError(
             "--pool needs an --encoder and the kind student; see also 'illocute bootstrap'"
         )
+    if settings and kind not in ("student", "frozen", "encoder"):
+        raise IllocuteError(f"--kind {kind} takes no --encoder")
+    if kind in _BRANCHED:
+        return partial(
+            _branched(kind, _chosen_settings(options)), balance=balance, seed=options.seed
+        )
+    if kind == "prosody":
+        from illocute.training.prosody import train_prosody
+
+        return partial(train_prosody, balance=balance, seed=options.seed)
     if kind == "dialogue":
         from illocute.training.dialogue import train_dialogue
 
-        if settings:
-            raise IllocuteError("--kind dialogue takes no --encoder")
         return partial(train_dialogue, balance=balance, seed=options.seed)
     if kind == "rules":
         from illocute.training.rule_learning import train_rules
 
-        if settings:
-            raise IllocuteError("--kind rules takes no --encoder")
         return partial(train_rules, helpers=helpers(options), balance=balance, seed=options.seed)
 
     from illocute.training.fitting import train_encoder, train_student
@@ -129,6 +165,17 @@ def trainer(options: argparse.Namespace) -> Callable[..., "Trained"]:
     plan = Plan((settings,) if settings else (), balance=balance, seed=options.seed)
     pool = read_texts(options.pool or [], replace(reading(options), format=None))
     return partial(train_student, plan=plan, pool=pool, work=options.work)
+
+
+def _branched(name: str, chosen: dict[str, Any]) -> Callable[..., "Trained"]:
+    from illocute.models import loader
+    from illocute.training.branched import train_listener, train_reader
+    from illocute.training.settings import BranchedSettings, SoundSettings
+
+    kind = pkgutil.resolve_name(loader.KINDS[name])
+    if name in LISTENING:
+        return partial(train_listener, kind=kind, settings=SoundSettings(**chosen))
+    return partial(train_reader, kind=kind, settings=BranchedSettings(**chosen))
 
 
 def save(trained: "Trained", output: Path, remark: str = "") -> None:

@@ -1,13 +1,13 @@
-"""Train a model on your own labelled texts."""
+"""Train a model on your own labelled texts or recordings."""
 
 import argparse
 
-from illocute.cli.learning import add_learning, add_output, labelled, save, trainer
+from illocute.cli.learning import LISTENING, add_learning, add_output, labelled, save, trainer
 from illocute.cli.options import add_helpers, add_reading, add_seed, reading
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="texts with their labels")
+    parser.add_argument("files", nargs="+", metavar="FILE", help="texts or audio, with labels")
     add_output(parser)
     parser.add_argument(
         "--validation", metavar="FILE", help="default: a part of the labelled texts"
@@ -31,4 +31,7 @@ def run(options: argparse.Namespace) -> None:
     skipped = f" ({examples.skipped:,} more had no text or no usable label)" * bool(
         examples.skipped
     )
-    save(trained, options.output, f", trained on {len(examples):,} texts{skipped}")
+    source = (
+        "from a list of {:,} recordings" if options.kind in LISTENING else "trained on {:,} texts"
+    )
+    save(trained, options.output, f", {source.format(len(examples))}{skipped}")

@@ -10,6 +10,8 @@ FRAMES, MELS = 300, 128
 BANDS = MELS + 1
 RANGE = 80.0
 """The decibels below a recording's peak that a network can tell from silence."""
+SPREAD = 13.0
+"""Decibels by which a band of speech commonly varies."""
 
 
 def mel_and_energy(samples: np.ndarray) -> np.ndarray:
@@ -26,11 +28,14 @@ def mel_and_energy(samples: np.ndarray) -> np.ndarray:
 
 
 def levelled(rows: np.ndarray) -> np.ndarray:
-    """The same from 0 to 1, the spectrum in decibels, so that the volume makes no difference."""
+    """The same as a network is shown it: in decibels, around each band's mean, with zeros kept.
+
+    So neither the volume nor the colour of a microphone makes a difference.
+    """
     power, energy = rows[:, :MELS], rows[:, MELS:]
-    shares = power / (power.max() or 1)
-    decibels = 10 * np.log10(np.maximum(shares, 10 ** (-RANGE / 10)))
-    return np.hstack([np.maximum(1 + decibels / RANGE, 0), energy / (energy.max() or 1)])
+    decibels = 10 * np.log10(np.maximum(power / (power.max() or 1), 10 ** (-RANGE / 10)))
+    scaled, sounding = np.hstack([decibels / SPREAD, 3 * energy / (energy.max() or 1)]), energy > 0
+    return (scaled - (scaled * sounding).sum(0) / max(sounding.sum(), 1)) * sounding
 
 
 @cache

@@ -64,6 +64,8 @@ class TextConvolutions(nn.Module):
 
 
 class SoundConvolutions(nn.Module):
+    """The paper has dropout after every layer. With a few hundred clips, that stalls learning."""
+
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
         self.layers, channels, frames = nn.Sequential(), 1, FRAMES
@@ -76,13 +78,16 @@ class SoundConvolutions(nn.Module):
                 nn.BatchNorm2d(filters),
                 nn.MaxPool2d((2, pool)),
                 nn.ReLU(),
-                nn.Dropout(DROPOUT),
             )
             channels, frames = filters, (frames - window + 1) // 2
             inputs = (inputs - window + 1) // pool
         self.size = 2 * width
         self.summary = nn.Sequential(
-            nn.Flatten(), nn.Linear(channels * frames * inputs, self.size), nn.ReLU()
+            nn.Flatten(),
+            nn.Dropout(DROPOUT),
+            nn.Linear(channels * frames * inputs, self.size),
+            nn.LayerNorm(self.size),
+            nn.ReLU(),
         )
         self.layers.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
