@@ -1,15 +1,15 @@
 """Time the Korean cascade against the multi-modal network, on test texts paired with clips.
 
-It needs espeak-ng, and recipes/ on the path. Times are CPU seconds on one core, from the file on.
+It needs espeak-ng. Times are CPU seconds on one core, from the file on.
 """
 
 import argparse
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-import speech
 import torch
 
 import illocute
@@ -19,6 +19,9 @@ from illocute.models.base import Model
 from illocute.models.branched_network import Shape
 from illocute.models.cascade import Cascade, Gate
 from illocute.models.multimodal import MultiModal
+
+sys.path.append(str(Path(__file__).parents[1] / "recipes"))
+import speech
 
 CLIPS, ROUNDS = 120, 6
 TARGET = 100

@@ -26,7 +26,7 @@ TABLE_5 = [  # a row for each predicted label and a column for each true one
     [586, 6, 5, 3, 2, 2, 7],
     [6, 1692, 34, 111, 44, 15, 81],
     [0, 30, 1720, 44, 32, 2, 17],
-    [6, 4, 33, 1090, 4, 19, 20],
+    [6, 4, 33, 1090, 4, 19, 20],  # with 40 for the first 4, the accuracy would be 0.8869
     [1, 7, 12, 6, 82, 1, 0],
     [0, 12, 1, 11, 1, 68, 1],
     [2, 42, 10, 15, 7, 1, 194],

@@ -1,8 +1,9 @@
 import json
+import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 
-import korean_systems
 import librosa
 import numpy as np
 import pytest
@@ -14,6 +15,9 @@ from illocute.features.curves import curves
 from illocute.formats.examples import read_examples
 from illocute.training import branched, prosody, settings
 from illocute.training.splits import voices
+
+sys.path.append(str(Path(__file__).parents[1] / "recipes"))
+import korean_systems
 
 STORED = Path(__file__).parent / "stored"
 KINDS = ["prosody", "speech", "multimodal"]
@@ -89,6 +93,21 @@ def test_the_committee_judges_as_its_members_were_taught(manifest, monkeypatch):
     monkeypatch.setattr(prosody, "KERNEL_WEIGHT", 0.0)
     model = prosody.train_prosody(read_examples([manifest])).model
     assert model.tag([heard(label, hertz=155) for label in GLIDES]).labels == list(GLIDES)
+
+
+def test_a_label_with_no_examples_is_never_given(run, manifest):
+    run("train", manifest, "-o", "m", "--kind", "prosody", "--scheme", "ko", "--balance", "equal")
+    found = illocute.load("m").tag([heard(label, hertz=155) for label in GLIDES])
+    assert found.labels == list(GLIDES) and found[0].scores["intonation_dependent"] < 1e-6
+
+
+def test_prosody_tags_without_pytorch(manifest):
+    code = (
+        "import sys, illocute; sys.modules['torch'] = None; "
+        "print(illocute.load(sys.argv[1]).tag({'audio': 'clips/2-1-question.wav'})[0].label)"
+    )
+    command = [sys.executable, "-c", code, STORED / "prosody-v1"]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "question\n"
 
 
 def test_a_few_bad_recordings_are_named_and_left_out(run, manifest):

@@ -24,6 +24,8 @@ MEMBERS, CHANNELS = 4, 32
 BATCH, EPOCHS, FEWEST_STEPS = 32, 20, 600
 RATE, DECAY, DROPOUT, SMOOTHING = 6e-3, 0.1, 0.3, 0.1
 MOST_LANDMARKS, RIDGE = 1000, 0.3
+NEVER = -30.0
+"""For a label with no examples, which smoothing and a balance would otherwise let win."""
 KERNEL_WEIGHT = 4.0
 """Brings the regression's scores, from about 0 to 1, to the scale of a network's logits."""
 
@@ -44,6 +46,7 @@ def train_prosody(
     logits = np.concatenate([np.empty((0, len(model.labels))), *trials])
     held_out = np.concatenate([examples.labels[mask] for mask in masks])
     trained = calibrated(model, logits, held_out, examples.counts, balance)._replace(truth=truth)
+    model.rescale(1, NEVER * (examples.counts == 0))
     model.card = card(trained, f"{len(examples):,} labelled recordings", "", seed)
     return trained
 
