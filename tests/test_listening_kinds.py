@@ -113,7 +113,8 @@ def test_prosody_tags_without_pytorch(manifest):
 def test_a_few_bad_recordings_are_named_and_left_out(run, manifest):
     Path("clips/0-0-question.wav").unlink()
     Path("clips/0-1-question.wav").write_bytes(b"")
-    lines = run("train", manifest, "-o", "m", "--kind", "prosody").err.splitlines()
+    said = run("train", manifest, "-o", "m", "--kind", "prosody").err.splitlines()
+    lines = [line for line in said if line.startswith("illocute: ")]
     assert "clips.csv, line 2" in lines[0] and "0-0-question.wav: no such file" in lines[0]
     assert "2 of 48 recordings are left out" in lines[2]
     assert "46 labelled recordings" in illocute.load("m").card
