@@ -16,14 +16,16 @@ EXPLAINED_AT_ONCE = 64
 _WORD = re.compile(r" ?(?:\w+|\S)")
 
 
-class Scorer(Model):
-    @abstractmethod
-    def logits(self, batch: Utterances) -> np.ndarray:
-        """Log-probabilities up to a constant, as float32: a row per text, a column per label."""
-
+class Rescalable(Model):
     @abstractmethod
     def rescale(self, factor: float, shift: np.ndarray) -> None:
         """From now on, give `logits * factor + shift`."""
+
+
+class Scorer(Rescalable):
+    @abstractmethod
+    def logits(self, batch: Utterances) -> np.ndarray:
+        """Log-probabilities up to a constant, as float32: a row per text, a column per label."""
 
     def labelled(self, batch: Utterances) -> Predictions:
         return self.decide(batch, self.logits(batch))

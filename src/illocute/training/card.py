@@ -43,12 +43,14 @@ def card(trained: Trained, data: str, encoders: str, seed: int) -> str:
     model = trained.model
     marks = "reads" if model.normalisation.punctuation else "ignores"
     sees = "each turn with those around it" if any(model.reach) else "one utterance at a time"
+    limits = f"It sees {sees} and {marks} punctuation.\nExpect lower scores on text"
+    if model.listens:
+        limits = "It hears one utterance at a time.\nExpect lower scores on voices and speech"
     return (
         f"# {model.scheme.name}\n\n"
         f"An illocute {model.kind} model, trained on {data}"
         f"{encoders and f', starting from {encoders}'} (seed {seed}).\n"
         "The licence of that data may bind the model too.\n\n"
         f"{labels_section(trained)}\n\n## Scores\n\n{scores_section(trained)}\n\n"
-        f"## Limits\n\nIt sees {sees} and {marks} punctuation.\n"
-        "Expect lower scores on text unlike its examples.\n"
+        f"## Limits\n\n{limits} unlike its examples.\n"
     )

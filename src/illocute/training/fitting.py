@@ -8,7 +8,7 @@ import numpy as np
 
 from illocute.evaluation.metrics import score
 from illocute.formats.examples import Examples
-from illocute.models.scorer import Scorer
+from illocute.models.scorer import Rescalable
 from illocute.training.calibration import calibrate
 from illocute.training.card import Trained, card
 from illocute.training.learner import fit, learnt_balance, origin
@@ -36,7 +36,7 @@ def train_student(
     """
     plan = plan or Plan()
     folds = 1 if plan.teachers or plan.peers else TRIAL_FOLDS
-    examples, masks = _with_held_out(examples, validation, folds, plan.seed)
+    examples, masks = with_held_out(examples, validation, folds, plan.seed)
     with tempfile.TemporaryDirectory() as scratch:
         school = School(examples, masks[0], plan, pool, extra, work or Path(scratch))
         trials = [
@@ -66,7 +66,7 @@ def train_encoder(
 
     It never sees the held-out examples.
     """
-    examples, (mask,) = _with_held_out(examples, validation, 1, seed)
+    examples, (mask,) = with_held_out(examples, validation, 1, seed)
     taught, held_out = examples.select(~mask), examples.select(mask)
     model = fit([Lesson.of(taught)], examples.scheme, settings, seed, work)
     logits, learnt = model.logits(Utterances(held_out.texts)), learnt_balance(settings)
@@ -75,17 +75,21 @@ def train_encoder(
     return trained
 
 
-def _with_held_out(
-    examples: Examples, validation: Examples | None, folds: int, seed: int
+def with_held_out(
+    examples: Examples,
+    validation: Examples | None,
+    folds: int,
+    seed: int,
+    groups: np.ndarray | None = None,
 ) -> tuple[Examples, list[np.ndarray]]:
     if validation is None:
-        return examples, held_out_masks(examples, folds, seed)
+        return examples, held_out_masks(examples, folds, seed, groups)
     joined = examples + validation
     return joined, [np.arange(len(joined)) >= len(examples)]
 
 
 def calibrated(
-    model: Scorer,
+    model: Rescalable,
     logits: np.ndarray,
     labels: np.ndarray,
     counts: np.ndarray,
