@@ -19,8 +19,8 @@ VOICES = [
     *((f"ko+{name}", "ko") for name in ("m1", "f2")),
     *[("ljspeech", "en"), ("john", "en")],
 ]
-UTTERANCES, EPOCHS, BATCH = 300_000, 7, 128
-SHARES = [0.28, 0.14, 0.16, 0.1, 0.32]
+UTTERANCES, EPOCHS, BATCH = 340_000, 7, 128
+SHARES = [0.28, 0.14, 0.17, 0.1, 0.31]
 """Of each contour, in the scheme's order. Most utterances simply fall or rise."""
 
 

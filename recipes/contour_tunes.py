@@ -7,6 +7,7 @@ than in the sound, which is far cheaper; the tracker's own faults are then imita
 from collections.abc import Sequence
 
 import numpy as np
+from contour_faults import Faults
 from speech import say
 
 from illocute.features.pitch import Track, track
@@ -18,9 +19,7 @@ ready sorry coffee ticket morning later working happy island paper dinner busy o
 already tomorrow family holiday again alone today hotel"""
 KOREAN = """오늘 내일 집에 밥 천천히 같이 지금 학교 가고 있어 먹었어 왔어요 좋아 했지 간다 비야
 맞아요 끝났어 없어 추워 할까 갔대 해 봐 자니 싶어 그래 했습니다"""
-CREAK = {"high_rise": 0.18, "low_rise": 0.05, "fall_rise": 0.18, "level": 0.02, "fall": 0.4}
-"""How often the voice creaks, at its lowest pitch."""
-ACCENTED = {"high_rise": 0.65, "low_rise": 0.45, "fall_rise": 0.5, "level": 0.25, "fall": 0.75}
+ACCENTED = {"high_rise": 0.72, "low_rise": 0.45, "fall_rise": 0.6, "level": 0.25, "fall": 0.75}
 """How often the tune is tied to the last two words, and not just to the last stretch of time."""
 
 Knots = list[tuple[float, float]]
@@ -30,7 +29,7 @@ def words(voice: str, language: str) -> list[np.ndarray]:
     """Each word's voicing, loudness and sonority, without the silence around it."""
     found = []
     for word in {"en": ENGLISH, "ko": KOREAN}[language].split():
-        _, voicing, loudness, sonority = track(say(word, voice))
+        _, voicing, loudness, sonority, _ = track(say(word, voice))
         sounding = np.flatnonzero(loudness > loudness.max() - 32)
         rows = np.stack([voicing, loudness - loudness.max(), sonority - sonority.max()])
         if (voicing >= 0.5).sum() >= 6:
@@ -38,16 +37,33 @@ def words(voice: str, language: str) -> list[np.ndarray]:
     return found
 
 
-class Speaker:
+def _shows(contour: str, tones: np.ndarray) -> bool:
+    """Whether these last voiced frames hold the rise, and any fall before it."""
+    if contour in ("fall", "level") or len(tones) < 2:
+        return True
+    rises = tones[-1] - tones
+    if contour == "fall_rise":
+        falls = np.maximum.accumulate(tones) - tones
+        return bool(((falls > 1) & (rises > np.maximum(1.2, falls / 2.5))).any())
+    return bool(rises.max() > (4.5 if contour == "high_rise" else 1.8))
+
+
+class Speaker(Faults):
     """Draws one utterance at a time. Times are in frames, and pitch is in semitones."""
 
     def __init__(self, voices: Sequence[list[np.ndarray]], rng: np.random.Generator) -> None:
-        self.voices, self.rng, self.between = voices, rng, rng.uniform
-
-    def chance(self, probability: float) -> bool:
-        return self.rng.random() < probability
+        super().__init__(rng)
+        self.voices = voices
 
     def utter(self, contour: str) -> Track:
+        """Nearly always one whose turns were tracked: the others would teach it to guess."""
+        while True:
+            tune, found = self._attempt(contour)
+            heard = tune[found.voicing[: len(tune)] >= 0.5][-32:]
+            if _shows(contour, heard) or self.chance(0.1):
+                return found
+
+    def _attempt(self, contour: str) -> tuple[np.ndarray, Track]:
         voice = self.voices[self.rng.integers(len(self.voices))]
         count = self.rng.choice([1, 2, 3, 3, 3, 4, 5, 7])
         lengths = [*self.between(0.35, 0.9, count - 1), self.between(0.7, 1.4)]
@@ -56,22 +72,32 @@ class Speaker:
         starts = np.cumsum([0, *(part.shape[1] for part in parts)])
         voiced = np.flatnonzero(voicing >= 0.5)
         onset, end = voiced[min(np.searchsorted(voiced, starts[-2]), len(voiced) - 2)], voiced[-1]
+        lost = False
         if count > 1 and self.chance(ACCENTED[contour]):
-            knots = self._accented(contour, starts, onset, end)
+            tune = self._free if self.chance(0.4) else self._accented
+            knots = tune(contour, starts, onset, end)
             tones = np.interp(np.arange(len(voicing)), *np.transpose(sorted(knots)))
-            if contour not in ("level", "low_rise") and self.chance(0.25):  # a lively voice
-                tones *= self.between(1, 1.6)
-            width = np.hanning(self.rng.choice([5, 7, 9]))
+            if contour not in ("level", "low_rise") and self.chance(0.3):
+                tones *= self.between(0.55 if contour == "fall" else 0.8, 1.6)
+            width = np.hanning(self.rng.choice([5, 7, 9, 11]))
             tones = np.convolve(
                 np.pad(tones, len(width) // 2, "edge"), width / width.sum(), "valid"
             )
-            # Loudness follows pitch a little, and a fall trails off.
-            fading = np.clip((np.arange(len(tones)) - onset) / (end - onset), 0, 1)
-            gain = tones * self.between(0, 0.5) - fading * self.between(0, 9) * (contour == "fall")
+            # Loudness follows pitch a little. A fall trails off, and so do some of the others.
+            gain = tones * self.between(0, 0.6)
+            if contour == "fall" or self.chance(0.25):
+                steps = [onset - 4, onset, (onset + end) / 2, end]
+                fading = np.cumsum(self.between(0, [0, 7, 5, 9]))
+                gain -= np.interp(np.arange(len(tones)), steps, fading)
+            lost = contour == "fall" and onset > 12 and self.chance(0.15)
             loudness, sonority = loudness + gain, sonority + gain
         else:
             tones = self._plain(contour, voiced, len(voicing))
-        return self._tracked(contour, Track(tones, voicing, loudness, sonority), onset, end)
+        if lost:  # the whole last word is creak or whisper
+            voicing[onset - self.rng.integers(5) :] = 0
+            sonority[onset:] -= self.between(0, 10)
+        clean = Track(tones, voicing, loudness, sonority, loudness.copy())
+        return tones, self.tracked(contour, clean, onset, end)
 
     def _stretched(self, word: np.ndarray, factor: float) -> np.ndarray:
         size = word.shape[1]
@@ -90,7 +116,7 @@ class Speaker:
             length = max(length, len(voiced) * between(0.25, 0.5))
         start = voiced[-1] - length if self.chance(0.5) else voiced[-max(int(length), 2)]
         start = min(start, voiced[-min(7, len(voiced))])
-        body = self._waves(size, between(8, 18)) * self.rng.choice([0.05, 0.4, 0.9, 1.4, 2])
+        body = self.waves(size, between(8, 18)) * self.rng.choice([0.05, 0.4, 0.9, 1.4, 2])
         body += (start - frames) / max(start, 30) * between(0, 3) * self.chance(0.6)
         base = body[max(int(start), 0)]
         if self.chance(0.4):
@@ -183,54 +209,39 @@ class Speaker:
             ]
         return knots + [(onset + share * (end - onset), tone) for share, tone in tune]
 
-    def _waves(self, size: int, period: float) -> np.ndarray:
-        points = self.rng.normal(size=int(size / period) + 2)
-        return np.interp(np.arange(size) / period, np.arange(len(points)), points)
-
-    def _tracked(self, contour: str, clean: Track, onset: int, end: int) -> Track:
-        """With jitter, the pull of consonants, creak, octave errors, gaps and noise."""
-        between, (tones, voicing, loudness, sonority) = self.between, clean
-        size, voiced = len(tones), voicing >= 0.5
-        rough = between(0, 1)
-        lowest, highest = (onset + at(tones[onset : end + 1]) for at in (np.argmin, np.argmax))
-        tones = tones + self._waves(size, 3) * 0.35 * rough + self.rng.normal(0, 0.08, size)
-        for at in np.flatnonzero(voiced[1:] & ~voiced[:-1]) + 1:
-            tones[at : at + 3] += between(-1, 2.5) * rough * np.array([1, 0.45, 0.15])[: size - at]
-        for at in np.flatnonzero(voiced[:-1] & ~voiced[1:]):
-            tones[at] += between(-1.2, 0.6) * rough
-        if self.chance(CREAK[contour]):
-            reach = max(int((end - onset) * between(0.08, 0.25)), 1)
-            creak = slice(max(lowest - reach, 0), min(lowest + reach, end - 3))
-            if contour == "fall":
-                creak = slice(
-                    int(between(min(highest + 4, end), end)), end + 1 - self.chance(0.5) * reach
-                )
-            if contour == "fall" and onset > 15 and self.chance(0.25):  # a whole word of creak
-                voicing[onset:] = 0
-            elif self.chance(0.5):
-                voicing[creak] = 0
-            else:
-                tones[creak] -= between(7, 14) + self._waves(size, 5)[creak] * between(0.5, 2)
-                tones[creak.stop : end + 1] += between(0, 3) * (contour == "fall")
-                voicing[[creak.start, min(creak.stop, end)]] *= self.chance(0.5)
-        for _ in range(self.rng.poisson(0.7)):
-            at, length = self.rng.integers(size), self.rng.integers(1, 7)
-            if self.chance(0.7):
-                voicing[at : at + length] = 0
-            else:
-                tones[at : at + length] += self.rng.choice([-12, -12, 12])
-        voicing[end + 1 - self.rng.integers(3) : end + 1] = 0
-        if self.chance(0.08):  # a creaky or falsely voiced release
-            at = end + self.rng.integers(1, 9)
-            tones[at : at + 3], voicing[at : at + 3] = between(-20, 8), 1
-        if self.chance(0.05):  # a last syllable with no voice in it
-            more = self._stretched(self.voices[0][self.rng.integers(20)], between(0.3, 0.8))
-            tones, voicing = (np.pad(x, (0, more.shape[1])) for x in (tones, voicing))
-            loudness, sonority = np.concatenate([[loudness, sonority], more[1:]], 1)
-            size = len(tones)
-        after = 30 * self.chance(0.8)
-        tones, voicing = np.pad(tones, (0, after)), np.pad(voicing, (0, after))
-        loudness, sonority = (np.r_[x, np.full(after, -80)] for x in (loudness, sonority))
-        floor = between(-55, -12) + self._waves(size + after, 2)
-        sonority = sonority + self._waves(size + after, 4) * 2
-        return Track(tones, voicing, loudness, np.logaddexp(sonority / 4.34, floor / 4.34) * 4.34)
+    def _free(self, contour: str, starts: np.ndarray, onset: int, end: int) -> Knots:
+        """Any tune at all before the last word, so that no one habit of speaking is learnt."""
+        between, reach = self.between, self.rng.choice([1, 2, 4, 6, 9])
+        times = np.arange(onset - between(3, 12), -24, -between(7, 16))[::-1]
+        head = between(-0.4, 1, len(times)) * reach + (onset - times) / 30 * between(-1, 2)
+        usual = np.median(head)
+        if contour == "fall":
+            low = min(usual - between(0.5, 7), head.max() - 2.5)
+            turn, peak = between(0.55, 1), low + between(0, 3)
+            if self.chance(0.5):
+                peak = low + between(2, 9 + 1.5 * reach)
+            tune = [(0, peak + between(-4, 3)), (turn * between(0.2, 0.7), peak), (turn, low)]
+            tune += [(1.001, low + between(-1, 2) * (turn < 0.9))]
+        elif contour == "fall_rise":
+            peak, top, fall = usual + between(0, 5), between(0.2, 0.5), between(1.3, 6)
+            tune = [(0, peak - between(1.5, 7)), (top, peak)]
+            tune += [(top + between(0.22, 0.35), peak - fall)]
+            tune += [(1, peak - fall + between(max(1.3, fall / 2), min(fall + 2.5, 6.5)))]
+        elif contour == "level":
+            height = max(usual, head[-1] - 1) + between(0, 2)
+            tune = [(share, height + between(-0.4, 0.4)) for share in (0, 0.5, 1)]
+        else:
+            low, rise = usual - between(-1, 2.5 + reach * 0.6), self._rise(contour)
+            rise = max(rise, 2.5)
+            if contour == "low_rise":
+                low = max(low, usual - rise - 1)
+            turn = between(0.02, 0.7)
+            lead = between(0, max(2, min(rise * 0.75, head[-1] - low))) * min(turn * 3, 1)
+            top = between(turn + 0.2, 1) if self.chance(0.5) else 0.99
+            tune = [(0, low + lead), (turn * between(0.4, 0.99), low), (turn, low)]
+            tune += [(top, low + rise), (1, low + rise * between(0.8, 1.1))]
+            if contour == "high_rise" and self.chance(0.12):  # the rise began a word earlier
+                head[-2:] = usual - between(0, 3), usual + between(-3, 3)
+                tune = [(0, usual + max(rise, 4) * between(0.4, 0.9)), (1, usual + rise)]
+        knots = [(onset + share * (end - onset), tone) for share, tone in tune]
+        return [*zip(times, head, strict=True), *knots]

@@ -7,6 +7,7 @@ from voices import RATE, TUNES, hum, hummed, needs_espeak
 
 import illocute
 from illocute.features import pitch
+from illocute.models.contour import Contour
 
 STORED = Path(__file__).parent / "stored"
 
@@ -42,6 +43,42 @@ def test_creak_is_not_taken_for_a_change_of_pitch(heard):
     sounds = [hum(contour, 200, doubled=(0.3, 0.55)) for contour in TUNES]
     assert all(pitch.track(sound).tones[27] < 3 for sound in sounds)  # an octave too low
     assert heard(*sounds) == list(TUNES)
+
+
+def tracked(tones, voicing=1, fundamental=0):
+    return pitch.Track(*np.broadcast_arrays(np.array(tones, float), voicing, 0.0, 0.0, fundamental))
+
+
+@pytest.mark.parametrize(("fundamental", "last"), [(0, -12), (-25, 0)])
+def test_a_drop_is_undone_only_if_its_fundamental_is_faint(fundamental, last):
+    found = tracked([14] * 30 + [2] * 8, fundamental=[0] * 30 + [fundamental] * 8)
+    assert pitch.voice(found)[1][-1] == last
+
+
+def test_a_leap_up_stays_but_a_whistle_is_left_out():
+    assert pitch.voice(tracked([2] * 30 + [16] * 5))[1][-1] == 14
+    assert pitch.voice(tracked([2] * 30 + [36] * 5))[0][-1] == 29
+
+
+def test_doubtful_loud_frames_count_if_their_pitch_is_smooth():
+    voicing = [1] * 30 + [0.3] * 5
+    assert pitch.voice(tracked([2] * 30 + [3, 5, 7, 9, 11], voicing))[1][-1] == 9
+    assert pitch.voice(tracked([2] * 30 + [9, 10, 20, 3, 11], voicing))[0][-1] == 29
+
+
+def test_hum_is_no_voice():
+    sound = np.pad(hum("high_rise"), RATE // 2)
+    times = np.arange(len(sound)) / RATE
+    sound += sum(0.006 / n * np.sin(2 * np.pi * 100 * n * times) for n in (1, 2, 3))
+    voiced = np.flatnonzero(pitch.track(sound).voicing >= pitch.SURE) * pitch.HOP / RATE
+    assert voiced[[0, -1]] == pytest.approx([0.5, 1.5], abs=0.05)
+
+
+def test_the_height_of_the_ending_tips_a_network_that_cannot_tell():
+    model = illocute.load("contour")
+    blank = Contour(model.scheme, {name: array * 0 for name, array in model.arrays.items()})
+    rise, level, fall = (blank.features(hum(c)) for c in ("high_rise", "level", "fall"))
+    assert rise[0] > 1 and not level.any() and fall[4] > 1
 
 
 def test_silence_and_noise_never_have_a_contour(heard):

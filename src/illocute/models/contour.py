@@ -16,6 +16,8 @@ from illocute.utterances import Utterances
 
 WIDTH, STRIDE, PLACES = 6, 2, 8
 """Three convolutions of this width and stride leave PLACES frames of an ending."""
+LOW, HIGH = -3, 4
+"""Semitones from the usual pitch beyond which an ending speaks for a fall, and for a high rise."""
 SHAPES = {
     "first": "a inputs width",
     "second": "b a width",
@@ -48,7 +50,12 @@ class Contour(Listener):
         return sums[0]
 
     def features(self, samples: np.ndarray) -> np.ndarray:
-        return self.logits(pitch.ending(pitch.last_words(samples)))
+        """The network's logits, and up to 2 more for an ending far from the usual pitch."""
+        ending = pitch.ending(pitch.last_words(samples))
+        height = np.median(ending[pitch.BEFORE - 3 : pitch.BEFORE, 0]) * pitch.SEMITONES
+        beyond = {"fall": LOW - height, "high_rise": height - HIGH}
+        prior = np.array([beyond.get(label, 0) for label in self.labels], np.float32)
+        return self.logits(ending) + np.clip(prior / 2, 0, 2)
 
     def heard(self, batch: Utterances, features: list[np.ndarray]) -> np.ndarray:
         return np.array(features)
