@@ -36,7 +36,7 @@ def stretches(pieces: Iterable[np.ndarray]) -> Iterator[tuple[int, np.ndarray]]:
 
 
 def _spans(sound: np.ndarray) -> Iterator[tuple[int, int]]:
-    _, voicing, loudness, _ = pitch.track(sound)
+    _, voicing, loudness, *_ = pitch.track(sound)
     voiced = voicing >= pitch.SURE
     if not voiced.any():
         return
