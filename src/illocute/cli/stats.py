@@ -14,14 +14,20 @@ _BY_SUFFIX = {"": "table", "txt": "table", "md": "table", "htm": "html"}
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="*", default=[STANDARD], metavar="FILE", help="default: standard input")
+    add(
+        "files",
+        nargs="*",
+        default=[STANDARD],
+        metavar="FILE",
+        help="or a folder; default: standard input",
+    )
     add("-m", "--model", help="tag the texts with this model (default: count the files' labels)")
     add(
         "--by",
         action="append",
         default=[],
         metavar="FIELD",
-        help="any field, such as speaker, or else year or file; repeat it to cross them",
+        help="any field, such as speaker, or else year, site or file; repeat it to cross them",
     )
     add("--date-column", metavar="NAME", help="for --by year (default: year, date and the like)")
     correction = parser.add_mutually_exclusive_group().add_argument
@@ -58,6 +64,7 @@ def _form(options: argparse.Namespace) -> str:
 def run(options: argparse.Namespace) -> None:
     import msgspec
 
+    from illocute.formats.folders import files_in
     from illocute.formats.streams import open_output
     from illocute.pipeline.outputs import refuse_to_overwrite
     from illocute.reports import correction, pages, tables
@@ -68,7 +75,8 @@ def run(options: argparse.Namespace) -> None:
     form, name, chosen = _form(options), options.model, None
     if name and options.label_column:
         raise IllocuteError("-m tags the texts anew; to count a --label-column, leave -m out")
-    refuse_to_overwrite(options.files, options.output)
+    files = files_in(options.files, options.format)
+    refuse_to_overwrite(files, options.output)
     model = load(name, options) if name else None
     if options.uncorrected:
         chosen = correction.Correction(None, "Not corrected.")
@@ -79,7 +87,7 @@ def run(options: argparse.Namespace) -> None:
 
     with open_output(options.output) as write:
         grouping = Grouping(options.by, reading(options), options.date_column)
-        census = take_census(options.files, reading(options), grouping, model, options.seed)
+        census = take_census(files, reading(options), grouping, model, options.seed)
         chosen = chosen or correction.recognised(census.openings)
         known = model.labels if model else ()
         summary = summarise(census, chosen, known, options.examples, options.seed)

@@ -1,18 +1,22 @@
-"""Which group a record belongs to: by its fields, by the year of its date, or by its file."""
+"""Which group a record belongs to: by its fields, its year, its web site or its file."""
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
+from urllib.parse import urlsplit
 
 from illocute.errors import IllocuteError
 from illocute.formats.base import Block, ReadOptions
 from illocute.scheme import spelling
 from illocute.utterances import DIALOGUE, SPEAKER, evenly_spelt
 
-YEAR, FILE = "year", "file"
+YEAR, SITE, FILE = "year", "site", "file"
 DATE_NAMES = (YEAR, "date", "datefrom", "datetime", "timestamp", "created_at", "created")
-"""In order of preference."""
+DATE_NAMES_IN_XML = ("text_date", "text_datefrom")
+SITE_NAMES = (SITE, "url", "text_url", "thread_url")
+"""Each in order of preference."""
 _EPOCH = re.compile(r"(\d{9}|1\d{9})(\d{3})?(\.\d+)?")
 _YEAR = re.compile(r"(?<![\d+])(1\d{3}|20\d\d)(\d{4}|\d{10})?(?!\d)")
 
@@ -22,6 +26,14 @@ def year_of(date: str) -> str:
     if seconds := _EPOCH.fullmatch(date):
         return str(datetime.fromtimestamp(int(seconds[1]), UTC).year)
     return found[1] if (found := _YEAR.search(date)) else ""
+
+
+def site_of(address: str) -> str:
+    """The host of a web address, without `www.`. Else empty."""
+    with suppress(ValueError):
+        parts = urlsplit(address if "//" in address else f"//{address}")
+        return (parts.hostname or "").removeprefix("www.")
+    return ""
 
 
 def in_order(value: str) -> tuple[bool, list[str]]:
@@ -36,8 +48,9 @@ class Grouping:
         renamed: dict[str, tuple[str, ...]] = {
             SPEAKER: options.voice_names[:1],
             DIALOGUE: options.voice_names[1:],
+            SITE: SITE_NAMES,
         }
-        renamed[YEAR] = (date_column,) if date_column else DATE_NAMES
+        renamed[YEAR] = (date_column,) if date_column else DATE_NAMES + DATE_NAMES_IN_XML
         self._sources = {name: renamed.get(spelling(name), (name,)) for name in self.by}
         self.fields = [field for fields in self._sources.values() for field in fields]
         """Those that `values` needs."""
@@ -61,15 +74,23 @@ class Grouping:
             lack = f"no record has a value for '{name}'"
             if spelling(name) == YEAR:
                 lack = "no record has a date with a year of four digits (see --date-column)"
-            raise IllocuteError(f"--by {name}: {lack}; the fields are {fields}")
+            more = f"; {YEAR}, {SITE} and {FILE} need no field of that name"
+            more *= spelling(name) not in (YEAR, SITE)
+            raise IllocuteError(f"--by {name}: {lack}; the fields are {fields}{more}")
 
 
 def fields_of(block: Block) -> dict[str, None]:
     return {name: None for _, record in block.records() for name in record}
 
 
+def _firsts(columns: Iterable[Iterable[str]]) -> list[str]:
+    return [next(filter(None, row), "") for row in zip(*columns, strict=True)]
+
+
 def _values(name: str, sources: list[list[str]], file: str) -> list[str]:
     if name == YEAR:
         years = [map(year_of, dates) for dates in sources if any(dates)] or sources[:1]
-        return [next(filter(None, row), "") for row in zip(*years, strict=True)]
+        return _firsts(years)
+    if name == SITE:
+        return _firsts([sources[0], *(map(site_of, urls) for urls in sources[1:] if any(urls))])
     return [value or file for value in sources[0]] if name == FILE else sources[0]

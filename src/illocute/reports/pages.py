@@ -16,12 +16,14 @@ from illocute.predictions import NO_LABEL, Predictions
 from illocute.reports import tables
 from illocute.reports.census import LONGEST_EXAMPLE
 from illocute.reports.groups import YEAR
-from illocute.reports.summary import Summary
+from illocute.reports.summary import Group, Summary
 from illocute.scheme import spelling
 
 LABELS_DRAWN, GROUPS_DRAWN, GROUPS_LISTED = 12, 24, 200
 SMALLEST_YEAR = 20
 """The interval of a year with fewer utterances would flatten the rest of the chart."""
+COLOURS = ("#1f625c", "#b4501e", "#4a56b8", "#8a7300")
+"""Of the lines over the years. With more lines than these, the groups are drawn as bars."""
 ERRORS_SHOWN = 25
 
 
@@ -31,6 +33,27 @@ class Error(NamedTuple):
     given: str
     score: float
     place: str
+
+
+class Line(NamedTuple):
+    name: str
+    colour: str
+    years: dict[int, Group]
+
+
+def _lines(summary: Summary) -> list[Line]:
+    """If the groups are by year, a line for each value of the other fields."""
+    if YEAR not in (by := list(map(spelling, summary.by))):
+        return []
+    found: dict[str, dict[int, Group]] = {}
+    for group in summary.groups:
+        others = list(group.values)
+        if (year := others.pop(by.index(YEAR))) and group.total >= SMALLEST_YEAR:
+            name = ", ".join(value or "(none)" for value in others)
+            found.setdefault(name, {})[int(year)] = group
+    if len(found) > len(COLOURS) or max(map(len, found.values()), default=0) < 3:
+        return []
+    return [Line(name, c, found[name]) for name, c in zip(found, COLOURS, strict=False)]
 
 
 def _round_up(share: float) -> float:
@@ -56,8 +79,7 @@ def stats_page(summary: Summary, parts: Sequence[str]) -> str:
     acts, groups = summary.whole.acts, summary.groups
     drawn = sorted(np.argsort([-act.count for act in acts], stable=True)[:LABELS_DRAWN].tolist())
     largest = np.argsort([-group.total for group in groups], stable=True)
-    dated = groups if list(map(spelling, summary.by)) == [YEAR] else []
-    dated = [group for group in dated if group.values[0] and group.total >= SMALLEST_YEAR]
+    lines = _lines(summary)
     pairs = {(x.label, x.next): x for x in summary.transitions}
     names = [acts[at].label for at in drawn]
     return _render(
@@ -68,7 +90,8 @@ def stats_page(summary: Summary, parts: Sequence[str]) -> str:
         smallest_year=SMALLEST_YEAR,
         drawn=drawn,
         names=names,
-        years={int(group.name): group for group in dated} if len(dated) > 2 else {},
+        lines=lines,
+        dated=[group for line in lines for group in line.years.values()],
         groups=[groups[at] for at in sorted(largest[:GROUPS_DRAWN])],
         listed=[groups[at] for at in sorted(largest[:GROUPS_LISTED])],
         after={
