@@ -1,4 +1,4 @@
-"""Sample, shuffle, de-duplicate, split, balance or merge corpus files."""
+"""Filter, sample, shuffle, de-duplicate, split, balance or merge corpus files."""
 
 import argparse
 import sys
@@ -8,6 +8,7 @@ from illocute.errors import IllocuteError
 from illocute.formats.names import STANDARD
 
 ACTIONS = {
+    "filter": "Keep the records with certain values, or without certain texts.",
     "sample": "Draw records at random, and keep their order.",
     "shuffle": "Put the records in a random order.",
     "dedupe": "Keep the first record with each text.",
@@ -21,6 +22,23 @@ USUAL_SHARES = {2: [0.8, 0.2], 3: [0.8, 0.1, 0.1]}
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
     of = {name: actions.add_parser(name, help=t, description=t) for name, t in ACTIONS.items()}
+    keep = of["filter"].add_argument
+    keep(
+        "--where",
+        action="append",
+        default=[],
+        type=_condition,
+        metavar="FIELD=VALUE",
+        help="such as speech_act=question; repeat it for more values, or for more conditions",
+    )
+    keep(
+        "--not-in",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="leave out its texts, in whatever case and punctuation; repeatable",
+    )
+    keep("--alone", action="store_true", help="without the turns back to a fragment's antecedent")
     size = of["sample"].add_mutually_exclusive_group(required=True)
     size.add_argument("-n", "--count", type=positive, metavar="N", help="how many")
     size.add_argument("--share", type=fraction, help="what share of them")
@@ -50,6 +68,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add_reading(action, labelled=True)
 
 
+def _condition(text: str) -> tuple[str, str]:
+    field, equals, value = text.partition("=")
+    if not (field.strip() and equals):
+        raise argparse.ArgumentTypeError(f"must be FIELD=VALUE, not '{text}'")
+    return field, value
+
+
 def _weight(text: str) -> float:
     if not 0 < float(text) < float("inf"):
         raise argparse.ArgumentTypeError(f"must be above 0, not '{text}'")
@@ -69,15 +94,26 @@ def run(options: argparse.Namespace) -> None:
     import numpy as np
 
     from illocute.formats import registry
-    from illocute.pipeline import reshaping
+    from illocute.pipeline import filtering, reshaping
     from illocute.pipeline.spool import spooled
 
     action, seed, read, remark = options.action, options.seed, reading(options), ""
     targets = options.output if action == "split" else [options.output]
     shares = _shares(options) if action == "split" else []
     read = registry.with_labels(options.files[0], read) if action == "balance" else read
+    if action == "filter":
+        if not (options.where or options.not_in):
+            raise IllocuteError("say what to keep, with --where or --not-in")
+        barred = filtering.wordings(options.not_in, options.output, read)
     with spooled(options.files, targets, read, options.to) as spool:
         match action:
+            case "filter":
+                found, allowed = filtering.matching(spool, options.where, barred)
+                chosen = [
+                    found if options.alone else filtering.with_antecedents(spool, found, allowed)
+                ]
+                if len(chosen[0]) > len(found):
+                    remark = f" Of those, {len(found):,} match; the rest lead up to them."
             case "sample":
                 count = options.count or round(options.share * len(spool))
                 chosen = [reshaping.sample(spool, count, seed)]

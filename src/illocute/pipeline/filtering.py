@@ -1,0 +1,59 @@
+"""Which records `illocute corpus filter` keeps."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from illocute.errors import IllocuteError
+from illocute.features.characters import wording
+from illocute.formats.base import ANTECEDENT, ReadOptions, as_text
+from illocute.formats.examples import read_texts
+from illocute.formats.folders import files_in
+from illocute.pipeline.outputs import refuse_to_overwrite
+from illocute.pipeline.spool import Spool
+from illocute.scheme import spelling
+from illocute.utterances import evenly_spelt
+
+
+def _wording(text: str) -> str:
+    return wording(text) or evenly_spelt(text)
+
+
+def wordings(paths: Sequence[str], output: str, options: ReadOptions) -> set[str]:
+    """Those of the texts in some files, whose formats come from their names."""
+    if not paths:
+        return set()
+    refuse_to_overwrite(files := files_in(paths, None), output)
+    return set(map(_wording, read_texts(files, replace(options, format=None))))
+
+
+def matching(
+    spool: Spool, conditions: Iterable[tuple[str, str]], barred: Collection[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows with one of the values for each field, and a mask of those that are not barred."""
+    wanted = defaultdict(set)
+    for field, value in conditions:
+        wanted[spelling(field)].add(spelling(value))
+    allowed = np.ones(len(spool), bool)
+    if barred:
+        allowed[:] = [_wording(entry.text) not in barred for entry in spool.entries()]
+    kept = allowed.copy()
+    for field, values in wanted.items():
+        kept &= np.fromiter((spelling(value) in values for value in spool.values(field)), bool)
+    return np.flatnonzero(kept), allowed
+
+
+def with_antecedents(spool: Spool, rows: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """With all records back to each one's antecedent, so that its count of them stays true."""
+    counts = (as_text(entry.record.get(ANTECEDENT)).strip() for entry in spool.entries())
+    backs = np.fromiter((int(n) if n.isdecimal() and len(n) < 9 else 0 for n in counts), np.int32)
+    kept = np.zeros(len(spool), bool)
+    kept[rows] = True
+    for row in np.flatnonzero(backs)[::-1].tolist():
+        if kept[row]:
+            kept[max(row - backs[row], 0) : row] = True
+    if (kept & ~allowed).any():
+        raise IllocuteError("--not-in bars a turn that a fragment builds on; add --alone")
+    return np.flatnonzero(kept)
