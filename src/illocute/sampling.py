@@ -5,6 +5,8 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 from numba import njit
 
+from illocute.compiling import cached
+
 
 def numbered(values: Iterable[Hashable]) -> np.ndarray:
     """The values as numbers from 0, equal where the values are."""
@@ -53,7 +55,7 @@ def _top(parents: np.ndarray, row: int) -> int:
     return row
 
 
-@njit(cache=True)
+@cached()
 def _join(parents: np.ndarray, partners: np.ndarray) -> None:
     for row in range(len(parents)):
         own, other = _top(parents, row), _top(parents, partners[row])
@@ -62,7 +64,7 @@ def _join(parents: np.ndarray, partners: np.ndarray) -> None:
         parents[row] = _top(parents, row)
 
 
-@njit(cache=True)
+@cached()
 def _deal(
     groups: np.ndarray, labels: np.ndarray, shares: np.ndarray, held: np.ndarray
 ) -> np.ndarray:

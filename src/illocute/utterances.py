@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
-from numba import njit
 
 from illocute.code_points import is_invisible, may_compose, may_trail
+from illocute.compiling import cached
 from illocute.errors import IllocuteError, InputError
 
 MAX_CHARACTERS = 4096
@@ -246,7 +246,7 @@ def _pack(texts: list[str], find_untidy: bool) -> Packed:
     return packed
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def _survey(
     codes: np.ndarray, starts: np.ndarray, ends: np.ndarray, endings: np.ndarray, find_untidy: bool
 ) -> None:

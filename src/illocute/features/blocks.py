@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from numba import njit
 
+from illocute.compiling import cached
 from illocute.features.trees import (
     COLUMNS,
     DEPREL,
@@ -153,7 +154,7 @@ def _traits_in(
     return found
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def _find(
     data: np.ndarray, bounds: np.ndarray, keys: np.ndarray, traits: np.ndarray, masks: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -186,7 +187,7 @@ def _find(
     return blocks[:filled], offsets, faults
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def first_match(sentences: Sequences, rules: Sequences, strict: np.ndarray) -> np.ndarray:
     """For each sentence, the first rule whose blocks it has in order; past the last, if none."""
     fired = np.full(len(sentences.offsets) - 1, len(strict), np.int64)

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from illocute.compiling import cached
 from illocute.utterances import BLANK, NOBODY, Turns
 
 FARTHEST = 16
@@ -27,7 +27,7 @@ def neighbours_of(turns: Turns, endings: np.ndarray, back: int, ahead: int) -> N
     return Neighbours(*_neighbours(*turns, endings, back, ahead))
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def _neighbours(
     speakers: np.ndarray, dialogues: np.ndarray, endings: np.ndarray, back: int, ahead: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -48,7 +48,7 @@ def _neighbours(
     return neighbours, relations
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def echoes_of(
     units: np.ndarray, offsets: np.ndarray, salience: np.ndarray, neighbours: np.ndarray, back: int
 ) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 
+from illocute.compiling import cached
 from illocute.features.characters import IGNORED, MARK, ROLE, ROLE_BITS, SPACE, entry_of
 from illocute.features.units import mix
 from illocute.utterances import Packed
@@ -41,7 +42,7 @@ def _spelt(text: np.ndarray, characters: np.ndarray, letters: np.ndarray) -> int
     return size + (letters[size - 1] != _GAP)
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def _hashed(
     codes: np.ndarray,
     starts: np.ndarray,

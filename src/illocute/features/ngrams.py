@@ -1,15 +1,15 @@
 """Hashed runs of units, which let a student remember fixed phrases and endings."""
 
 import numpy as np
-from numba import njit
 
+from illocute.compiling import cached
 from illocute.features.units import mix
 
 ORDERS = 3
 """Runs of two, three and four units."""
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def hash_ngrams(units: np.ndarray, offsets: np.ndarray, buckets: int) -> np.ndarray:
     """For each unit, the buckets of the runs that end with it. Runs start no earlier than START."""
     found = np.empty((len(units), ORDERS), np.uint32)

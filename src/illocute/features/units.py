@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from illocute.compiling import cached
 from illocute.features.characters import IGNORED, LETTER, MARK, ROLE, ROLE_BITS, entry_of
 from illocute.utterances import MAX_CHARACTERS, Packed
 
@@ -88,7 +89,7 @@ def _find(key: np.uint64, keys: np.ndarray, buckets: np.ndarray) -> int:
     return UNKNOWN
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def _cut(
     codes: np.ndarray,
     starts: np.ndarray,

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
+
+from illocute.compiling import cached
 
 
 class Spans(NamedTuple):
@@ -35,7 +37,7 @@ def interleave(*columns: Spans) -> bytes:
     return _interleave(*zip(*columns, strict=True)).tobytes()
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def _interleave(
     data: tuple[np.ndarray, ...], starts: tuple[np.ndarray, ...], ends: tuple[np.ndarray, ...]
 ) -> np.ndarray:

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numba
 import numpy as np
 
+from illocute.compiling import cached
 from illocute.errors import IllocuteError
 from illocute.models import folder
 from illocute.models.confusions import Confusions
@@ -169,7 +170,7 @@ class Conversation:
         self._history.clear()
 
 
-@numba.njit(cache=True, nogil=True)
+@cached(nogil=True)
 def _decide(
     logits: np.ndarray,
     endings: np.ndarray,

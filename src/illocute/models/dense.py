@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from illocute.compiling import cached
 
 TILE_ROWS, LANES = 4, 16
 BLOCK = 32
@@ -18,7 +20,7 @@ def widened(layer: np.ndarray) -> np.ndarray:
     return np.pad(layer, ((0, 0), (0, -layer.shape[1] % LANES)))
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def dense(inputs: np.ndarray, layer: np.ndarray, outputs: np.ndarray, rows: int) -> None:
     """Fill the start of some rows of `outputs`. The last row of the widened `layer` is its bias."""
     for column in range(0, layer.shape[1], LANES):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit, uint64
 
+from illocute.compiling import cached
 from illocute.features.context import ABSENT
 from illocute.models.dense import BLOCK, dense, widened
 
@@ -29,7 +30,7 @@ class Comparison(NamedTuple):
         return Comparison(*map(widened, self[:DENSE_LAYERS]), *self[DENSE_LAYERS:])
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@cached(nogil=True, fastmath={"contract"})
 def compare(
     summaries: np.ndarray,
     neighbours: np.ndarray,

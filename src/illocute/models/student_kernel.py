@@ -7,6 +7,7 @@ made, in eight bits. What is left to do at each position is to add up a few rows
 import numpy as np
 from numba import njit, uint64
 
+from illocute.compiling import cached
 from illocute.features.units import MAX_UNITS
 
 WIDTH = 5
@@ -16,7 +17,7 @@ PLACES = 8
 _REORDER = {"reassoc", "contract", "nsz"}
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDER)
+@cached(nogil=True, fastmath=_REORDER)
 def forward(
     units: np.ndarray,
     offsets: np.ndarray,

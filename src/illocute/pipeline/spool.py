@@ -98,6 +98,18 @@ class Spool:
         entry, written = pickle.loads(self._store.read(self._ends[row + 1] - self._ends[row]))
         return Entry(*entry), written
 
+    def entries(self) -> Iterator[Entry]:
+        return (self._get(row)[0] for row in range(len(self)))
+
+    def values(self, column: str) -> Iterator[str]:
+        """Each record's value of a field. A file that lacks the field is refused."""
+        names = self._names(lambda fields: find_field(fields, [column]), column, None)
+        for file, name in names.items():
+            if not name:
+                fields = ", ".join(f"'{field[:40]}'" for field in list(self._fields[file])[:20])
+                raise InputError(file, None, f"no field '{column}'; the fields are {fields}")
+        return (as_text(entry.record.get(names[entry.file])) for entry in self.entries())
+
     def keys(self, key: Callable[[Entry], object]) -> np.ndarray:
         """A number for each record, equal where the keys are. A key of None equals no other."""
         with progress("comparing", "records", len(self)) as advance:
@@ -118,9 +130,8 @@ class Spool:
         """A number for each record's label, and the labels. That of a record with none is empty."""
         wanted = self._options.label_names if required or self._options.label_column else None
         names = self._names(lambda fields: label_field(fields, self._options), "label", wanted)
-        entries = (self._get(row)[0] for row in range(len(self)))
         seen: dict[str, None] = {}
-        labels = (spelling(as_text(e.record.get(names[e.file]))) for e in entries)
+        labels = (spelling(as_text(e.record.get(names[e.file]))) for e in self.entries())
         return numbered(seen.setdefault(label) or label for label in labels), list(seen)
 
     def _names(

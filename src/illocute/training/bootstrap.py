@@ -13,6 +13,7 @@ from illocute.formats.base import ReadOptions
 from illocute.formats.examples import Examples, read_examples
 from illocute.models import loader
 from illocute.models.base import Helpers
+from illocute.models.encoder import Encoder
 from illocute.storage import Memo, database, name_of
 from illocute.training.card import Trained, card
 from illocute.training.fitting import calibrated
@@ -75,7 +76,8 @@ def bootstrap(
         if not true_labels:
             texts, targets = lessons.hold_out(min(lessons.size // 10, MOST_HELD_OUT))
             held_out = Examples(scheme, texts, targets.argmax(1))
-        student = fit(lessons, scheme, settings, seed, work)
+        vectors = model.network.word_vectors if isinstance(model, Encoder) else None
+        student = fit(lessons, scheme, settings, seed, work, vectors)
         counts = np.sum([lesson.targets.sum(0) for lesson in lessons], 0)
 
     logits, learnt = student.logits(Utterances(held_out.texts)), learnt_balance(settings)

@@ -13,7 +13,7 @@ from illocute.training.settings import FrozenSettings, StudentSettings, TeacherS
 
 with needs_extra("train", "Training"):
     from illocute.training.frozen import fit_frozen
-    from illocute.training.student import fit_student
+    from illocute.training.student import WordVectors, fit_student
     from illocute.training.teacher import fine_tune
 
 Settings = StudentSettings | TeacherSettings
@@ -21,11 +21,19 @@ Settings = StudentSettings | TeacherSettings
 
 
 def fit(
-    lessons: Sequence[Lesson], scheme: Scheme, settings: Settings, seed: int, work: Path | None
+    lessons: Sequence[Lesson],
+    scheme: Scheme,
+    settings: Settings,
+    seed: int,
+    work: Path | None,
+    word_vectors: WordVectors | None = None,
 ) -> Scorer:
+    """`word_vectors` are for a student to start from."""
     punctuation = is_punctuated(lessons[0].texts)
     if isinstance(settings, StudentSettings):
-        return fit_student(lessons, scheme, Normalisation(punctuation), settings, seed)
+        return fit_student(
+            lessons, scheme, Normalisation(punctuation), settings, seed, word_vectors
+        )
     if isinstance(settings, FrozenSettings):
         return fit_frozen(lessons, scheme, punctuation, settings, seed, work)
     return fine_tune(lessons, scheme, punctuation, settings, seed)
