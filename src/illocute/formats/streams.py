@@ -1,7 +1,6 @@
 """Files and standard streams as bytes: compression, encoding, and whole-or-nothing output."""
 
 import codecs
-import io
 import math
 import re
 import sys
@@ -9,14 +8,15 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import NamedTuple
 
 import charset_normalizer
-from xopen import xopen
+import numpy as np
 
 from illocute.atomic import staged
 from illocute.errors import IllocuteError, InputError, first_line
 from illocute.formats.names import STANDARD, compression_of
+from illocute.formats.packing import Sink, sink_at, unpacked
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp949"]
 MOST_CHAOS = 0.2
@@ -71,7 +71,7 @@ class Source:
                     raise InputError(self.name, line + data.count(b"\n", 0, cut), TOO_LONG)
                 if cut:
                     yield Chunk(data[:cut], self.name, line)
-                    line += data.count(b"\n", 0, cut)
+                    line += int(np.count_nonzero(np.frombuffer(data, np.uint8, cut) == ord("\n")))
         except UnicodeDecodeError as error:
             good = error.object[: error.start].decode(error.encoding, "ignore")
             line += rest.count(b"\n") + good.count("\n")
@@ -98,9 +98,9 @@ class Source:
                 line,
                 "a zero byte: this is not a text file, or it needs --encoding utf-16-le",
             )
-        ending = b"\r" if b"\r" in head[:-1] and b"\n" not in head else b"\n"
-        yield head.replace(ending, b"\n")
-        yield from (piece.replace(ending, b"\n") for piece in pieces)
+        only_returns = b"\r" in head[:-1] and b"\n" not in head
+        for piece in chain([head], pieces):
+            yield piece.replace(b"\r", b"\n") if only_returns else piece
 
     def pieces(self) -> Iterator[bytes]:
         """The bytes as they come, decompressed."""
@@ -110,9 +110,9 @@ class Source:
                 raw = sys.stdin.buffer if self.path == STANDARD else Path(self.path).open("rb")  # noqa: SIM115
                 if self.path != STANDARD:
                     stack.enter_context(raw)
-                stream = cast(io.BufferedIOBase, xopen(cast(IO[bytes], raw), "rb", threads=0))
-                # From a pipe, take what has come, so that each line is answered as it arrives.
-                read = stream.read1 if stream is raw else stream.read
+                read = stack.enter_context(
+                    unpacked(raw, None if self.path == STANDARD else self.path)
+                )
                 while data := read(CHUNK_BYTES):
                     done += len(data)
                     yield data
@@ -150,6 +150,13 @@ def _undecodable(error: UnicodeDecodeError) -> str:
     )
 
 
+def is_replaceable(path: str) -> bool:
+    """A device or a pipe is not."""
+    return path not in (STANDARD, "/dev/stdout") and (
+        Path(path).is_file() or not Path(path).exists()
+    )
+
+
 @contextmanager
 def open_output(path: str) -> Iterator[Callable[[bytes], object]]:
     """Yield a function that writes to standard output, or to a file compressed as its name says."""
@@ -161,15 +168,21 @@ def open_output(path: str) -> Iterator[Callable[[bytes], object]]:
 
         yield write
         return
+    with open_file(path) as sink:
+        yield sink.write
+
+
+@contextmanager
+def open_file(path: str, keep: Callable[[BaseException], bool] | None = None) -> Iterator[Sink]:
+    """`keep` says whether the draft should outlive an error."""
     target = Path(path)
     if target.is_dir():
         raise IllocuteError(f"{path}: is a folder; name a file to write to")
     try:
         with ExitStack() as stack:
-            if target.is_file() or not target.exists():  # a device or a pipe cannot be replaced
-                target = stack.enter_context(staged(target))
-            compression = cast(Any, compression_of(path))
-            yield stack.enter_context(xopen(target, "wb", threads=0, format=compression)).write
+            if is_replaceable(path):
+                target = stack.enter_context(staged(target, keep))
+            yield stack.enter_context(sink_at(target, compression_of(path)))
     except BrokenPipeError:
         raise
     except OSError as error:
