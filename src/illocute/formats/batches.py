@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 
 from illocute.formats import registry
 from illocute.formats.base import Block, Parse, ReadOptions
+from illocute.formats.encoded import EncodedBlock
 
 
 class Batch(NamedTuple):
     block: Block
-    items: list[Any]
+    items: Any
+    """What `Model.tag_rows` takes: a list, or texts that are still `Encoded`."""
     rows: range
     """Which of the items are the block's own. The others are from the blocks around it."""
 
@@ -22,15 +24,21 @@ def batches(
 ) -> Iterator[Callable[[], Batch]]:
     """Bare texts are faster than `detailed` utterances. With no context, any thread can parse."""
     alone = (
-        partial(_alone, parse, options, detailed, listens) for parse in registry.read(file, options)
+        partial(_alone, parse, options, detailed, listens, bool(back or ahead))
+        for parse in registry.read(file, options)
     )
     return _in_context((parse() for parse in alone), back, ahead) if back or ahead else alone
 
 
-def _alone(parse: Parse, options: ReadOptions, detailed: bool, listens: bool) -> Batch:
+def _alone(
+    parse: Parse, options: ReadOptions, detailed: bool, listens: bool, in_context: bool
+) -> Batch:
     block = parse()
-    detailed = detailed or (listens and block.has_audio)
-    items = block.utterances(options) if detailed else block.texts
+    items: Any = block.encoded if isinstance(block, EncodedBlock) and not in_context else None
+    if detailed or (listens and block.has_audio):
+        items = block.utterances(options)
+    elif items is None:
+        items = block.texts
     return Batch(block, items, range(len(items)))
 
 

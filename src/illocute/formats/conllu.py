@@ -6,6 +6,8 @@ from functools import cache, cached_property, partial
 from itertools import repeat
 from typing import NamedTuple
 
+import numpy as np
+
 from illocute.formats.base import (
     ANTECEDENT,
     EXPLANATION,
@@ -26,6 +28,9 @@ from illocute.formats.base import (
     one_line,
     score_texts,
 )
+from illocute.formats.conllu_layout import SOUND, TANGLED, laid_out, spliced
+from illocute.formats.encoded import Encoded, EncodedBlock
+from illocute.formats.spans import Spans
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import after_last_blank_line
 from illocute.predictions import Predictions
@@ -33,9 +38,7 @@ from illocute.utterances import AUDIO, DIALOGUE, TOKENS
 
 SENTENCE_ID = "sent_id"
 
-_SENTENCE = re.compile(
-    r"((?:#.*+\n)*+)((?:\d++(?:[-.]\d++)?+(?:\t[^\t\n]*+){9}+\n)*+)((?:[ \t\r]*+\n)*+)"
-)
+_TOKENS = re.compile(r"(?:[0-9]++(?:[-.][0-9]++)?+(?:\t[^\t\n]*+){9}+\n)++")
 _COMMENT = re.compile(r"^#[ \t]*([^=\n]*[^=\s])[ \t]*= ?(.*?)\r?$", re.MULTILINE)
 _NEW_DOCUMENT = re.compile(r"\n# ?newdoc")
 
@@ -46,7 +49,7 @@ def _comment(name: str) -> re.Pattern[str]:
     return re.compile(rf"\n#[ \t]*+(?:{name})[ \t]*+= ?(.*)")
 
 
-_TEXT, _STALE = _comment(TEXT), _comment("|".join([SCORE, *REMARKS]))
+_STALE = _comment("|".join([SCORE, *REMARKS]))
 
 
 class Sentence(NamedTuple):
@@ -55,52 +58,67 @@ class Sentence(NamedTuple):
     gap: str
 
 
-class ConlluBlock(Block):
+class ConlluBlock(EncodedBlock):
     def __init__(self, chunk: Chunk, document: int) -> None:
         """`document` is the line of the last `# newdoc` before the chunk, or 0."""
         self.file, self._line, self._document = chunk.file, chunk.line, document
-        content, at = chunk.text(), 0
-        self.lead = ""
-        self.sentences: list[Sentence] = []
-        while at < len(content):
-            match = _SENTENCE.match(content, at)
-            assert match  # every part of the pattern is optional
-            sentence, at = Sentence(*match.groups()), match.end()
-            if not sentence.gap and at < len(content):
-                line = content[at : content.index("\n", at)]
-                raise chunk.error(content.count("\n", 0, at), _fault(line))
-            if sentence.comments or sentence.tokens:
-                self.sentences.append(sentence)
-            else:
-                self.lead = sentence.gap
-        self.texts = [
-            _value(_TEXT, sentence.comments) or _spell_out(sentence.tokens)
-            for sentence in self.sentences
-        ]
+        content, self.data = chunk.text(), chunk.data
+        self.layout, fault = laid_out(chunk.data)
+        if fault != SOUND:
+            raise chunk.error(fault, _fault(content.split("\n", fault + 1)[fault]))
+        written = self.layout.text_starts, self.layout.text_ends
+        self._written = Encoded(Spans(np.frombuffer(chunk.data, np.uint8), *written))
+        self.encoded = self._written if np.less(*written).all() else None
 
-    def _placed(self) -> Iterator[tuple[int, Sentence, str]]:
-        line = self._line + self.lead.count("\n")
-        for sentence, text in zip(self.sentences, self.texts, strict=True):
-            yield line, sentence, text
-            line += "".join(sentence).count("\n")
+    @cached_property
+    def texts(self) -> list[str]:  # type: ignore[override]
+        if self.encoded is not None:
+            return self.encoded.texts
+        both = zip(self._written.texts, self._tokens, strict=True)
+        return [text or _spell_out(tokens) for text, tokens in both]
+
+    def _between(self, starts: np.ndarray, ends: np.ndarray) -> list[str]:
+        return Encoded(Spans(self._written.spans.data, starts, ends)).texts
+
+    @cached_property
+    def _tokens(self) -> list[str]:
+        return self._between(self.layout.tokens, self.layout.gaps)
+
+    @cached_property
+    def _each_comments(self) -> list[str]:
+        return self._between(self.layout.starts, self.layout.tokens)
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        gaps = self._between(self.layout.gaps, self.layout.ends)
+        return list(map(Sentence, self._each_comments, self._tokens, gaps))
+
+    @property
+    def lead(self) -> str:
+        """The blank lines before the first sentence."""
+        return self.data[: self.layout.starts.min(initial=len(self.data))].decode()
+
+    @property
+    def _lines(self) -> list[int]:
+        return (self.layout.lines + self._line).tolist()
 
     def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
-        return [line for line, _, _ in self._placed()], list(map(self._column, names))
+        return self._lines, list(map(self._column, names))
 
     def _column(self, name: str) -> Iterable[str]:
         if name == TOKENS:
-            return [sentence.tokens for sentence in self.sentences]
+            return self._tokens
         comment = _comment(f"{SENTENCE_ID}|id" if name == "id" else f"(?i:{re.escape(name)})")
         values: Iterable[str] = repeat("")
         if name == "id" or comment.search(self._comments):
-            values = (_value(comment, sentence.comments) for sentence in self.sentences)
+            values = map(partial(_value, comment), self._each_comments)
         if name == DIALOGUE and (self._document or _NEW_DOCUMENT.search(self._comments)):
             return map(_first_named, values, self._documents())
         return values
 
     @cached_property
     def _comments(self) -> str:
-        return "\n" + "".join(sentence.comments for sentence in self.sentences)
+        return "\n" + "".join(self._each_comments)
 
     @cached_property
     def has_audio(self) -> bool:
@@ -109,8 +127,8 @@ class ConlluBlock(Block):
     def _documents(self) -> Iterator[str]:
         """For each sentence, the line that began its document."""
         document = self._document
-        for line, sentence, _ in self._placed():
-            if found := _NEW_DOCUMENT.search(comments := "\n" + sentence.comments):
+        for line, own in zip(self._lines, self._each_comments, strict=True):
+            if found := _NEW_DOCUMENT.search(comments := "\n" + own):
                 document = line + comments.count("\n", 0, found.start())
             yield f"the document at line {document}" if document else ""
 
@@ -118,7 +136,7 @@ class ConlluBlock(Block):
         return [s.comments + s.tokens + _line_end(s) for s in self.sentences]
 
     def records(self) -> Iterator[tuple[int, Record]]:
-        for line, sentence, text in self._placed():
+        for line, sentence, text in zip(self._lines, self.sentences, self.texts, strict=True):
             record = dict(_COMMENT.findall(sentence.comments))
             if "id" not in record:
                 record = {"id" if name == SENTENCE_ID else name: v for name, v in record.items()}
@@ -180,6 +198,9 @@ class ConlluWriter(Writer):
     def render(self, block: Block, predictions: Predictions, more: Columns = NO_MORE) -> bytes:
         if not isinstance(block, ConlluBlock):
             return super().render(block, predictions, more)
+        bare = not more and predictions.explanations is None and predictions.antecedents is None
+        if bare and len(predictions) and TANGLED not in block.layout.labels:
+            return spliced(block.data, block.layout, predictions)
         parts, scores = [block.lead], score_texts(predictions)
         reasons = predictions.explanations or [None] * len(scores)
         backs = (
@@ -224,8 +245,7 @@ def _sentence_of(text: str, record: Record) -> str:
     """A record from another format. Without token lines of its own, it is split at spaces."""
     words = enumerate(text.split(), 1)
     tokens = as_text(record.pop(TOKENS, None))
-    match = _SENTENCE.fullmatch(tokens)
-    if not (match and match[2] and match[2] == tokens):
+    if not _TOKENS.fullmatch(tokens):
         record |= {TOKENS: tokens} if tokens else {}
         tokens = "".join(f"{number}\t{word}" + "\t_" * 8 + "\n" for number, word in words)
     comments = "".join(

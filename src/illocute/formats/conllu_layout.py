@@ -1,0 +1,165 @@
+"""Where the parts of each CoNLL-U sentence lie in the bytes, and labels spliced in between them."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from illocute.formats.base import GOLD, LABEL, SCORE, TEXT, one_line, score_steps, written_scores
+from illocute.formats.spans import Spans, interleave
+from illocute.predictions import NO_LABEL, Predictions
+
+SOUND, UNLABELLED, TANGLED = -1, 0, -1
+_TEXT, _LABEL = (np.frombuffer(name.encode(), np.uint8) for name in (TEXT, LABEL))
+_TAB, _CR, _SPACE, _HASH, _EQUALS, _DASH, _DOT, _ZERO, _NINE = b"\t\r #=-.09"
+_ENDS = (b"\n", b"\r\n")
+
+
+class Layout(NamedTuple):
+    """An offset for each sentence. Its comments come first, then its tokens, then blank lines."""
+
+    starts: np.ndarray
+    tokens: np.ndarray
+    gaps: np.ndarray
+    ends: np.ndarray
+    text_starts: np.ndarray
+    text_ends: np.ndarray
+    """Equal to the start, where there is no text comment or an empty one."""
+    labels: np.ndarray
+    """Where the name of its label comment ends; TANGLED if the name occurs in any other way."""
+    lines: np.ndarray
+    """How many lines come before it."""
+    crlf: np.ndarray
+    """1 if its first line ends in CRLF."""
+
+
+def laid_out(data: bytes) -> tuple[Layout, int]:
+    """The layout, and how many lines come before the first faulty one, or SOUND."""
+    lines = Spans.of_lines(data)
+    table = np.zeros((len(Layout._fields), len(lines.ends) // 2 + 1), np.int64)
+    count, fault = _survey(*lines, table)
+    return Layout(*table[:, :count]), fault
+
+
+def spliced(data: bytes, layout: Layout, predictions: Predictions) -> bytes:
+    """Sentences with no TANGLED label, each with its answer after its comments."""
+    content, had_label = np.frombuffer(data, np.uint8), layout.labels != UNLABELLED
+    cuts = np.where(had_label, layout.labels, layout.starts)
+    names = _comments(LABEL, [one_line(name).encode() for name in predictions.names])
+
+    def in_its_line_end(comments: Spans, indices: np.ndarray) -> Spans:
+        return comments.take(np.where(indices == NO_LABEL, -1, 2 * indices + layout.crlf))
+
+    sentences = interleave(
+        Spans(content, layout.starts, cuts),
+        Spans.of([b"", GOLD.removeprefix(LABEL).encode()]).take(had_label.astype(int)),
+        Spans(content, cuts, layout.tokens),
+        in_its_line_end(names, predictions.indices),
+        in_its_line_end(_scores(), score_steps(predictions)),
+        Spans(content, layout.tokens, layout.ends),
+    )
+    unended = layout.gaps[-1] == layout.ends[-1]
+    return data[: layout.starts[0]] + sentences + _ENDS[layout.crlf[-1]] * bool(unended)
+
+
+def _comments(name: str, values: list[bytes]) -> Spans:
+    """Each value with each line end, and last nothing."""
+    lead = f"# {name} = ".encode()
+    return Spans.of([*(lead + value + end for value in values for end in _ENDS), b""])
+
+
+@cache
+def _scores() -> Spans:
+    return _comments(SCORE, written_scores())
+
+
+@njit(inline="always")
+def _past_blanks(line: np.ndarray, at: int) -> int:
+    while at < len(line) and (line[at] == _SPACE or line[at] == _TAB):
+        at += 1
+    return at
+
+
+@njit(inline="always")
+def _past_digits(line: np.ndarray, at: int) -> int:
+    while at < len(line) and _ZERO <= line[at] <= _NINE:
+        at += 1
+    return at
+
+
+@njit(inline="always")
+def _has(line: np.ndarray, at: int, word: np.ndarray) -> bool:
+    same = 0
+    while same < len(word) and at + same < len(line) and line[at + same] == word[same]:
+        same += 1
+    return same == len(word)
+
+
+@njit(inline="always")
+def _value_at(line: np.ndarray, at: int, name: np.ndarray) -> int:
+    """Where the value starts if this name and an equals sign stand here, or else 0."""
+    if not _has(line, at, name):
+        return 0
+    at = _past_blanks(line, at + len(name))
+    if at == len(line) or line[at] != _EQUALS:
+        return 0
+    return at + 1 + (at + 1 < len(line) and line[at + 1] == _SPACE)
+
+
+@njit(inline="always")
+def _is_token(line: np.ndarray) -> bool:
+    at = _past_digits(line, 0)
+    if 0 < at < len(line) and (line[at] == _DASH or line[at] == _DOT):
+        past = _past_digits(line, at + 1)
+        at = past if past > at + 1 else at
+    tabs = 0
+    for i in range(len(line)):
+        tabs += line[i] == _TAB
+    return at > 0 and tabs == 9 and line[at] == _TAB
+
+
+@njit(inline="always")
+def _is_blank(line: np.ndarray) -> bool:
+    at = 0
+    while at < len(line) and (line[at] == _SPACE or line[at] == _TAB or line[at] == _CR):
+        at += 1
+    return at == len(line)
+
+
+@njit(cache=True, nogil=True)
+def _survey(
+    data: np.ndarray, starts: np.ndarray, ends: np.ndarray, table: np.ndarray
+) -> tuple[int, int]:
+    """Fill in a row of the table for each field of Layout. Return the count and the fault."""
+    count = at = 0
+    while at < len(ends) and _is_blank(data[starts[at] : ends[at]]):
+        at += 1
+    while at < len(ends):
+        first, text_start, text_end, label = at, 0, 0, UNLABELLED
+        while at < len(ends) and data[starts[at]] == _HASH:
+            line = data[starts[at] : ends[at]]
+            name = _past_blanks(line, 1)
+            value = _value_at(line, name, _TEXT)
+            if value and not text_start:
+                text_start, text_end = starts[at] + value, ends[at] - (line[-1] == _CR)
+            for i in range(len(line) - len(_LABEL) + 1):
+                if line[i + 6] == _LABEL[6] and _has(line, i, _LABEL):  # the rare underscore first
+                    plain = label == UNLABELLED and i == name and _value_at(line, i, _LABEL) > 0
+                    label = starts[at] + i + len(_LABEL) if plain else TANGLED
+            at += 1
+        tokens = at
+        while at < len(ends) and _is_token(data[starts[at] : ends[at]]):
+            at += 1
+        gap = at
+        while at < len(ends) and _is_blank(data[starts[at] : ends[at]]):
+            at += 1
+        if gap == at < len(ends):
+            return count, at
+        for field, line_number in enumerate((first, tokens, gap, at)):
+            table[field, count] = starts[line_number] if line_number < len(ends) else len(data)
+        crlf = np.int64(data[ends[first] - 1] == _CR)
+        for field, number in enumerate((text_start, text_end, label, first, crlf), 4):
+            table[field, count] = number
+        count += 1
+    return count, SOUND
