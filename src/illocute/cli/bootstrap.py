@@ -3,9 +3,10 @@
 import argparse
 import shutil
 from contextlib import suppress
+from functools import partial
 
 from illocute.cli.learning import BALANCES, add_network, add_output, encoder_settings, save
-from illocute.cli.options import add_helpers, add_reading, add_seed, helpers, reading
+from illocute.cli.options import add_helpers, add_reading, add_seed, add_workers, helpers, reading
 from illocute.errors import IllocuteError
 
 
@@ -23,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_seed(parser)
     add_network(parser, ["student", "frozen", "encoder"])
+    add_workers(parser)
     add_helpers(parser)
     add_reading(parser, labelled=True)
 
@@ -35,8 +37,10 @@ def run(options: argparse.Namespace) -> None:
     if settings and options.kind in (None, "student"):
         raise IllocuteError("--encoder needs --kind frozen or --kind encoder")
 
+    from illocute.pipeline.workers import Recipe, spread
     from illocute.training.bootstrap import bootstrap
 
+    recipe = Recipe.of(options.teacher, helpers(options))
     output = options.output.absolute()
     work = options.work or output.with_name(f"{output.name}.illocute-work")
     trained = bootstrap(
@@ -50,6 +54,8 @@ def run(options: argparse.Namespace) -> None:
         helpers=helpers(options),
         balance=BALANCES.get(options.balance),
         seed=options.seed,
+        threads=options.threads,
+        spread=partial(spread, recipe=recipe, scheduler=options.scheduler, threads=options.threads),
     )
     save(trained, options.output)
     if not options.work:

@@ -9,9 +9,10 @@ from illocute.cli.options import (
     add_files,
     add_helpers,
     add_reading,
+    add_workers,
     for_each_output,
+    helpers,
     load,
-    positive,
     reading,
     report_unheard,
 )
@@ -28,7 +29,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--live", action="store_true", help="answer each turn at once, from earlier turns alone"
     )
-    parser.add_argument("--threads", type=positive, metavar="N", help="default: one for each core")
     parser.add_argument(
         "--without",
         action="append",
@@ -46,6 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="for a FILE that is a recording: a Whisper model's folder or Hugging Face name "
         "(default: openai/whisper-small)",
     )
+    add_workers(parser)
     add_helpers(parser)
     add_reading(parser, labelled=False)
 
@@ -66,25 +67,35 @@ def _start_numba() -> None:
 def run(options: argparse.Namespace) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and its threads spin at first
     from illocute.models.recogniser import Recogniser
-    from illocute.pipeline.tagging import Tally, tag_files
+    from illocute.pipeline.jobs import wants_folder
+    from illocute.pipeline.resuming import Ledger
+    from illocute.pipeline.tagging import tag_files
+    from illocute.pipeline.tally import Tally
+    from illocute.pipeline.workers import Recipe, spread
 
     model = load(options.model, options)
     _start_numba()
-    tag = partial(
-        tag_files,
-        model,
-        tally=(tally := Tally()),
-        output_format=options.to,
-        threads=options.threads,
-        explain=options.explain,
-        live=options.live or (options.files == [STANDARD] and sys.stdin.isatty()),
-        without=options.without,
-        strict_audio=options.strict_audio,
-        recogniser=Recogniser(options.recogniser),
-    )
-    for_each_output(
-        tag, options, reading(options, model.scheme.language if options.split else None)
-    )
+    recipe, tally = Recipe.of(options.model, helpers(options)), Tally()
+    ledger = Ledger(options.output) if wants_folder(options.files, options.output) else None
+    with spread(model, recipe, options.scheduler, options.threads) as model:
+        tag = partial(
+            tag_files,
+            model,
+            tally=tally,
+            output_format=options.to,
+            threads=options.threads,
+            explain=options.explain,
+            live=options.live or (options.files == [STANDARD] and sys.stdin.isatty()),
+            without=options.without,
+            strict_audio=options.strict_audio,
+            recogniser=Recogniser(options.recogniser),
+            fingerprint=recipe,
+            ledger=ledger,
+        )
+        read = reading(options, model.scheme.language if options.split else None)
+        for_each_output(tag, options, read, model.thread_count(options.threads))
+    if ledger:
+        ledger.close()
     if tally.passed_on is not None and tally.texts:
         share = tally.passed_on / tally.texts
         print(f"Passed on {tally.passed_on:,} of {tally.texts:,} ({share:.1%}).", file=sys.stderr)

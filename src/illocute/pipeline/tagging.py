@@ -3,43 +3,26 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 
+from illocute import parallel
 from illocute.errors import IllocuteError
-from illocute.formats.base import ReadOptions
+from illocute.formats.base import ReadOptions, Writer
 from illocute.formats.batches import Batch, batches
 from illocute.formats.folders import files_in
 from illocute.formats.names import STANDARD, is_recording
-from illocute.formats.streams import open_output
 from illocute.models.base import Model
 from illocute.models.recogniser import Recogniser
 from illocute.pipeline import listening
 from illocute.pipeline.outputs import refuse_to_overwrite, relinked, writer_for
-from illocute.predictions import Predictions
+from illocute.pipeline.resuming import Ledger, drafted, key_for
+from illocute.pipeline.tally import Tally
 from illocute.progress import progress
 
-FAULTS_KEPT = 20
-
-
-@dataclass
-class Tally:
-    texts: int = 0
-    passed_on: int | None = None
-    """How many went to the second stage, if the model is a cascade."""
-    unheard: int = 0
-    """How many recordings were needed and could not be heard."""
-    faults: list[str] = field(default_factory=list)
-    """What was wrong with the first few of those."""
-
-    def add(self, predictions: Predictions) -> None:
-        self.texts += len(predictions)
-        if predictions.passed_on is not None:
-            self.passed_on = (self.passed_on or 0) + int(predictions.passed_on.sum())
-        self.unheard += len(faults := predictions.audio_errors)
-        self.faults += faults[: FAULTS_KEPT - len(self.faults)]
+Tagged = tuple[bytes | Callable[[], bytes], Tally]
+"""A block's output or, if that depends on the blocks before it, what renders it."""
 
 
 def tag_files(
@@ -56,62 +39,79 @@ def tag_files(
     strict_audio: bool = False,
     recogniser: Recogniser | None = None,
     tally: Tally | None = None,
+    fingerprint: object = None,
+    ledger: Ledger | None = None,
 ) -> Tally:
     """Tag the inputs, in order, into one output. `-` is standard input or output.
 
     An input that is itself a recording is transcribed first, unless the model reads no text.
+    Given a `fingerprint` that tells this model from all others, an interrupted run resumes.
     """
     options = replace(options or ReadOptions(), scheme=model.scheme)
     files, target = files_in(inputs, options.format), os.fspath(output)
     refuse_to_overwrite(files, target)
     spoken = {file for file in files if is_recording(file) and not options.format}
     writer = writer_for(files, target, options, output_format, explain)
-    recogniser = recogniser or Recogniser()
+    recogniser, tally = recogniser or Recogniser(), tally or Tally()
     without = [model.labels[at] if (at := model.scheme.find(x)) is not None else x for x in without]
+    workers, within = model.thread_count(threads), 1
+    if model.needs_audio:  # one block of recordings is work enough for all cores
+        workers, within = within, workers
 
     def batches_of(file: str) -> Iterable[Callable[[], Batch]]:
         if file in spoken:
             return [partial(listening.spoken, file, target, model, recogniser)]
         return batches(file, options, model.reads_details, *model.reach.given(live), model.listens)
 
-    blocks = chain.from_iterable(list(map(batches_of, files)))
-    workers, within, tally = model.thread_count(threads), 1, tally or Tally()
-    if model.needs_audio:  # one block of recordings is work enough for all cores
-        workers, within = within, workers
+    def tag(parse: Callable[[], Batch]) -> Tagged:
+        block, items, rows = parse()
+        predictions = model.tag_rows(items, rows, within, explain, live)
+        predictions = predictions.without(*without) if without else predictions
+        if strict_audio and predictions.audio_errors:
+            raise IllocuteError(predictions.audio_errors[0])
+        more = listening.columns(block, predictions, target) if model.listens else {}
+        more = more or (relinked(block, target) if block.links_audio else {})
+        render = partial(writer.render, block, predictions, more)
+        return render if writer.in_order else render(), Tally.of(predictions)
 
+    reading = replace(options, scheme=None, set_aside=None), options.set_aside is None
+    settings = reading, output_format, explain, live, without, strict_audio, recogniser.name
+    key = key_for(files, target, (fingerprint, settings)) if fingerprint else None
+    with parallel.limited(threads):
+        blocks = chain.from_iterable(list(map(batches_of, files)))
+        if key and ledger and (finished := ledger.find(key, target)):
+            deque(blocks if options.set_aside else (), 0)  # to set the same records aside again
+            tally.add(finished)
+            return tally
+        jobs = (partial(tag, parse) for parse in blocks)
+        own = _write(jobs, writer, target, key, workers)
+    if key and ledger:
+        ledger.add(key, target, own)
+    tally.add(own)
+    return tally
+
+
+def _write(
+    jobs: Iterable[Callable[[], Tagged]], writer: Writer, target: str, key: str | None, workers: int
+) -> Tally:
+    if type(writer).finish is not Writer.finish:  # it holds back what a draft would need
+        key = None
     with (
-        open_output(target) as write,
+        drafted(target, key) as draft,
         progress("tagging", "texts") as advance,
-        ThreadPoolExecutor(workers) as pool,
     ):
 
-        def work(parse: Callable[[], Batch], wait_for_earlier: Callable[[], None]) -> None:
-            try:
-                block, items, rows = parse()
-                predictions = model.tag_rows(items, rows, within, explain, live)
-                predictions = predictions.without(*without) if without else predictions
-                if strict_audio and predictions.audio_errors:
-                    raise IllocuteError(predictions.audio_errors[0])
-                more = listening.columns(block, predictions, target) if model.listens else {}
-                more = more or (relinked(block, target) if block.links_audio else {})
-                data = None if writer.in_order else writer.render(block, predictions, more)
-            finally:
-                wait_for_earlier()  # which raises the earliest error, if there is one
-            write(writer.render(block, predictions, more) if data is None else data)
-            advance(len(predictions))
-            tally.add(predictions)
+        def add(tagged: Tagged) -> None:
+            draft.add(_bytes(tagged), tagged[1])
+            advance(tagged[1].texts)
 
-        # Each task writes its own block, so an answer goes out even while we wait for more input.
-        running: deque[Future[None]] = deque()
-        try:
-            for parse in blocks:
-                running.append(
-                    pool.submit(work, parse, running[-1].result if running else lambda: None)
-                )
-                if len(running) > 2 * workers:
-                    running.popleft().result()
-        finally:
-            if running:
-                running[-1].result()
-        writer.finish(write)
-    return tally
+        jobs, begun = iter(jobs), not writer.in_order
+        for job in islice(jobs, draft.blocks):
+            begun = begun or bool(_bytes(job()))  # a table's columns are those of its first rows
+        parallel.each(jobs, add, workers)
+        writer.finish(draft.write)
+    return draft.tally
+
+
+def _bytes(tagged: Tagged) -> bytes:
+    return tagged[0]() if callable(tagged[0]) else tagged[0]

@@ -1,0 +1,179 @@
+"""Notes of how far tagging has come, so that the same command goes on after an interruption."""
+
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from illocute import __version__
+from illocute.errors import InputError
+from illocute.formats import streams
+from illocute.formats.names import STANDARD
+from illocute.formats.packing import Sink
+from illocute.pipeline.tally import Tally
+from illocute.storage import name_of
+
+NOTE_SECONDS = 1.0
+"""About the most work that an interruption can cost, beside the blocks under way."""
+LEDGER = ".illocute-finished"
+COPIED_AT_ONCE = 1 << 20
+
+
+def key_for(files: Sequence[str], target: str, settings: object) -> str | None:
+    """A name that changes if the output could. None if an input or the output is a stream."""
+    paths = [Path(file) for file in files]
+    if STANDARD in files or not all(map(Path.is_file, paths)) or not streams.is_replaceable(target):
+        return None
+    inputs = [(str(path.resolve()), _stamp(path)) for path in paths]
+    places = ascii((list(files), inputs, Path(target).resolve()))
+    return name_of(__version__, streams.CHUNK_BYTES, ascii(settings), places)
+
+
+def _stamp(path: Path) -> tuple[int, int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+class Note(msgspec.Struct):
+    key: str
+    stage: str
+    """The name of the folder, beside the output, that holds the draft."""
+    blocks: int
+    size: int
+    checksum: int
+    """Of the draft's first `size` bytes, which a crash may have kept from reaching the disk."""
+    held: bytes
+    """What follows those, and was still to be compressed."""
+    tally: Tally
+
+
+class Draft:
+    """An output that is written a block at a time."""
+
+    def __init__(self, write: Callable[[bytes], object]) -> None:
+        self.write, self.blocks, self.tally = write, 0, Tally()
+
+    def add(self, data: bytes, tally: Tally) -> None:
+        self.write(data)
+        self.blocks += 1
+        self.tally.add(tally)
+
+
+class NotedDraft(Draft):
+    """It begins as a copy of what an interrupted run left, if that run had the same key."""
+
+    def __init__(self, sink: Sink, target: str, key: str) -> None:
+        super().__init__(sink.write)
+        self._sink, self._target, self._key, self._stage = sink, target, key, sink.path.parent
+        self._owner = self._stage.stat().st_uid
+        name = name_of(ascii(Path(target).resolve().name), self._owner)
+        self._path = self._stage.with_name(f".illocute-{name}.resume")
+        self._earlier, self._noted_at, self.is_noted = self._read(), time.monotonic(), False
+
+    def _read(self) -> Note | None:
+        """Only our own note counts: in a shared folder, anybody could leave one."""
+        with suppress(OSError, ValueError, msgspec.DecodeError):
+            note = msgspec.msgpack.decode(self._path.read_bytes(), type=Note)
+            beside = self._stage.with_name(note.stage).name.startswith(".illocute-")
+            if beside and self._path.lstat().st_uid == self._owner:
+                return note
+        return None
+
+    def take_over(self) -> None:
+        if (note := self._earlier) is None:
+            return
+        if note.key != self._key:
+            _tell(f"Starting {self._target} anew: the input, the model or an option has changed.")
+        elif not self._copied(note):
+            self._sink.empty()
+            _tell(f"Starting {self._target} anew: its draft is missing or damaged.")
+        else:
+            self.write(note.held)
+            self.blocks, self.tally = note.blocks, note.tally
+            self._note()
+            _tell(f"Resuming {self._target} after {note.tally.texts:,} texts.")
+
+    def _copied(self, note: Note) -> bool:
+        """The run that left the draft may be alive yet, so we never write to that file."""
+        sink, old = self._sink, self._stage.with_name(note.stage) / self._sink.path.name
+        with suppress(FileNotFoundError), old.open("rb") as file:
+            while data := file.read(min(COPIED_AT_ONCE, note.size - sink.size)):
+                sink.store(data)
+        return (sink.size, sink.checksum) == (note.size, note.checksum)
+
+    def add(self, data: bytes, tally: Tally) -> None:
+        super().add(data, tally)
+        if time.monotonic() - self._noted_at >= NOTE_SECONDS:
+            self._note()
+
+    def _note(self) -> None:
+        sink, new = self._sink, self._stage / self._path.name
+        written = (self.blocks, sink.size, sink.checksum, sink.held(), self.tally)
+        new.touch(0o600)
+        new.write_bytes(msgspec.msgpack.encode(Note(self._key, self._stage.name, *written)))
+        new.replace(self._path)
+        self._noted_at, self.is_noted = time.monotonic(), True
+        self._drop_earlier()
+
+    def _drop_earlier(self) -> None:
+        if self._earlier:
+            shutil.rmtree(self._stage.with_name(self._earlier.stage), ignore_errors=True)
+            self._earlier = None
+
+    def forget(self) -> None:
+        self._path.unlink(missing_ok=True)
+        self._drop_earlier()
+
+
+@contextmanager
+def drafted(target: str, key: str | None) -> Iterator[Draft]:
+    """With a key, the draft outlives any error but one in the input, which has to change."""
+    if key is None:
+        with streams.open_output(target) as write:
+            yield Draft(write)
+        return
+    draft: NotedDraft | None = None
+
+    def keep(error: BaseException) -> bool:
+        if draft and draft.is_noted and isinstance(error, InputError):
+            draft.forget()
+            return False
+        return bool(draft and draft.is_noted)
+
+    with streams.open_file(target, keep) as sink:
+        draft = NotedDraft(sink, target, key)
+        draft.take_over()
+        yield draft
+    draft.forget()
+
+
+class Ledger:
+    """The finished files of an output folder. It is there only until they all are."""
+
+    def __init__(self, folder: str) -> None:
+        self._path, self._finished = Path(folder, LEDGER), dict[str, Tally]()
+        for line in self._path.read_bytes().splitlines() if self._path.is_file() else ():
+            with suppress(msgspec.DecodeError):  # a line that was cut short
+                self._finished.update([msgspec.json.decode(line, type=tuple[str, Tally])])
+        if self._finished:
+            _tell(f"Resuming {folder}: its finished files stay, unless something has changed.")
+
+    def find(self, key: str, target: str) -> Tally | None:
+        path = Path(target)
+        return self._finished.get(name_of(key, _stamp(path))) if path.is_file() else None
+
+    def add(self, key: str, target: str, tally: Tally) -> None:
+        entry = msgspec.json.encode((name_of(key, _stamp(Path(target))), tally))
+        with self._path.open("ab") as file:
+            file.write(b"\n" + entry)
+
+    def close(self) -> None:
+        self._path.unlink(missing_ok=True)
+
+
+def _tell(message: str) -> None:
+    print(message, file=sys.stderr)

@@ -1,0 +1,173 @@
+"""A model whose batches are labelled in other processes, on this machine or elsewhere."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from illocute import __version__, parallel
+from illocute.errors import IllocuteError
+from illocute.models import loader
+from illocute.models.base import Helpers, Model
+from illocute.predictions import Predictions
+from illocute.utterances import Utterances
+
+PARSED_HERE = 1000
+"""So few texts are parsed sooner than new processes could load the parser."""
+
+Answer = Predictions | IllocuteError
+Send = Callable[[Callable[[], Answer]], Answer]
+_loading, _turn = threading.Lock(), threading.Lock()
+
+
+class Recipe(NamedTuple):
+    """How another process gets the same model."""
+
+    name: str
+    helpers: Helpers
+    checksums: tuple[str, ...]
+    version: str
+
+    @classmethod
+    def of(cls, model: str, helpers: Helpers) -> "Recipe":
+        parser, sentiment = (name and _from_anywhere(name) for name in helpers)
+        checksums = tuple(loader.fingerprint(model))
+        return cls(_from_anywhere(model), Helpers(parser, sentiment), checksums, __version__)
+
+
+def _from_anywhere(name: str) -> str:
+    path = Path(name).expanduser()
+    return str(path.resolve()) if name not in loader.bundled() and path.exists() else name
+
+
+@lru_cache(2)
+def _model_for(recipe: Recipe) -> Model:
+    if recipe.version != __version__:
+        raise IllocuteError(f"a worker has illocute {__version__}, and not {recipe.version}")
+    try:
+        if tuple(loader.fingerprint(recipe.name)) == recipe.checksums:
+            return loader.load(recipe.name, recipe.helpers)
+    except IllocuteError as error:
+        raise IllocuteError(f"a worker cannot load the model: {error}") from error
+    raise IllocuteError(f"{recipe.name}: a worker has another model under this name")
+
+
+def _folders(batch: Utterances) -> dict[str, str | None]:
+    """The folders of the batch's recordings, and where each really is, if anywhere."""
+    sources = (batch.detail(row).audio for row in batch.recorded)
+    named = {Path(source).parent for source in sources if isinstance(source, str)}
+    return {str(f): os.path.realpath(f) if os.path.isdir(f) else None for f in named}  # noqa: PTH112
+
+
+def _answer(
+    recipe: Recipe, batch: Utterances, explain: bool, folders: dict[str, str | None]
+) -> Answer:
+    """Our errors are returned, so that no worker's log gets the texts with a traceback."""
+    try:
+        with _loading:
+            model = _model_for(recipe)
+        for folder, _ in folders.items() - _folders(batch).items() if folders else ():
+            raise IllocuteError(
+                f"{folder}: a worker does not see the same recordings there; start the workers "
+                "in this folder, on a file system that they share with this machine"
+            )
+        with nullcontext() if model.threaded else _turn:
+            return model.predict(batch, explain)
+    except IllocuteError as error:
+        return error
+
+
+class Remote(Model):
+    """Stands in for a model. Each thread that asks it waits for one worker's answer."""
+
+    def __init__(self, model: Model, recipe: Recipe, send: Send, at_once: int) -> None:
+        super().__init__(model.scheme, model.normalisation)
+        for name in ("kind", "reads_details", "listens", "needs_audio", "reads_text", "reach"):
+            setattr(self, name, getattr(model, name))
+        self._model, self._recipe, self._send, self._at_once = model, recipe, send, at_once
+
+    def thread_count(self, wanted: int | None) -> int:
+        return super().thread_count(wanted or self._at_once)
+
+    def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
+        folders = _folders(batch) if self.listens else {}
+        answer = self._send(partial(_answer, self._recipe, batch, explain, folders))
+        if isinstance(answer, IllocuteError):
+            raise answer
+        return answer
+
+    def write(self, path: Path) -> None:
+        self._model.write(path)
+
+    @classmethod
+    def read(cls, *_: object) -> NoReturn:
+        raise TypeError("a stand-in is saved as the model that it stands for")
+
+
+class _Parsing(Remote):
+    """Rules that send away only raw text. A parser holds the interpreter lock as it works."""
+
+    _unparsed = 0
+
+    def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
+        unparsed = sum(not said.tokens for said in batch.details)
+        self._unparsed += unparsed
+        if unparsed and self._unparsed > PARSED_HERE:
+            return super().predict(batch, explain)
+        return self._model.predict(batch, explain)
+
+
+@contextmanager
+def spread(
+    model: Model, recipe: Recipe, scheduler: str | None, threads: int | None
+) -> Iterator[Model]:
+    """The model on a cluster, or else in the form in which it uses all the cores here."""
+    if scheduler:
+        from illocute.pipeline.cluster import connected
+
+        with connected(scheduler) as (send, at_once):
+            yield Remote(model, recipe, send, at_once)
+    elif model.kind == "rules" and (count := threads or parallel.cores()) > 1:
+        with _processes(count) as send:
+            yield _Parsing(model, recipe, send, count)
+    else:
+        yield model
+
+
+@contextmanager
+def _processes(count: int) -> Iterator[Send]:
+    """None starts before it has a job."""
+    import multiprocessing
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    def send(job: Callable[[], Answer]) -> Answer:
+        try:
+            return pool.submit(job).result()
+        except BrokenProcessPool:
+            return IllocuteError("a worker process died; if for want of memory, lower --threads")
+
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_process)
+    try:
+        yield send
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_process() -> None:
+    """It has one core, shows no progress, and ends quietly with its parent."""
+    import multiprocessing
+
+    from illocute.progress import progress
+
+    def follow_parent() -> None:
+        with progress("", ""):  # the outer job does the telling, and this one tells nothing
+            multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    os.environ.update(OMP_NUM_THREADS="1")
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=follow_parent, daemon=True).start()
