@@ -7,13 +7,13 @@ import shutil
 import signal
 import socket
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import dask
 import distributed
 import pytest
-from voices import hum, write
+from voices import hummed
 
 import illocute
 from illocute.formats import streams
@@ -68,23 +68,39 @@ def test_a_killed_worker_changes_nothing(run, cluster, there, monkeypatch):
     talk("b.jsonl", 100)
     command = ("tag", "a.jsonl", "b.jsonl", "-m", "en", "-o")
     assert run(*command, "one.jsonl.bz2", "--threads", 1).status == 0
-    victim, add, killed = cluster.workers[0], resuming.Draft.add, []
+    pids, grave = {nanny.pid for nanny in cluster.workers.values()}, Path("grave").resolve()
 
-    def killing(self, *block):
-        """The worker stops first, so that it is sure to die with jobs in hand."""
-        add(self, *block)
-        if self.blocks == 5:
-            os.kill(victim.pid, signal.SIGSTOP)
-            held = cluster.scheduler.workers[victim.worker_address]
-            killed.append((victim.pid, len(held.processing)))
-            os.kill(victim.pid, signal.SIGKILL)
+    def fatal(recipe, batch, *more):
+        """Runs on the workers. The first to get line 1,500 is killed with that job in hand."""
+        if any(said.line == 1500 for said in batch.details):
+            with suppress(FileExistsError), grave.open("x") as file:
+                print(os.getpid(), file=file, flush=True)
+                os.kill(os.getpid(), signal.SIGKILL)
+        return workers._answer(recipe, batch, *more)
 
-    monkeypatch.setattr(resuming.Draft, "add", killing)
-    monkeypatch.setattr(type(illocute.load("en")), "predict", None)  # nothing is tagged here
+    monkeypatch.setattr(workers, "_answer", fatal)
     assert run(*command, "all.jsonl.bz2", *there).status == 0
-    ((pid, jobs),) = killed
-    assert victim.pid != pid and jobs
+    assert int(grave.read_text()) in pids - {nanny.pid for nanny in cluster.workers.values()}
     assert Path("all.jsonl.bz2").read_bytes() == Path("one.jsonl.bz2").read_bytes()
+
+
+def test_a_run_that_loses_its_scheduler_resumes_here(run, monkeypatch, tmp_path_factory):
+    talk("a.jsonl", 3000)
+    command, add = ("tag", "a.jsonl", "-m", "en", "-o", "out.jsonl"), resuming.Draft.add
+    monkeypatch.setattr(resuming, "NOTE_SECONDS", 0)
+    with local_cluster(tmp_path_factory.mktemp("dask"), 1) as doomed, monkeypatch.context() as patch:
+
+        def closing(self, *block):
+            add(self, *block)
+            if self.blocks == 5:
+                doomed.close()
+
+        patch.setattr(resuming.Draft, "add", closing)
+        with dask.config.set({"distributed.comm.timeouts.connect": "4s"}):
+            lost = run(*command, "--scheduler", doomed.scheduler_address, "--threads", 2)
+    assert lost.status == 1 and lost.err.endswith("the scheduler was lost\n")
+    assert "Resuming" in run(*command).err
+    assert Path("out.jsonl").read_text() == run(*command[:-2]).out
 
 
 def test_a_folder_with_a_model_of_one_s_own(run, there):
@@ -100,7 +116,7 @@ def test_a_folder_with_a_model_of_one_s_own(run, there):
 
 
 def test_recordings_are_heard_or_the_run_is_refused(run, refused, there):
-    write("a.wav", hum("high_rise"))
+    hummed("a.wav", "high_rise")
     Path("in.jsonl").write_text('{"audio": "a.wav"}\n{"audio": "none.wav"}\n')
     command = ("tag", Path("in.jsonl").resolve(), "-m", "contour")
     assert run(*command, *there)[:2] == run(*command)[:2]
@@ -158,4 +174,4 @@ def test_rules_parse_raw_text_in_processes(run, monkeypatch):
     alone = run(*command, 1)
     monkeypatch.setattr(workers, "PARSED_HERE", 0)
     monkeypatch.setattr("illocute.models.parser.Parser.parse", None)
-    assert run(*command, 2).out == alone.out and alone.out.count('"question"') > 90
+    assert run(*command, 2).out == alone.out and alone.out.count("FIN_VERB") >= 200

@@ -119,7 +119,7 @@ def test_an_output_that_is_built_at_the_end_is_still_whole(run, interrupt):
     command = ("tag", "in.txt", "-m", "sv", "-o", "out.parquet")
     interrupt(*command)
     assert not hidden() and run(*command).status == 0
-    assert len(run("convert", "out.parquet").out.splitlines()) == len(LINES)
+    assert len(run("convert", "out.parquet", "--to", "jsonl").out.splitlines()) == len(LINES)
 
 
 def test_bad_input_leaves_no_draft(refused):

@@ -39,7 +39,7 @@ def unpacked(raw: BinaryIO, path: str | None) -> Iterator[Callable[[int], bytes]
 def _packed(data: bytes, compression: str) -> bytes:
     member = io.BytesIO()
     with xopen(member, "wb", threads=0, format=cast(Any, compression)) as file:
-        file.write(data)
+        cast(io.BufferedWriter, file).raw.write(data)  # past the buffer, so that b"" gets a frame
     return member.getvalue()
 
 
