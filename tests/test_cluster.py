@@ -88,7 +88,10 @@ def test_a_run_that_loses_its_scheduler_resumes_here(run, monkeypatch, tmp_path_
     talk("a.jsonl", 3000)
     command, add = ("tag", "a.jsonl", "-m", "en", "-o", "out.jsonl"), resuming.Draft.add
     monkeypatch.setattr(resuming, "NOTE_SECONDS", 0)
-    with local_cluster(tmp_path_factory.mktemp("dask"), 1) as doomed, monkeypatch.context() as patch:
+    with (
+        local_cluster(tmp_path_factory.mktemp("dask"), 1) as doomed,
+        monkeypatch.context() as patch,
+    ):
 
         def closing(self, *block):
             add(self, *block)
@@ -167,7 +170,9 @@ def test_the_extra_is_named(refused, there, monkeypatch):
 def test_rules_parse_raw_text_in_processes(run, monkeypatch):
     pytest.importorskip("sv_core_news_md")
     rules = [{"speech_act": "question", "blocks": ["FIN_VERB", "SUBJECT"]}]
-    Path("r.json").write_text(json.dumps({"language": "sv", "default": "assertion", "rules": rules}))
+    Path("r.json").write_text(
+        json.dumps({"language": "sv", "default": "assertion", "rules": rules})
+    )
     said = ("Har du {} bilar", "Jag har {} bilar")
     Path("in.txt").write_text("".join(s.format(n) + "\n" for n in range(100) for s in said))
     command = ("tag", "in.txt", "-m", "r.json", "--explain", "--threads")

@@ -12,7 +12,9 @@ from illocute.formats.spans import Spans
 from illocute.formats.streams import Chunk
 from illocute.models import base
 
-CHARACTERS = st.one_of(st.characters(codec="utf-8"), st.sampled_from("åä ?가\u0308\u1100\u1161😀\0"))
+CHARACTERS = st.one_of(
+    st.characters(codec="utf-8"), st.sampled_from("åä ?가\u0308\u1100\u1161😀\0")
+)
 TOKEN = "\tHej" + "\t_" * 8
 COMMENTS = [
     "# text = Vad kostar bilen?",
@@ -63,6 +65,16 @@ def test_spliced_labels_are_those_written_sentence_by_sentence(sv, sentences, un
     predictions, writer = sv.tag(block.texts), ConlluWriter()
     slow = writer.render(block, predictions, {"nothing": [None] * len(predictions)})
     assert writer.render(block, predictions) == slow
+
+
+def test_a_field_is_its_first_comment_in_any_case():
+    comments = [
+        "# id = a\n# sent_id = b\n#SPEAKER=Åsa\r\n# speaker = Bo",
+        "# ÅR = 1\n# sent_id = c",
+    ]
+    block = block_of("".join(f"{lines}\n1{TOKEN}\n\n" for lines in comments))
+    lines, columns = block.columns(("id", "speaker", "år"))
+    assert (lines, *map(list, columns)) == ([1, 7], ["a", "c"], ["Åsa", ""], ["", "1"])
 
 
 @pytest.mark.parametrize(

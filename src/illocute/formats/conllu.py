@@ -28,7 +28,14 @@ from illocute.formats.base import (
     one_line,
     score_texts,
 )
-from illocute.formats.conllu_layout import SOUND, TANGLED, laid_out, spliced
+from illocute.formats.conllu_layout import (
+    SOUND,
+    TANGLED,
+    comment_values,
+    laid_out,
+    mentions_newdoc,
+    spliced,
+)
 from illocute.formats.encoded import Encoded, EncodedBlock
 from illocute.formats.spans import Spans
 from illocute.formats.streams import Chunk, Source
@@ -63,12 +70,13 @@ class ConlluBlock(EncodedBlock):
         """`document` is the line of the last `# newdoc` before the chunk, or 0."""
         self.file, self._line, self._document = chunk.file, chunk.line, document
         content, self.data = chunk.text(), chunk.data
-        self.layout, fault = laid_out(chunk.data)
+        self._content = Spans.of_lines(chunk.data)
+        self.layout, fault = laid_out(self._content)
         if fault != SOUND:
             raise chunk.error(fault, _fault(content.split("\n", fault + 1)[fault]))
-        written = self.layout.text_starts, self.layout.text_ends
-        self._written = Encoded(Spans(np.frombuffer(chunk.data, np.uint8), *written))
-        self.encoded = self._written if np.less(*written).all() else None
+        written = comment_values(self._content, self.layout, [TEXT], False)
+        self._written = Encoded(written)
+        self.encoded = self._written if (written.starts < written.ends).all() else None
 
     @cached_property
     def texts(self) -> list[str]:  # type: ignore[override]
@@ -78,7 +86,7 @@ class ConlluBlock(EncodedBlock):
         return [text or _spell_out(tokens) for text, tokens in both]
 
     def _between(self, starts: np.ndarray, ends: np.ndarray) -> list[str]:
-        return Encoded(Spans(self._written.spans.data, starts, ends)).texts
+        return Encoded(Spans(self._content.data, starts, ends)).texts
 
     @cached_property
     def _tokens(self) -> list[str]:
@@ -108,21 +116,21 @@ class ConlluBlock(EncodedBlock):
     def _column(self, name: str) -> Iterable[str]:
         if name == TOKENS:
             return self._tokens
-        comment = _comment(f"{SENTENCE_ID}|id" if name == "id" else f"(?i:{re.escape(name)})")
-        values: Iterable[str] = repeat("")
-        if name == "id" or comment.search(self._comments):
-            values = map(partial(_value, comment), self._each_comments)
-        if name == DIALOGUE and (self._document or _NEW_DOCUMENT.search(self._comments)):
+        found = self._values(name)
+        values: Iterable[str] = Encoded(found) if found.ends.any() else repeat("")
+        if name == DIALOGUE and (self._document or mentions_newdoc(self._content.data)):
             return map(_first_named, values, self._documents())
         return values
 
-    @cached_property
-    def _comments(self) -> str:
-        return "\n" + "".join(self._each_comments)
+    def _values(self, name: str) -> Spans:
+        if name == "id":
+            return comment_values(self._content, self.layout, [SENTENCE_ID, name], False)
+        names = [name] if name.isascii() else {name, name.lower(), name.title(), name.upper()}
+        return comment_values(self._content, self.layout, names, True)
 
     @cached_property
     def has_audio(self) -> bool:
-        return bool(_comment(f"(?i:{AUDIO})").search(self._comments))
+        return bool(self._values(AUDIO).ends.any())
 
     def _documents(self) -> Iterator[str]:
         """For each sentence, the line that began its document."""
@@ -144,11 +152,6 @@ class ConlluBlock(EncodedBlock):
             if sentence.tokens:
                 record[TOKENS] = sentence.tokens.replace("\r\n", "\n")
             yield line, record
-
-
-def _value(comment: re.Pattern[str], comments: str) -> str:
-    found = comment.search("\n" + comments)
-    return found[1].removesuffix("\r") if found else ""
 
 
 def _first_named(one: str, other: str) -> str:
@@ -188,7 +191,7 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
     document = 0
     for chunk in source.chunks(after_last_blank_line):
         yield partial(ConlluBlock, chunk, document)
-        if b"newdoc" in chunk.data:
+        if mentions_newdoc(np.frombuffer(chunk.data, np.uint8)):
             data = b"\n" + chunk.data
             at = max(data.rfind(b"\n# newdoc"), data.rfind(b"\n#newdoc"))
             document = chunk.line + data.count(b"\n", 0, at) if at >= 0 else document

@@ -1,17 +1,18 @@
 """Where the parts of each CoNLL-U sentence lie in the bytes, and labels spliced in between them."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
 
-from illocute.formats.base import GOLD, LABEL, SCORE, TEXT, one_line, score_steps, written_scores
+from illocute.formats.base import GOLD, LABEL, SCORE, one_line, score_steps, written_scores
 from illocute.formats.spans import Spans, interleave
 from illocute.predictions import NO_LABEL, Predictions
 
 SOUND, UNLABELLED, TANGLED = -1, 0, -1
-_TEXT, _LABEL = (np.frombuffer(name.encode(), np.uint8) for name in (TEXT, LABEL))
+_LABEL, _NEWDOC = (np.frombuffer(name.encode(), np.uint8) for name in (LABEL, "newdoc"))
 _TAB, _CR, _SPACE, _HASH, _EQUALS, _DASH, _DOT, _ZERO, _NINE = b"\t\r #=-.09"
 _ENDS = (b"\n", b"\r\n")
 
@@ -23,9 +24,6 @@ class Layout(NamedTuple):
     tokens: np.ndarray
     gaps: np.ndarray
     ends: np.ndarray
-    text_starts: np.ndarray
-    text_ends: np.ndarray
-    """Equal to the start, where there is no text comment or an empty one."""
     labels: np.ndarray
     """Where the name of its label comment ends; TANGLED if the name occurs in any other way."""
     lines: np.ndarray
@@ -34,12 +32,20 @@ class Layout(NamedTuple):
     """1 if its first line ends in CRLF."""
 
 
-def laid_out(data: bytes) -> tuple[Layout, int]:
+def laid_out(lines: Spans) -> tuple[Layout, int]:
     """The layout, and how many lines come before the first faulty one, or SOUND."""
-    lines = Spans.of_lines(data)
     table = np.zeros((len(Layout._fields), len(lines.ends) // 2 + 1), np.int64)
     count, fault = _survey(*lines, table)
     return Layout(*table[:, :count]), fault
+
+
+def comment_values(lines: Spans, layout: Layout, names: Iterable[str], any_case: bool) -> Spans:
+    """Of each sentence's first comment with one of these names. With none, the span is 0 to 0."""
+    starts, ends = np.zeros((2, len(layout.lines)), np.int64)
+    for name in names:
+        word = np.frombuffer(name.encode(errors="surrogateescape"), np.uint8)
+        _find_values(*lines, layout.lines, word, any_case, starts, ends)
+    return Spans(lines.data, starts, ends)
 
 
 def spliced(data: bytes, layout: Layout, predictions: Predictions) -> bytes:
@@ -89,17 +95,25 @@ def _past_digits(line: np.ndarray, at: int) -> int:
 
 
 @njit(inline="always")
-def _has(line: np.ndarray, at: int, word: np.ndarray) -> bool:
+def _lower(byte: int) -> int:
+    return byte | 0x20 if 0x41 <= byte <= 0x5A else byte | 0
+
+
+@njit(inline="always")
+def _has(line: np.ndarray, at: int, word: np.ndarray, any_case: bool) -> bool:
     same = 0
-    while same < len(word) and at + same < len(line) and line[at + same] == word[same]:
+    while same < len(word) and at + same < len(line):
+        one, other = line[at + same], word[same]
+        if one != other and not (any_case and _lower(one) == _lower(other)):
+            break
         same += 1
     return same == len(word)
 
 
 @njit(inline="always")
-def _value_at(line: np.ndarray, at: int, name: np.ndarray) -> int:
+def _value_at(line: np.ndarray, at: int, name: np.ndarray, any_case: bool) -> int:
     """Where the value starts if this name and an equals sign stand here, or else 0."""
-    if not _has(line, at, name):
+    if not _has(line, at, name, any_case):
         return 0
     at = _past_blanks(line, at + len(name))
     if at == len(line) or line[at] != _EQUALS:
@@ -113,9 +127,9 @@ def _is_token(line: np.ndarray) -> bool:
     if 0 < at < len(line) and (line[at] == _DASH or line[at] == _DOT):
         past = _past_digits(line, at + 1)
         at = past if past > at + 1 else at
-    tabs = 0
+    tabs = np.int32(0)  # a narrow count takes more bytes at a time
     for i in range(len(line)):
-        tabs += line[i] == _TAB
+        tabs = np.int32(tabs + (line[i] == _TAB))
     return at > 0 and tabs == 9 and line[at] == _TAB
 
 
@@ -136,17 +150,13 @@ def _survey(
     while at < len(ends) and _is_blank(data[starts[at] : ends[at]]):
         at += 1
     while at < len(ends):
-        first, text_start, text_end, label = at, 0, 0, UNLABELLED
+        first, label = at, UNLABELLED
         while at < len(ends) and data[starts[at]] == _HASH:
             line = data[starts[at] : ends[at]]
-            name = _past_blanks(line, 1)
-            value = _value_at(line, name, _TEXT)
-            if value and not text_start:
-                text_start, text_end = starts[at] + value, ends[at] - (line[-1] == _CR)
             for i in range(len(line) - len(_LABEL) + 1):
-                if line[i + 6] == _LABEL[6] and _has(line, i, _LABEL):  # the rare underscore first
-                    plain = label == UNLABELLED and i == name and _value_at(line, i, _LABEL) > 0
-                    label = starts[at] + i + len(_LABEL) if plain else TANGLED
+                if line[i] == _LABEL[0] and _has(line, i, _LABEL, False):
+                    named = i == _past_blanks(line, 1) and _value_at(line, i, _LABEL, False) > 0
+                    label = starts[at] + i + len(_LABEL) if named and not label else TANGLED
             at += 1
         tokens = at
         while at < len(ends) and _is_token(data[starts[at] : ends[at]]):
@@ -159,7 +169,43 @@ def _survey(
         for field, line_number in enumerate((first, tokens, gap, at)):
             table[field, count] = starts[line_number] if line_number < len(ends) else len(data)
         crlf = np.int64(data[ends[first] - 1] == _CR)
-        for field, number in enumerate((text_start, text_end, label, first, crlf), 4):
+        for field, number in enumerate((label, first, crlf), 4):
             table[field, count] = number
         count += 1
     return count, SOUND
+
+
+@njit(cache=True, nogil=True)
+def _find_values(
+    data: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    first_lines: np.ndarray,
+    name: np.ndarray,
+    any_case: bool,
+    value_starts: np.ndarray,
+    value_ends: np.ndarray,
+) -> None:
+    """Set each sentence's span, unless it has one on an earlier line."""
+    for row, at in enumerate(first_lines):
+        while (
+            at < len(ends) and data[starts[at]] == _HASH and not 0 < value_starts[row] < starts[at]
+        ):
+            start, end = _past_blanks(data, starts[at] + 1), ends[at]
+            if data[start] | 0x20 == name[0] | 0x20:  # which spares most lines the rest
+                value = _value_at(data[start:end], 0, name, any_case)
+                if value:
+                    value_starts[row], value_ends[row] = start + value, end - (data[end - 1] == _CR)
+            at += 1
+
+
+@njit(cache=True, nogil=True)
+def mentions_newdoc(data: np.ndarray) -> bool:
+    """With no early exit, this takes many bytes at a time, and a tenth as long as `in`."""
+    found = False
+    for at in range(len(data) - len(_NEWDOC) + 1):
+        here = True
+        for i in range(len(_NEWDOC)):
+            here &= data[uint64(at + i)] == _NEWDOC[i]
+        found |= here
+    return found
