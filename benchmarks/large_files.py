@@ -2,6 +2,7 @@
 
 import argparse
 import bz2
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -71,11 +72,13 @@ def memory(data: Path, folder: Path, rounds: int) -> None:
     ):
         for count in (PAPER, 10 * PAPER):
             source = repeated(folder / name, unit, count // part)
+            before = sum(os.times()[2:4])
             seconds, megabytes = timed("tag", source, "-m", "sv", "-o", folder / target)
-            rows.append((f"{name} to {target}", count, f"{seconds:.1f}", round(megabytes)))
+            times = f"{seconds:.1f}", f"{sum(os.times()[2:4]) - before:.1f}"
+            rows.append((f"{name} to {target}", count, *times, round(megabytes)))
             source.unlink()
             (folder / target).unlink()
-    print(table(["illocute tag", "sentences", "seconds", "peak MB"], rows), end="\n\n")
+    print(table(["illocute tag", "sentences", "seconds", "CPU seconds", "peak MB"], rows), end="\n\n")
 
 
 def main() -> None:
