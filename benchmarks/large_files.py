@@ -5,17 +5,18 @@ import bz2
 import os
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from rules_speed import read_only
-from timing import best_rates, distinct_sentences, timed
+from timing import Job, best_rates, distinct_sentences, timed
 
 import illocute
 from illocute.evaluation.report import table
 from illocute.formats.examples import read_texts
 from illocute.pipeline.tagging import tag_files
 
-PAPER = 3_200_000
+PAPER, POOL = 3_200_000, "swedish/pool.txt.bz2"
 
 
 def repeated(path: Path, content: bytes, copies: int) -> Path:
@@ -30,10 +31,45 @@ def parsed(data: Path) -> tuple[bytes, int]:
     return content, content.count(b"# sent_id")
 
 
-def compared(title: str, rates: dict[str, float]) -> None:
-    peer = next(iter(rates.values()))
-    rows = [(name, round(rate), f"{rate / peer:.2f}") for name, rate in rates.items()]
-    print(table([title, "sentences a second", "times the first"], rows), end="\n\n")
+def cpu_seconds() -> float:
+    """Of this process and its children, which leaves out a busy machine's other work."""
+    return sum(os.times()[:4])
+
+
+def compared(title: str, jobs: dict[str, Job], rounds: int) -> None:
+    by_cpu = dict.fromkeys(jobs, 0.0)
+
+    def counted(name: str) -> None:
+        (job, count), before = jobs[name], cpu_seconds()
+        job()
+        by_cpu[name] = max(by_cpu[name], count / (cpu_seconds() - before))
+
+    by_clock = best_rates(
+        {n: (partial(counted, n), count) for n, (_, count) in jobs.items()}, rounds
+    )
+    peer = next(iter(jobs))
+    rows = [
+        (
+            name,
+            *(x for r in (by_clock, by_cpu) for x in (round(r[name]), f"{r[name] / r[peer]:.2f}")),
+        )
+        for name in jobs
+    ]
+    print(
+        table([title, "a second", "ratio", "a CPU second", "ratio"], rows), end="\n\n", flush=True
+    )
+
+
+def lines(data: Path, folder: Path, rounds: int) -> None:
+    texts, model = distinct_sentences(read_texts([data / POOL]), 250_000), illocute.load("sv")
+    source = repeated(folder / "in.txt", "".join(f"{text}\n" for text in texts).encode(), 4)
+    out, total = folder / "out.jsonl", 4 * len(texts)
+    jobs = {
+        "model.tag": (lambda: model.tag(texts).labels, len(texts)),
+        "tag_files": (lambda: tag_files(model, [source], out), total),
+        "illocute tag, with start-up": (lambda: timed("tag", source, "-m", "sv", "-o", out), total),
+    }
+    compared(f"{total:,} lines", jobs, rounds)
 
 
 def conllu(data: Path, folder: Path, rounds: int) -> None:
@@ -46,7 +82,7 @@ def conllu(data: Path, folder: Path, rounds: int) -> None:
         "tag_files, all cores": (lambda: tag_files(model, [large], out), total),
         "illocute tag, with start-up": (lambda: timed("tag", large, "-m", "sv", "-o", out), total),
     }
-    compared(f"{total:,} of CoNLL-U", best_rates(jobs, rounds))
+    compared(f"{total:,} of CoNLL-U", jobs, rounds)
 
 
 def bzip2(data: Path, folder: Path, rounds: int) -> None:
@@ -58,13 +94,13 @@ def bzip2(data: Path, folder: Path, rounds: int) -> None:
         "bzcat into bzip2": (lambda: subprocess.run(pipe, check=True), total),
         "illocute tag, with start-up": (lambda: timed("tag", source, "-m", "sv", "-o", out), total),
     }
-    compared(f"{total:,} of CoNLL-U in bzip2", best_rates(jobs, rounds))
+    compared(f"{total:,} of CoNLL-U in bzip2", jobs, rounds)
 
 
 def memory(data: Path, folder: Path, rounds: int) -> None:
     """The model remembers no sentence, so copies cost it as much as new ones."""
     part, rows = PAPER // 16, []
-    texts = distinct_sentences(read_texts([data / "swedish/pool.txt.bz2"]), part)
+    texts = distinct_sentences(read_texts([data / POOL]), part)
     content = "".join(f"{text}\n" for text in texts).encode()
     for name, unit, target in (
         ("in.txt", content, "out.jsonl"),
@@ -72,17 +108,19 @@ def memory(data: Path, folder: Path, rounds: int) -> None:
     ):
         for count in (PAPER, 10 * PAPER):
             source = repeated(folder / name, unit, count // part)
-            before = sum(os.times()[2:4])
+            before = cpu_seconds()
             seconds, megabytes = timed("tag", source, "-m", "sv", "-o", folder / target)
-            times = f"{seconds:.1f}", f"{sum(os.times()[2:4]) - before:.1f}"
+            times = f"{seconds:.1f}", f"{cpu_seconds() - before:.1f}"
             rows.append((f"{name} to {target}", count, *times, round(megabytes)))
             source.unlink()
             (folder / target).unlink()
-    print(table(["illocute tag", "sentences", "seconds", "CPU seconds", "peak MB"], rows), end="\n\n")
+    print(
+        table(["illocute tag", "sentences", "seconds", "CPU seconds", "peak MB"], rows), end="\n\n"
+    )
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (conllu, bzip2, memory)}
+    parts = {part.__name__: part for part in (lines, conllu, bzip2, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that 'illocute data all' fills")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
