@@ -14,6 +14,7 @@ with needs_extra("cluster", "--scheduler"):
 
 FEWEST_AT_ONCE, MOST_AT_ONCE = 32, 256
 """Jobs under way. Too many cost memory here; too few leave out the workers that join later."""
+PATIENCE_SECONDS = 10
 
 
 @contextmanager
@@ -26,7 +27,7 @@ def connected(address: str) -> Iterator[tuple[Callable[[Callable[[], Any]], Any]
 
     def send(job: Callable[[], Any]) -> Any:
         try:
-            return client.submit(_run, job, key=f"illocute-{uuid4().hex}").result()
+            return _awaited(client.submit(_run, job, key=f"illocute-{uuid4().hex}"))
         except distributed.KilledWorker:
             cause = "one block of texts has killed several workers, perhaps for want of memory"
         except CancelledError:
@@ -43,6 +44,17 @@ def connected(address: str) -> Iterator[tuple[Callable[[Callable[[], Any]], Any]
         yield send, min(max(2 * threads, FEWEST_AT_ONCE), MOST_AT_ONCE)
     finally:
         client.close()
+
+
+def _awaited(future: Any) -> Any:
+    """A job sent just as the scheduler goes may never be cancelled, so we watch the connection."""
+    while future.client.status == "running":
+        try:
+            return future.result(PATIENCE_SECONDS)
+        except TimeoutError:
+            if future.status == "error":  # the job's own
+                raise
+    raise CancelledError
 
 
 def _run(job: Callable[[], Any]) -> Any:
