@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,18 +11,26 @@ from illocute.errors import IllocuteError
 
 
 @contextmanager
-def staged(target: Path) -> Iterator[Path]:
-    """Yield a path of the same name to write to; on success, it takes the target's place."""
+def staged(target: Path, keep: Callable[[BaseException], bool] | None = None) -> Iterator[Path]:
+    """Yield a path of the same name to write to; on success, it takes the target's place.
+
+    After an error it is removed, unless `keep` wants it.
+    """
     final = Path(os.path.realpath(target))  # write through a link, do not replace it
     try:
         stage = Path(tempfile.mkdtemp(prefix=".illocute-", dir=final.parent))
     except OSError as error:
         raise IllocuteError(f"{target}: cannot write there: {error.strerror}") from error
+    kept = False
     try:
         draft = stage / target.name
         yield draft
         if final.exists():
             shutil.copymode(final, draft)
         draft.replace(final)
+    except BaseException as error:
+        kept = keep is not None and keep(error)
+        raise
     finally:
-        shutil.rmtree(stage, ignore_errors=True)
+        if not kept:
+            shutil.rmtree(stage, ignore_errors=True)

@@ -46,7 +46,9 @@ def database(path: Path | None) -> Iterator[sqlite3.Connection]:
     with faults_of(path or "a temporary file"):
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(path or "", timeout=60)) as connection:
+        with closing(
+            sqlite3.connect(path or "", timeout=60, check_same_thread=False)
+        ) as connection:
             connection.executescript(
                 "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-65536;"
                 "PRAGMA wal_autocheckpoint=50000"
@@ -100,11 +102,17 @@ def folded(text: str) -> str:
 
 
 class Memo:
-    """Rows of numbers that are computed once, and saved as the work goes on."""
+    """Rows of numbers that are computed once, and saved as the work goes on, by any thread."""
 
     def __init__(self, connection: sqlite3.Connection, width: int) -> None:
         self._connection, self._width, self._step = connection, width, FIRST_STEP
+        self._turn = threading.Lock()
         connection.execute("CREATE TABLE IF NOT EXISTS memo (key INTEGER PRIMARY KEY, row BLOB)")
+
+    def close(self) -> None:
+        """Close the connection, but not under a thread that an interruption has left at work."""
+        with self._turn:
+            self._connection.close()
 
     def fill(self, texts: Sequence[str], compute: Callable[[list[str]], np.ndarray]) -> None:
         """Make sure that the texts have rows, without holding many in memory."""
@@ -121,12 +129,9 @@ class Memo:
     ) -> np.ndarray:
         """A row for each item. Those not yet known are computed in order of size."""
         keys = list(map(key, items))
-        known = dict(
-            self._connection.execute(
-                "SELECT key, row FROM memo WHERE key IN (SELECT value FROM json_each(?))",
-                [msgspec.json.encode(keys).decode()],
-            )
-        )
+        query = "SELECT key, row FROM memo WHERE key IN (SELECT value FROM json_each(?))"
+        with self._turn:
+            known = dict(self._connection.execute(query, [msgspec.json.encode(keys).decode()]))
         new = {k: item for k, item in zip(keys, items, strict=True) if k not in known}
         waiting, done = sorted(new, key=lambda k: size(new[k])), 0
         with progress("labelling", "texts", len(waiting)) as advance:
@@ -134,7 +139,7 @@ class Memo:
                 started = time.monotonic()
                 rows = compute([new[k] for k in step]).astype("<f4")
                 found = dict(zip(step, map(bytes, rows), strict=True))
-                with self._connection:
+                with self._turn, self._connection:
                     self._connection.executemany("REPLACE INTO memo VALUES (?, ?)", found.items())
                 known |= found
                 rate = len(step) / max(time.monotonic() - started, 1e-6)

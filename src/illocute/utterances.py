@@ -107,6 +107,8 @@ class Utterances:
     @classmethod
     def of(cls, items: list[Any], first: int = 0) -> "Utterances":
         """A batch of strings, or of records with a `text`. `first` is the index of `items[0]`."""
+        if isinstance(items, Utterances):
+            return items
         texts = _field(items, "text") if set(map(type, items)) - {str} else items
         if texts is not items and set(map(type, texts)) - {str}:
             texts = [_text_of(item, index) for index, item in enumerate(items, first)]
@@ -155,14 +157,21 @@ class Utterances:
             _numbered(_field(self._items, DIALOGUE), name_in),
         )
 
+    def code_points(self) -> tuple[np.ndarray, np.ndarray]:
+        """Those of all the texts as they were given, and how many each has."""
+        codes = np.frombuffer("".join(self.texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+        return codes, np.fromiter(map(len, self.texts), np.int64, len(self))
+
     @cached_property
     def packed(self) -> Packed:
         """The batch as arrays. Only the few texts that need it are tidied one by one."""
-        packed = _pack(self.texts, True)
+        packed = _pack(*self.code_points(), True)
         untidy = (packed.endings == _UNTIDY).nonzero()[0]
         if not len(untidy):
             return packed
-        tidied = _pack([tidy(self.texts[i]) for i in untidy.tolist()], False)
+        spans = (packed.codes[packed.starts[i] : packed.ends[i]] for i in untidy.tolist())
+        texts = [tidy(span.tobytes().decode("utf-32-le", "surrogatepass")) for span in spans]
+        tidied = _pack(*Utterances(texts).code_points(), False)
         packed.starts[untidy] = tidied.starts + len(packed.codes)
         packed.ends[untidy] = tidied.ends + len(packed.codes)
         packed.endings[untidy] = tidied.endings
@@ -238,10 +247,8 @@ def _text_of(item: Any, index: int) -> str:
     raise IllocuteError(f"item {index}: a text must be a string, not {type(text).__name__}")
 
 
-def _pack(texts: list[str], find_untidy: bool) -> Packed:
-    codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    packed = Packed(codes, np.empty_like(lengths), lengths, np.empty(len(texts), np.uint8))
+def _pack(codes: np.ndarray, lengths: np.ndarray, find_untidy: bool) -> Packed:
+    packed = Packed(codes, np.empty_like(lengths), lengths, np.empty(len(lengths), np.uint8))
     _survey(*packed, find_untidy)
     return packed
 

@@ -62,16 +62,29 @@ def add_files(parser: argparse.ArgumentParser, default_format: str) -> None:
     )
 
 
-def for_each_output(run: "Run", options: argparse.Namespace, read: "ReadOptions") -> None:
+def for_each_output(
+    run: "Run", options: argparse.Namespace, read: "ReadOptions", threads: int = 1
+) -> None:
     from illocute.pipeline.jobs import run_jobs
 
-    left = run_jobs(run, options.files, options.output, read, options.to, options.set_aside)
+    left = run_jobs(
+        run, options.files, options.output, read, options.to, options.set_aside, threads
+    )
     if others := left.passed_over:
         more = f" and {len(others) - 1:,} more" * (len(others) > 1)
         print(f"Passed over {others[0]}{more}: not of a format to be read.", file=sys.stderr)
     if left.set_aside:
         where = f"Set {left.set_aside:,} aside in {options.set_aside}"
         print(f"{where}. The first: {left.first_fault}", file=sys.stderr)
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--threads", type=positive, metavar="N", help="blocks tagged at once (default: one a core)"
+    )
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run the model on this Dask cluster's workers"
+    )
 
 
 def add_helpers(parser: argparse.ArgumentParser) -> None:

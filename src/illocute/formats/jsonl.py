@@ -155,7 +155,7 @@ def _scores(end: bytes) -> Spans:
 
 def _escaped(block: TextBlock) -> Spans:
     """Each text as it stands between quotes. Without control characters, one pass does them all."""
-    if np.count_nonzero(np.frombuffer(block.data, np.uint8) < ord(" ")) == len(block.texts):
+    if np.count_nonzero(np.frombuffer(block.data, np.uint8) < ord(" ")) == len(block.encoded):
         return Spans.of_lines(block.data.replace(b"\\", b"\\\\").replace(b'"', b'\\"'))
     data, starts, ends = Spans.of_lines(_ENCODER.encode_lines(block.texts))
     return Spans(data, starts + 1, ends - 1)

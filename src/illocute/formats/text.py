@@ -2,18 +2,28 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import repeat
 
 from illocute.formats.base import TEXT, Block, Parse, ReadOptions, Record
+from illocute.formats.encoded import Encoded, EncodedBlock
+from illocute.formats.spans import Spans
 from illocute.formats.streams import CHUNK_BYTES, Chunk, Source, after_last_line
 
 
-class TextBlock(Block):
-    def __init__(self, file: str, data: bytes, texts: list[str], lines: Sequence[int]) -> None:
-        self.file, self.texts, self._lines = file, texts, lines
-        self.data = data
+class TextBlock(EncodedBlock):
+    encoded: Encoded
+
+    def __init__(self, chunk: Chunk, lines: Sequence[int] = ()) -> None:
+        """`lines` has the line of each text, if they do not follow one another."""
+        self.file, self.data = chunk.file, chunk.data
         """The texts in UTF-8, each ending in a line feed."""
+        self._content, self.encoded = chunk.text(), Encoded(Spans.of_lines(chunk.data))
+        self._lines = lines or range(chunk.line, chunk.line + len(self.encoded))
+
+    @cached_property
+    def texts(self) -> list[str]:  # type: ignore[override]
+        return self._content.split("\n")[:-1]
 
     def records(self) -> Iterator[tuple[int, Record]]:
         return ((line, {TEXT: text}) for line, text in zip(self._lines, self.texts, strict=True))
@@ -42,14 +52,12 @@ def lines_of(chunk: Chunk) -> list[str]:
 
 
 def _by_line(chunk: Chunk) -> TextBlock:
-    chunk = _with_line_feeds(chunk)
-    texts = chunk.text().split("\n")
-    texts.pop()
-    return TextBlock(chunk.file, chunk.data, texts, range(chunk.line, chunk.line + len(texts)))
+    return TextBlock(_with_line_feeds(chunk))
 
 
 def after_last_blank_line(data: bytes) -> int:
-    return max(data.rfind(gap) + len(gap) if gap in data else 0 for gap in (b"\n\n", b"\n\r\n"))
+    gaps = [b"\n\n", b"\n\r\n"] if b"\r" in data else [b"\n\n"]
+    return max(at + len(gap) if (at := data.rfind(gap)) >= 0 else 0 for gap in gaps)
 
 
 def _after_last_paragraph(data: bytes) -> int:
@@ -70,4 +78,4 @@ def _by_sentence(chunk: Chunk, language: str) -> Block:
             texts.append(" ".join(words))
             lines.append(line)
         line += sentence.count("\n")
-    return TextBlock(chunk.file, "\n".join([*texts, ""]).encode(), texts, lines)
+    return TextBlock(chunk._replace(data="\n".join([*texts, ""]).encode()), lines)

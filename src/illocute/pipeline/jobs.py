@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,10 +15,8 @@ from illocute.formats.base import ReadOptions
 from illocute.formats.folders import contents, is_folder
 from illocute.formats.names import STANDARD, SUFFIXES, compression_of, stem_of, suffix_of
 from illocute.formats.streams import open_output
+from illocute.pipeline.mirroring import Run, run_each
 from illocute.pipeline.outputs import formats_of, identity, own_format, refuse_to_overwrite
-
-Run = Callable[[list[str], str, ReadOptions], object]
-"""Takes some files to one output."""
 
 
 class Job(NamedTuple):
@@ -40,6 +38,7 @@ def run_jobs(
     options: ReadOptions,
     output_format: str | None = None,
     set_aside: str | None = None,
+    threads: int = 1,
 ) -> Leftovers:
     """Run once or, if the output is a folder, once for each file."""
     left, places = Leftovers(), []
@@ -52,26 +51,21 @@ def run_jobs(
         places += [(file, under / Path(file).relative_to(path)) for file in files]
         left.passed_over += others
     files = [file for file, _ in places]
-    mirrored = _wants_folder(inputs, output)
+    mirrored = wants_folder(inputs, output)
     jobs = _mirror(places, output, options, output_format) if mirrored else [Job(files, output)]
     if set_aside:
         refuse_to_overwrite(files, set_aside)
         if Path(set_aside).resolve() in {Path(job.target).resolve() for job in jobs}:
             raise IllocuteError(f"{set_aside}: two outputs are the same file")
     with setting_aside(set_aside, options, left) as options:
-        for files, target in jobs:
-            try:
-                if mirrored:
-                    Path(target).parent.mkdir(parents=True, exist_ok=True)
-                run(files, target, options)
-            except InputError as error:
-                if not mirrored:
-                    raise
-                options.reject(error, None)
+        if mirrored:
+            run_each(run, jobs, options, threads)
+        else:
+            run(files, output, options)
     return left
 
 
-def _wants_folder(inputs: Sequence[str], output: str) -> bool:
+def wants_folder(inputs: Sequence[str], output: str) -> bool:
     if is_folder(output) or output.endswith(("/", os.sep)):
         return True
     new = output != STANDARD and not Path(output).exists() and not Path(output).suffix

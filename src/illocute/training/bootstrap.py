@@ -1,18 +1,20 @@
 """Bootstrapping: any model labels a pool, and a network learns from those labels."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from illocute import parallel
 from illocute.errors import IllocuteError
 from illocute.features.characters import wording
 from illocute.formats.base import ReadOptions
 from illocute.formats.examples import Examples, read_examples
 from illocute.models import loader
-from illocute.models.base import Helpers
+from illocute.models.base import Helpers, Model
 from illocute.storage import Memo, database, name_of
 from illocute.training.card import Trained, card
 from illocute.training.fitting import calibrated
@@ -40,12 +42,15 @@ def bootstrap(
     helpers: Helpers | None = None,
     balance: float | None = None,
     seed: int = 0,
+    threads: int | None = None,
+    spread: Callable[[Model], AbstractContextManager[Model]] = nullcontext,
 ) -> Trained:
     """Train on a teacher's labels for the pool, and on the `gold` labels if there are any.
 
     The labels are saved in `work` as they come, so that no later run asks for them again.
     The model is calibrated and scored on `validation`, or else on a tenth of `gold`. With neither,
     it is as sure as its teacher, and is scored on the teacher's labels for a part of the pool.
+    `spread` can put the teacher on other processes or machines while it labels.
     """
     settings, options = settings or StudentSettings(), options or ReadOptions()
     model = loader.load(teacher, helpers)
@@ -61,14 +66,16 @@ def bootstrap(
 
     name = name_of(loader.fingerprint(teacher), helpers or Helpers())
     with database(work / f"labels-{name}.sqlite") as kept, database(None) as scratch:
-        lessons = LabelledPool(
-            scratch,
-            label_pool(model, pool, options, Memo(kept, len(scheme.labels))),
-            Lesson.of(taught),
-            set(map(wording, taught.texts + held_out.texts)),
-            seed,
-            repeats=any(model.reach),
-        )
+        memo = Memo(kept, len(scheme.labels))
+        with spread(model) as labeller, parallel.limited(threads), closing(memo):
+            lessons = LabelledPool(
+                scratch,
+                label_pool(labeller, pool, options, memo, threads),
+                Lesson.of(taught),
+                set(map(wording, taught.texts + held_out.texts)),
+                seed,
+                repeats=any(model.reach),
+            )
         if not lessons.size:
             raise IllocuteError(f"{', '.join(map(str, pool))}: no unlabelled text to learn from")
         true_labels = bool(held_out)

@@ -1,15 +1,17 @@
 """A pool of any size with a teacher's labels, kept on disk and read back as shuffled lessons."""
 
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from illocute import parallel
 from illocute.features.characters import wording
 from illocute.formats.base import ReadOptions
-from illocute.formats.batches import batches
+from illocute.formats.batches import Batch, batches
 from illocute.formats.examples import Paths
 from illocute.formats.folders import files_in
 from illocute.models.base import Model
@@ -25,29 +27,34 @@ GOLD_REPEATS = 10
 
 
 def label_pool(
-    teacher: Model, files: Paths, options: ReadOptions, memo: Memo
+    teacher: Model, files: Paths, options: ReadOptions, memo: Memo, threads: int | None = None
 ) -> Iterator[tuple[str, np.ndarray]]:
     """Each text with the teacher's probabilities. The teacher sees none that the memo has."""
 
     def ask(utterances: list[Utterance]) -> np.ndarray:
-        return teacher.tag(utterances).probabilities
+        return teacher.tag(utterances, threads=1).probabilities
 
     def key(u: Utterance) -> int:
         return key_of((u.text, u.tokens, u.sentiment))
 
+    def label(parse: Callable[[], Batch]) -> tuple[list[str], np.ndarray]:
+        block, items, wanted = parse()
+        if any(teacher.reach):  # its label for a text differs from place to place
+            return block.texts, teacher.tag_rows(items, wanted, 1, False, False).probabilities
+        found = items if teacher.reads_details else list(map(Utterance, items))
+        return block.texts, memo.rows(found, ask, key, lambda utterance: len(utterance.text))
+
     options = replace(options, scheme=teacher.scheme)
+    jobs = (
+        partial(label, parse)
+        for file in files_in(files, options.format)
+        for parse in batches(file, options, teacher.reads_details, *teacher.reach)
+    )
     with progress("labelling", "texts") as advance:
-        for file in files_in(files, options.format):
-            for parse in batches(file, options, teacher.reads_details, *teacher.reach):
-                block, items, wanted = parse()
-                if any(teacher.reach):  # its label for a text differs from place to place
-                    rows = teacher.tag_rows(items, wanted, None, False, False).probabilities
-                else:
-                    found = items if teacher.reads_details else list(map(Utterance, items))
-                    rows = memo.rows(found, ask, key, lambda utterance: len(utterance.text))
-                for row in np.flatnonzero(rows.any(1)).tolist():
-                    yield tidy(block.texts[row]), rows[row]
-                advance(len(rows))
+        for texts, rows in parallel.in_order(jobs, teacher.thread_count(threads)):
+            for row in np.flatnonzero(rows.any(1)).tolist():
+                yield tidy(texts[row]), rows[row]
+            advance(len(rows))
 
 
 class LabelledPool(Sequence[Lesson]):
