@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit, uint64
 
+from illocute.compiling import cached
 from illocute.formats.base import GOLD, LABEL, SCORE, one_line, score_steps, written_scores
 from illocute.formats.spans import Spans, interleave
 from illocute.predictions import NO_LABEL, Predictions
@@ -141,7 +142,7 @@ def _is_blank(line: np.ndarray) -> bool:
     return at == len(line)
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def _survey(
     data: np.ndarray, starts: np.ndarray, ends: np.ndarray, table: np.ndarray
 ) -> tuple[int, int]:
@@ -175,7 +176,7 @@ def _survey(
     return count, SOUND
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def _find_values(
     data: np.ndarray,
     starts: np.ndarray,
@@ -199,7 +200,7 @@ def _find_values(
             at += 1
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def mentions_newdoc(data: np.ndarray) -> bool:
     """With no early exit, this takes many bytes at a time, and a tenth as long as `in`."""
     found = False

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
+from illocute.compiling import cached
 from illocute.formats.base import Block
 from illocute.formats.spans import Spans
 from illocute.utterances import Utterances
@@ -55,7 +56,7 @@ class EncodedBlock(Block):
     """Its texts, if they all stand in the file as they are."""
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def _decode(
     data: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -14,8 +14,8 @@ from illocute.features.characters import wording
 from illocute.formats.base import ReadOptions
 from illocute.formats.examples import Examples, read_examples
 from illocute.models import loader
-from illocute.models.encoder import Encoder
 from illocute.models.base import Helpers, Model
+from illocute.models.encoder import Encoder
 from illocute.storage import Memo, database, name_of
 from illocute.training.card import Trained, card
 from illocute.training.fitting import calibrated
