@@ -129,8 +129,15 @@ class Model(ABC):
     def decide(self, batch: Utterances, logits: np.ndarray) -> Predictions:
         """From log-probabilities to labels."""
         probabilities, indices = np.empty_like(logits), np.empty(len(logits), np.int32)
-        _decide(logits, batch.packed.endings, self._under_question_mark, probabilities, indices)
+        endings = batch.packed.endings
+        if not _decide(logits, endings, self._under_question_mark, probabilities, indices):
+            raise self.overflow()
         return Predictions(self.labels, probabilities, indices)
+
+    def overflow(self) -> IllocuteError:
+        """Weights can each be finite, and yet add up to infinity."""
+        name = self.scheme.name
+        return IllocuteError(f"the model '{name}' is damaged: its scores are not numbers")
 
     def thread_count(self, wanted: int | None) -> int:
         if wanted is not None and wanted < 1:
@@ -177,8 +184,11 @@ def _decide(
     under_question_mark: np.ndarray,
     probabilities: np.ndarray,
     indices: np.ndarray,
-) -> None:
-    """Take the softmax, let a final question mark have its say, and pick the likeliest label."""
+) -> bool:
+    """Take the softmax, let a final question mark have its say, and pick the likeliest label.
+
+    Return whether every text has probabilities.
+    """
     labels = logits.shape[1]
     for row in range(len(logits)):
         top = logits[row, 0]
@@ -193,9 +203,12 @@ def _decide(
             weight = np.exp(logits[row, k] - top)
             probabilities[row, under_question_mark[k] if endings[row] == ASKS else k] += weight
             total += weight
+        if np.isnan(total):
+            return False
         best = 0
         for k in range(labels):
             probabilities[row, k] = min(probabilities[row, k] / total, np.float32(1))
             if probabilities[row, k] > probabilities[row, best]:
                 best = k
         indices[row] = best
+    return True

@@ -145,7 +145,10 @@ class Cascade(Model):
     def read(cls, path: Path, config: Config, helpers: Helpers) -> Self:
         try:
             gate = msgspec.json.decode((path / GATE).read_text("utf-8-sig"), type=Gate)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, UnicodeError) as error:
             raise ValueError(f"{GATE}: {error}") from error
-        first, second = (loader.load(path / name, helpers) for name in STAGES)
-        return cls(first, second, gate)
+        first, second = (loader.load(folder.part(path, name), helpers) for name in STAGES)
+        try:
+            return cls(first, second, gate)
+        except IllocuteError as error:
+            raise IllocuteError(f"{path / GATE}: {error}") from error

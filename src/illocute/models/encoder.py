@@ -1,10 +1,12 @@
 """A Hugging Face encoder with one linear layer: fine-tuned, as a teacher, or frozen."""
 
+import errno
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from illocute.errors import first_line
 from illocute.models import folder
 from illocute.models.base import Helpers
 from illocute.models.encoder_network import EncoderNetwork
@@ -34,8 +36,11 @@ class Encoder(Scorer):
         bias.mul_(factor).add_(bias.new_tensor(shift))
 
     def write(self, path: Path) -> None:
-        self.network.encoder.save_pretrained(path / ENCODER)
-        self.network.tokenizer.save_pretrained(path / ENCODER)
+        try:
+            self.network.encoder.save_pretrained(path / ENCODER)
+            self.network.tokenizer.save_pretrained(path / ENCODER)
+        except Exception as error:  # for a full disk, tokenizers raises a bare Exception
+            raise OSError(errno.EIO, first_line(error)) from error
         head = self.network.head.state_dict()
         folder.write_arrays(path, {name: head[name].cpu().numpy() for name in HEAD})
 

@@ -1,7 +1,8 @@
 """Hugging Face networks: an encoder with a mean and one linear layer, or a ready classifier."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -42,19 +43,29 @@ class Pretrained(torch.nn.Module):
         options: dict[str, Any] = {"trust_remote_code": False, "local_files_only": folder}
         try:
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(source, **options)
-            self.encoder = auto_class.from_pretrained(
+            self.encoder, loading = auto_class.from_pretrained(
                 source,
+                output_loading_info=True,
                 dtype=torch.float32,
                 # A stored model must not make us unpickle anything.
                 use_safetensors=True if isinstance(source, Path) else None,
                 **options,
             )
+            self._check(loading["missing_keys"] if isinstance(source, Path) else ())
         except Exception as error:  # transformers and tokenizers raise a dozen unrelated types
             raise IllocuteError(
                 f"{source}: cannot load the encoder: {first_line(error)}"
             ) from error
         self.punctuation = punctuation
         self.to(best_device())
+
+    def _check(self, missing: Collection[str]) -> None:
+        """transformers makes up the weights and the vocabulary that a folder lacks."""
+        if missing:
+            raise ValueError(f"the weights '{min(missing)}' are missing")
+        if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
+            raise ValueError("its tokenizer has no vocabulary")
+        self.tokenizer("\N{SNOWMAN}", verbose=False)  # fails if it has no token for the unknown
 
     @property
     def device(self) -> torch.device:
@@ -65,7 +76,11 @@ class Pretrained(torch.nn.Module):
         positions = getattr(self.encoder.config, "max_position_embeddings", 0) - 2
         limit = min(MAX_TOKENS, positions) if positions > 0 else MAX_TOKENS
         tidied = [respell(text, self.punctuation) for text in texts]
-        return [ends_of(ids, limit) for ids in self.tokenizer(tidied, verbose=False).input_ids]
+        rows = [ends_of(ids, limit) for ids in self.tokenizer(tidied, verbose=False).input_ids]
+        if max(chain(*rows), default=0) >= getattr(self.encoder.config, "vocab_size", np.inf):
+            name = self.encoder.name_or_path
+            raise IllocuteError(f"{name}: its tokenizer has tokens that its network lacks")
+        return rows
 
     def inputs(self, rows: list[list[int]]) -> dict[str, torch.Tensor]:
         longest, padding = max(1, *map(len, rows)), self.tokenizer.pad_token_id or 0

@@ -51,15 +51,19 @@ def create(
     checked: bool,
 ) -> None:
     require_free(path)
-    with staged(path.absolute()) as draft:
-        draft.mkdir()
-        write_weights(draft)
-        if checked:
-            config.checksums = {name: checksum(file) for name, file in files(draft).items()}
-        write_json(draft / CONFIG, config)
-        (draft / CARD).write_text(card, "utf-8")
-        if errors:
-            (draft / confusions.FILE).write_bytes(errors.encoded(draft))
+    try:
+        with staged(path.absolute()) as draft:
+            draft.mkdir()
+            write_weights(draft)
+            if checked:
+                config.checksums = {name: checksum(file) for name, file in files(draft).items()}
+            write_json(draft / CONFIG, config)
+            (draft / CARD).write_text(card, "utf-8")
+            if errors:
+                (draft / confusions.FILE).write_bytes(errors.encoded(draft))
+    except OSError as error:  # a full disk names no file, and the draft is gone
+        error.filename = str(path)
+        raise
 
 
 def is_ours(path: Path) -> bool:
@@ -91,6 +95,13 @@ def read_config(path: Path) -> Config:
     return config
 
 
+def part(path: Path, name: str) -> Path:
+    """A folder that must be inside this one."""
+    if not (path / name).exists():
+        raise ValueError(f"{name} is missing")
+    return path / name
+
+
 def write_json(path: Path, value: object) -> None:
     path.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
@@ -114,7 +125,7 @@ def read_arrays(
     """
     try:
         arrays = safetensors.numpy.load_file(path / WEIGHTS)
-    except (safetensors.SafetensorError, TypeError) as error:
+    except (safetensors.SafetensorError, TypeError, AttributeError) as error:  # as for float8
         raise ValueError(f"{WEIGHTS}: {error}") from error
     for name, (dtype, axes) in layout.items():
         array = arrays.get(name)

@@ -58,7 +58,7 @@ class Intonation(Listener):
 
     @classmethod
     def read(cls, path: Path, config: Config, helpers: Helpers) -> Self:
-        if not isinstance(ear := loader.load(path / EAR, helpers), Contour):
+        if not isinstance(ear := loader.load(folder.part(path, EAR), helpers), Contour):
             raise ValueError(f"{EAR} is not a model of contours")
         sizes = {"contours": len(ear.labels), "labels": len(config.scheme.labels)}
         return cls(config.scheme, ear, folder.read_arrays(path, LAYOUT, **sizes))

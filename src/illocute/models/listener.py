@@ -54,6 +54,8 @@ class Listener(Model):
                 reasons[row] = self.reason(found[row]) if explain else None
             if rows := list(found):
                 logits = self.heard(batch.take(rows), list(found.values()))
+                if not np.isfinite(logits.max(1)).all():
+                    raise self.overflow()
                 probabilities[rows], indices[rows] = softmax(logits), logits.argmax(1)
         explanations = reasons if explain else None
         return Predictions(self.labels, probabilities, indices, explanations, hearings=hearings)

@@ -62,6 +62,8 @@ class Reader:
     @classmethod
     def of(cls, arrays: dict[str, np.ndarray]) -> "Reader":
         table, keys, longest = (arrays[name] for name in ("characters", "keys", "longest"))
+        if (keys[1:] <= keys[:-1]).any():
+            raise ValueError(f"{folder.WEIGHTS}: the array 'keys' is out of order")
         weights = Weights(*(arrays[name] for name in Weights._fields))
         return cls(Vocabulary.of_keys(table, keys, longest.item()), weights)
 
