@@ -13,17 +13,26 @@ from illocute.compiling import cached
 TILE_ROWS, LANES = 4, 16
 BLOCK = 32
 """Rows to work on at a time: few enough to stay in the fastest cache."""
+_MATRIX = (types.float32, 2, "C")
 
 
 def widened(layer: np.ndarray) -> np.ndarray:
     """The layer with columns of zeros added, up to the width that `dense` needs."""
-    return np.pad(layer, ((0, 0), (0, -layer.shape[1] % LANES)))
+    return np.pad(np.ascontiguousarray(layer), ((0, 0), (0, -layer.shape[1] % LANES)))
 
 
 @cached(nogil=True)
 def dense(inputs: np.ndarray, layer: np.ndarray, outputs: np.ndarray, rows: int) -> None:
     """Fill the start of some rows of `outputs`. The last row of the widened `layer` is its bias."""
-    for column in range(0, layer.shape[1], LANES):
+    depth, width = len(layer) - 1, layer.shape[1]
+    if (  # not even NUMBA_BOUNDSCHECK sees into `_tile`
+        not 0 <= depth <= inputs.shape[1]
+        or width % LANES
+        or width > outputs.shape[1]
+        or rows > min(len(inputs), len(outputs))
+    ):
+        raise IndexError("the arrays of a dense layer do not fit each other")
+    for column in range(0, width, LANES):
         for row in range(0, rows, TILE_ROWS):
             last = rows - 1
             tile = (row, min(row + 1, last), min(row + 2, last), min(row + 3, last))
@@ -33,6 +42,8 @@ def dense(inputs: np.ndarray, layer: np.ndarray, outputs: np.ndarray, rows: int)
 @intrinsic
 def _tile(_: Any, *operands: Any) -> Any:
     """Sum a few rows by LANES columns in vector registers, which a plain loop never gets to use."""
+    if any((array.dtype, array.ndim, array.layout) != _MATRIX for array in operands[:3]):
+        return None  # Numba then refuses to compile the call
     vector = ir.VectorType(ir.FloatType(), LANES)
     zeros = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
 
