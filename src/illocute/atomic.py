@@ -1,11 +1,12 @@
-"""Files and folders that appear whole or not at all."""
+"""Files and folders that appear whole or not at all, and temporary files."""
 
 import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from illocute.errors import IllocuteError
 
@@ -34,3 +35,23 @@ def staged(target: Path, keep: Callable[[BaseException], bool] | None = None) ->
     finally:
         if not kept:
             shutil.rmtree(stage, ignore_errors=True)
+
+
+def no_room(error: OSError) -> IllocuteError:
+    """Temporary files are often on another disk than the output, so say which one is full."""
+    return IllocuteError(
+        f"{tempfile.gettempdir()}: cannot write temporary files: {error.strerror or error}; "
+        "make room there, or name another folder in TMPDIR"
+    )
+
+
+@contextmanager
+def filling(store: IO[bytes]) -> Iterator[None]:
+    """Around the writing of a temporary file."""
+    try:
+        yield
+        store.flush()
+    except OSError as error:
+        with suppress(OSError):  # or closing it later would try to write the rest again
+            store.close()
+        raise no_room(error) from error

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from illocute.atomic import filling
 from illocute.errors import InputError, first_line
 from illocute.formats.base import (
     ANTECEDENT,
@@ -156,6 +157,12 @@ class Builder(Writer):
         return super().render(block, predictions, _kept(more, self._timed))
 
     def render_entries(self, entries: Iterable[Entry]) -> bytes:
+        with filling(self._store):
+            for line in self._lines(entries):  # `writelines` would keep them all in memory
+                self._store.write(line)
+        return b""
+
+    def _lines(self, entries: Iterable[Entry]) -> Iterator[bytes]:
         for entry in entries:
             try:
                 record = self._DECODER.decode(line := msgspec.json.encode(entry)).record
@@ -166,8 +173,7 @@ class Builder(Writer):
                 kinds = self.kinds.setdefault(name, set())
                 if value is not None:  # a spreadsheet keeps 15 digits of a number
                     kinds.add(str if type(value) is int and abs(value) >= 1e15 else type(value))
-            self._store.write(line + b"\n")
-        return b""
+            yield line + b"\n"
 
     def entries(self) -> Iterator[Entry]:
         self._store.seek(0)

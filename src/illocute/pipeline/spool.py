@@ -11,6 +11,7 @@ from typing import IO
 
 import numpy as np
 
+from illocute.atomic import filling
 from illocute.errors import IllocuteError, InputError
 from illocute.formats import registry
 from illocute.formats.base import (
@@ -75,7 +76,7 @@ class Spool:
         self._heads: set[str] = set()
         self._fields: dict[str, dict[str, None]] = {}
         """The names in use in each file."""
-        with progress("reading", "records") as advance:
+        with progress("reading", "records") as advance, filling(store):
             for file in files:
                 for parse in registry.read(file, options):
                     advance(self._add(parse()))

@@ -2,11 +2,15 @@
 
 import datetime
 import io
+import tempfile
 from collections.abc import Iterator
 from typing import Any
 
 import python_calamine
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 
+from illocute.atomic import no_room
 from illocute.errors import InputError, first_line
 from illocute.formats.base import (
     Parse,
@@ -37,9 +41,14 @@ def _plain(value: Any) -> Any:
     )
 
 
+def _is_filled(row: list[Any]) -> bool:
+    return bool("".join(map(as_text, row)).strip())
+
+
 class Sheet:
-    def __init__(self, name: str, rows: list[list[Any]]) -> None:
-        self.name, self.rows = name, [list(map(_plain, row)) for row in rows]
+    def __init__(self, sheet: python_calamine.CalamineSheet) -> None:
+        self.name, self._merged = sheet.name, sheet.merged_cell_ranges
+        self.rows = [list(map(_plain, row)) for row in sheet.to_python(skip_empty_area=False)]
         self.top = [list(map(as_text, row)) for row in self.rows[:HEADER_WITHIN]]
         self.header, self.names = 0, [""]
 
@@ -53,11 +62,20 @@ class Sheet:
             self.names = column_names(self.top[self.header])
         return bool(naming)
 
+    def unmerge(self, wanted: str) -> None:
+        """In this column, a cell that is merged over several rows has its value in each."""
+        name, done = find_field(self.names, [wanted]), self.header
+        for (top, left), (bottom, _) in sorted(self._merged):
+            if top > done and left < len(self.names) and self.names[left] == name:
+                for row in self.rows[top + 1 : bottom + 1]:
+                    row[left] = self.rows[top][left] if _is_filled(row) else ""
+                done = bottom
+
     def records(self) -> Iterator[tuple[int, Record]]:
         rows = self.rows[self.header :]
         used = [at for at in range(len(self.names)) if any(row[at] != "" for row in rows)]
         for number, row in enumerate(rows[1:], self.header + 2):
-            if "".join(map(as_text, row)).strip():
+            if _is_filled(row):
                 yield number, {self.names[at]: row[at] for at in used}
 
 
@@ -66,6 +84,8 @@ class WorkbookBlock(RecordBlock):
         self._workbook, self._sheets, records, texts = workbook, [], [], []
         for sheet in sheets:
             at = text_column(workbook.file, sheet.header + 1, sheet.top[sheet.header], options)
+            for name in options.voice_names:
+                sheet.unmerge(name)
             for number, record in sheet.records():
                 if at is not None:
                     record[sheet.names[at]] = as_text(record[sheet.names[at]])
@@ -103,12 +123,7 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
         for name in set(options.sheets) - set(names):
             raise InputError(source.name, None, f"no sheet '{name}'; there are {', '.join(names)}")
         sheets = [
-            Sheet(
-                name,
-                book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                    skip_empty_area=False
-                ),
-            )
+            Sheet(book.get_sheet_by_name(name, load_merged_cells=True))
             for name in options.sheets or names
         ]
     except python_calamine.CalamineError as error:
@@ -127,13 +142,22 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
 
 
 def build(builder: Builder) -> Iterator[bytes]:
-    """Text is written as text, so that nothing is taken for a formula, a link or a number."""
-    import xlsxwriter
+    """XlsxWriter leaves its temporary files behind if it fails, so it gets a folder for them."""
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            made = _built(builder, folder)
+    except (OSError, FileCreateError) as error:
+        raise no_room(error if isinstance(error, OSError) else error.args[0]) from error
+    yield made
 
+
+def _built(builder: Builder, folder: str) -> bytes:
+    """Text is written as text, so that nothing is taken for a formula, a link or a number."""
     if len(builder.kinds) > MOST_COLUMNS:
         raise InputError(builder.name, None, f"a sheet can take up to {MOST_COLUMNS:,} columns")
     columns = {name: at for at, name in enumerate(builder.kinds)}
-    with xlsxwriter.Workbook(made := io.BytesIO(), {"constant_memory": True}) as book:
+    settings = {"constant_memory": True, "tmpdir": folder}
+    with xlsxwriter.Workbook(made := io.BytesIO(), settings) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
         for name, at in columns.items():
@@ -154,4 +178,4 @@ def build(builder: Builder) -> Iterator[bytes]:
                     sheet.write_rich_string(row, columns[name], text[0], text[1:-1], text[-1])
                 elif text:
                     sheet.write_string(row, columns[name], text)
-    yield made.getvalue()
+    return made.getvalue()
