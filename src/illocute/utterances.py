@@ -153,8 +153,8 @@ class Utterances:
     @cached_property
     def turns(self) -> Turns:
         return Turns(
-            _numbered(_field(self._items, SPEAKER), lambda value: name_in(value).casefold()),
-            _numbered(_field(self._items, DIALOGUE), name_in),
+            _numbered(_field(self._items, SPEAKER), _speaker_in),
+            _numbered(_field(self._items, DIALOGUE), dialogue_in),
         )
 
     def code_points(self) -> tuple[np.ndarray, np.ndarray]:
@@ -196,6 +196,18 @@ def name_in(value: object) -> str:
     if isinstance(value, float):  # a table's column of numbers, with NaN for its empty cells
         return "" if value != value else str(value).removesuffix(".0")
     return "" if value is None else str(value).strip()
+
+
+def dialogue_in(value: object) -> str:
+    """The same however its letters are composed. Case counts, as it does in many identifiers."""
+    name = name_in(value)
+    return name if name.isascii() else unicodedata.normalize("NFKC", tidy(name))
+
+
+def _speaker_in(value: object) -> str:
+    """The same in any letter case, with any spaces, and with a full stop or a colon after it."""
+    name = " ".join(dialogue_in(value).casefold().split())
+    return name.rstrip(".: ") or name
 
 
 def recording_in(value: Any, *folders: str) -> Any:

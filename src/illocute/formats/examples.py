@@ -24,7 +24,7 @@ from illocute.formats.base import (
 )
 from illocute.formats.folders import files_in
 from illocute.scheme import Scheme, spelling
-from illocute.utterances import Utterance, name_in
+from illocute.utterances import Utterance, dialogue_in, name_in
 
 MAX_LABELS = 500
 
@@ -153,8 +153,11 @@ def _antecedent(found: list[_Labelled], at: int) -> int:
     back = _distance(written)
     if back is None:
         cause = f"the antecedent must be a number of records back, not '{written[:40]}'"
-    elif back > at or found[at - back].utterance.dialogue != utterance.dialogue:
-        cause = f"the antecedent, {back} back, is outside this dialogue"
+    elif back > at or (other := found[at - back].utterance).file != utterance.file:
+        cause = f"the antecedent, {back} back, is outside this dialogue, before the file begins"
+    elif other.dialogue != utterance.dialogue:
+        here, there = (x.dialogue.removeprefix(f"{x.file}: ")[:40] for x in (utterance, other))
+        cause = f"the antecedent, {back} back, is outside this dialogue: in '{there}', not '{here}'"
     else:
         return back
     raise InputError(utterance.file, utterance.line, cause)
@@ -166,7 +169,7 @@ def _labelled(file: str, options: ReadOptions, scheme: Scheme | None) -> list[_L
     for parse in registry.read(file, registry.with_labels(file, options)):
         block = parse()
         for utterance, (_, record) in zip(block.utterances(options), block.records(), strict=True):
-            utterance.dialogue = f"{file}: {name_in(utterance.dialogue)}"
+            utterance.dialogue = f"{file}: {dialogue_in(utterance.dialogue)}"
             rows.append((utterance, record))
             fields |= dict.fromkeys(record)
     options = replace(options, scheme=scheme)

@@ -74,7 +74,9 @@ class JsonBlock(Block):
             try:
                 fields = _FIELDS.decode(line.removeprefix("\ufeff"))
             except msgspec.DecodeError as error:
-                raise self._chunk.error(lines_in, f"not a JSON object: {error}") from error
+                raise self._chunk.error(
+                    lines_in, f"not a JSON object: {error}{_hint(line)}"
+                ) from error
             except RecursionError as error:
                 raise self._chunk.error(lines_in, "the JSON is nested too deeply") from error
             yield lines_in, fields
@@ -119,6 +121,12 @@ class JsonBlock(Block):
     def written(self) -> list[str]:
         lines = self._chunk.text().split("\n")
         return [line.removeprefix("\ufeff") + "\n" for line in lines if line.strip()]
+
+
+def _hint(line: str) -> str:
+    if line.lstrip().startswith("[") or line.strip() == "{":
+        return "; put each record on a line of its own, with no list around them"
+    return "; JSON has no NaN, so write null" if re.search(r":\s*NaN\s*[,}]", line) else ""
 
 
 def _texts(records: list[Record], name: str | None) -> Iterable[str]:
@@ -173,7 +181,7 @@ class JsonWriter(Writer):
             return self._field_by_field(block, predictions, more)
         if isinstance(block, TextBlock):
             lead, middles, quote = f'{{"{TEXT}":"'.encode(), _escaped(block), '"'
-        elif isinstance(block, TurnBlock):
+        elif isinstance(block, TurnBlock) and LABEL not in block.fields:
             lead, middles, quote = b"", _openings(block), ""
         elif (
             isinstance(block, JsonBlock)

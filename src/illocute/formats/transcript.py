@@ -5,14 +5,34 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import repeat
 
-from illocute.formats.base import TEXT, Block, Parse, ReadOptions, Record, find_field, ready
+from illocute.formats.base import (
+    GOLD,
+    LABEL,
+    TEXT,
+    Block,
+    Parse,
+    ReadOptions,
+    Record,
+    find_field,
+    ready,
+)
+from illocute.formats.labelled_lines import GOLD_MARK
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import lines_of
 from illocute.utterances import SPEAKER
 
-# Up to four words and a colon. That of a time or an address is part of the text.
+_CLOCK = r"\d++:\d[\d:.,]*+"
+_TIME = rf"\[[\d:.,]++\]|[\[(]{_CLOCK}(?:[ ]*+[-–>]++[ ]*+{_CLOCK})?[\])]"
 _TURN = re.compile(
-    r"\s*+(?:\[[\d:.,]++\]\s*+)?+((?:[^\s:：?!,;\"]{1,40}+[ \t]*+){1,4}+)(?!(?<=\d):\d\d|://)[:：]\s*+"
+    rf"""
+    (?:(?P<label>[^\W\d][^\t:]*+)\t)?                     # as tagging writes it
+    \s*+(?:\d++[.)]?\s++(?![a-z]))?                       # the number of the line
+    (?:(?:{_TIME})\s*+|{_CLOCK}\s++(?![a-z]))?+(?:[-–]\s++)?+\**+
+    (?P<speaker>(?:(?![\[(]{_CLOCK})[^\s:：?!,;"*]{{1,40}}+\s*+){{1,4}}+)
+    (?:{_TIME})?+\**+
+    (?!(?<=\d):\d\d|://)[:：](?:\*\*(?=\s))?+              # not that of a time or an address
+    """,
+    re.VERBOSE,
 )
 
 
@@ -38,15 +58,24 @@ class TurnBlock(Block):
 
 def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
     """A line that names no speaker is more from the last one."""
-    speaker = ""
+    speaker, known = "", options.scheme.names if options.scheme else ()
     for chunk in source.chunks():
-        block, speakers, texts = TurnBlock(chunk), [], []
+        block, speakers, texts, labels = TurnBlock(chunk), [], [], []
         for line, named in zip(block.lines, map(_TURN.match, block.lines), strict=True):
+            label = ""
             if named:
-                speaker, line = named[1].rstrip(), line[named.end() :]
-            speakers.append(speaker)
+                label, speaker, line = named["label"], named["speaker"], line[named.end() :]
+            elif "\t" in line and line.partition("\t")[0] in known:
+                label, line = line.split("\t", 1)
+            speakers.append(speaker.rstrip())
             texts.append(line.strip())
+            labels.append(label or "")
         block.texts, block.fields = texts, {SPEAKER: speakers, TEXT: texts}
+        if any(labels):
+            block.fields[LABEL] = labels
+        if any(labels) and GOLD_MARK.encode() in chunk.data:
+            texts[:], _, golds = zip(*(f"\t{x}".partition(GOLD_MARK) for x in texts), strict=True)
+            texts[:], block.fields[GOLD] = map(str.strip, texts), list(golds)
         yield ready(block)
 
 

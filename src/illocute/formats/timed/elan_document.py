@@ -35,7 +35,7 @@ class Document:
         if self.root.tag != "ANNOTATION_DOCUMENT":
             raise InputError(file, self.root.sourceline, "not an ELAN file: no ANNOTATION_DOCUMENT")
         self.file, self._crlf = file, b"\r\n" in data[:1000]
-        self._step = (self.root.text or "").rpartition("\n")[2]
+        self._step = "".join(c for c in (self.root.text or "").rpartition("\n")[2] if c in " \t")
         self._types = self._by("LINGUISTIC_TYPE", "LINGUISTIC_TYPE_ID")
         self.tiers: dict[str, Any] = {}
         self._children: dict[str, list[str]] = {}

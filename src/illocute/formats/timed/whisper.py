@@ -42,16 +42,24 @@ def _span(segment: Record) -> tuple[float, float] | None:
 def _block(file: str, segments: list[Any], options: ReadOptions) -> Transcript:
     records, audio = [], recording_beside(file)
     for number, segment in enumerate(segments, 1):
-        if not (isinstance(segment, dict) and isinstance(segment.get("text"), str)):
-            error = InputError(file, None, f"segment {number} has no text")
-            options.reject(error, msgspec.json.encode(segment))
-            continue
-        speaker = as_text(segment.get("speaker"))
-        rest = {n: v for n, v in segment.items() if n not in _READ and not isinstance(v, list)}
-        records.append(
-            (number, said(file, segment["text"].strip(), speaker, _span(segment), audio) | rest)
-        )
+        cause = "has no text"
+        if isinstance(segment, dict) and isinstance(segment.get("text"), str):
+            try:
+                records.append((number, _record(file, segment, audio)))
+                continue
+            except UnicodeError:
+                cause = "has half of a character, such as \\ud800"
+        written = json.dumps(segment, ensure_ascii=False, separators=(",", ":"))
+        error = InputError(file, None, f"segment {number} {cause}")
+        options.reject(error, written.encode(errors="backslashreplace"))
     return Transcript(file, records)
+
+
+def _record(file: str, segment: Record, audio: str | None) -> Record:
+    rest = {n: v for n, v in segment.items() if n not in _READ and not isinstance(v, list)}
+    text, speaker = segment["text"].strip(), as_text(segment.get("speaker"))
+    msgspec.json.encode([text, speaker, rest])  # Python's reader lets lone surrogates through
+    return said(file, text, speaker, _span(segment), audio) | rest
 
 
 def _document(source: Source, chunks: Iterator[Chunk]) -> Any:
