@@ -95,6 +95,7 @@ def test_arrays_of_any_type_and_layout():
         ((np.ones(9), 0), {}, "a sample rate of 0"),
         ((np.zeros(0), 8000), {}, "empty"),
         ((np.full(900, np.nan), 8000), {}, "not numbers"),
+        ((np.full(900, 1e30), 8000), {}, "not numbers"),
         (None, {}, "has no audio"),
     ],
 )

@@ -1,11 +1,18 @@
 """The errors that users see."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 class IllocuteError(Exception):
     """A fault in what the user gave us. The message names the place and the cause."""
+
+    def __str__(self) -> str:
+        """One line, even if it quotes a value with line breaks or terminal codes in it."""
+        return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], super().__str__())
 
 
 class InputError(IllocuteError):

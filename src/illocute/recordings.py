@@ -93,7 +93,7 @@ def stream(utterance: Utterance, rate: int, last: float = math.inf) -> Iterator[
             pieces = _from_array(source, start, end)
         resampler, size = None, 0
         for piece, own_rate in pieces:
-            if not np.isfinite(piece).all():
+            if not (np.abs(piece) < 1e12).all():  # the square of a larger one overflows
                 raise Unheard("the recording is damaged: some samples are not numbers")
             resampler = resampler or soxr.ResampleStream(own_rate, rate, 1)
             size += len(piece := resampler.resample_chunk(piece))
