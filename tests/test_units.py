@@ -1,3 +1,6 @@
+import unicodedata
+
+from illocute.code_points import may_compose
 from illocute.features.characters import character_table
 from illocute.features.units import END, MAX_UNITS, RESERVED, START, UNKNOWN, Vocabulary
 from illocute.utterances import Utterances
@@ -29,3 +32,11 @@ def test_marks_are_units_or_spaces():
 def test_keeps_both_ends_of_a_long_text():
     half = MAX_UNITS // 2
     assert cut("bil " * 200 + "bilen " * 200) == ["▁bil"] * half + ["▁bilen"] * half
+
+
+def test_characters_that_are_not_tidied_never_change_in_composing():
+    passed = {chr(code) for code in range(0x20000) if not may_compose.py_func(code)}
+    assert all(unicodedata.is_normalized("NFC", c) and not unicodedata.combining(c) for c in passed)
+    parts = (unicodedata.decomposition(chr(code)).split() for code in range(0x20000))
+    seconds = {chr(int(p[1], 16)) for p in parts if len(p) == 2 and not p[0].startswith("<")}
+    assert passed.isdisjoint(seconds)

@@ -8,7 +8,13 @@ def may_compose(c: int) -> bool:
     """False for the common blocks that normal form C never changes."""
     hangul = (c >= 0xAC00) & (c <= 0xD7A3) | (c >= 0x3131) & (c <= 0x318E)
     signs = (c >= 0x2002) & (c < 0x20D0) | (c >= 0x1F000) & (c < 0x20000)
-    return (c >= 0x300) & (not hangul) & (not signs)
+    signs |= (c >= 0x3001) & (c <= 0x3029) | (c >= 0xFE00) & (c <= 0xFE0F)
+    alphabets = (
+        (c >= 0x390) & (c <= 0x482) | (c >= 0x600) & (c <= 0x60F) | (c >= 0x61B) & (c <= 0x64A)
+    )
+    eastern = (c >= 0x3041) & (c <= 0x3096) | (c >= 0x309B) & (c <= 0x30FF)
+    eastern |= (c >= 0x4E00) & (c <= 0x9FFF) | (c >= 0xFF00) & (c <= 0xFFEF)
+    return (c >= 0x300) & (not (hangul | signs | alphabets | eastern))
 
 
 @njit(inline="always")
