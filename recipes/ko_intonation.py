@@ -17,7 +17,7 @@ from illocute.models.base import Model
 from illocute.models.cascade import Cascade, Gate
 from illocute.models.folder import require_free
 from illocute.models.intonation import Intonation
-from illocute.models.listener import softmax
+from illocute.predictions import softmax
 from illocute.scheme import Scheme
 
 BUCKETS, FOLDS = 1 << 15, 10

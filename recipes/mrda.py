@@ -1,6 +1,7 @@
 """Training on one of MRDA's tag sets, with another as a second task."""
 
 import argparse
+from dataclasses import replace
 
 from english import dialogues
 from respelling import respelt
@@ -9,19 +10,12 @@ from talk_recipes import conclude, with_peers, word_vectors
 from illocute.scheme import Scheme
 from illocute.training.card import Trained
 from illocute.training.dialogue import fit_dialogue
-from illocute.training.settings import DialogueSettings, StudentSettings
+from illocute.training.settings import DialogueSettings
 from illocute.training.stretches import Transcript
 
 SETTINGS = DialogueSettings(
-    StudentSettings(
-        pieces=4000,
-        hidden=8,
-        buckets=1 << 13,
-        vector_rate=5e-3,
-        phrase_rate=1e-3,
-        decay=0.05,
-        dropout=0.1,
-        unit_dropout=0.05,
+    replace(
+        DialogueSettings.student, pieces=4000, buckets=1 << 13, vector_rate=5e-3, phrase_rate=1e-3
     ),
     ahead=3,
     epochs=5,

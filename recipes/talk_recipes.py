@@ -8,7 +8,7 @@ from bundling import base_parser, finish, parsed
 from english import changed
 
 from illocute.evaluation.metrics import answers, judge
-from illocute.evaluation.report import report
+from illocute.evaluation.report import headline
 from illocute.formats.examples import Examples
 from illocute.models.encoder_network import EncoderNetwork
 from illocute.training.card import Trained
@@ -45,4 +45,4 @@ def conclude(trained: Trained, test: Examples, output: Path) -> None:
         ("without speakers", changed(test, nameless=True), False),
     ):
         result = judge(answers(trained.model, examples, live), examples)
-        print(f"{title}: accuracy {result.accuracy:.3f}; {report(result).splitlines()[0]}")
+        print(f"{title}: accuracy {result.accuracy:.3f}; {headline(result)}")

@@ -12,10 +12,11 @@ from illocute.features.ngrams import hash_ngrams
 from illocute.formats.examples import Examples
 from illocute.models.folder import Normalisation
 from illocute.models.student import Reader, Student
+from illocute.predictions import softmax
 from illocute.scheme import Scheme
 from illocute.training import stored_teacher
 from illocute.training.augmentation import splice, with_bare_copies
-from illocute.training.calibration import calibrate, softmax
+from illocute.training.calibration import calibrate
 from illocute.training.fitting import train_student
 from illocute.training.settings import Plan, StudentSettings
 from illocute.training.splits import held_out_masks

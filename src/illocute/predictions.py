@@ -12,6 +12,11 @@ from illocute.errors import IllocuteError
 NO_LABEL = -1
 
 
+def softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(-1, keepdims=True))
+    return weights / weights.sum(-1, keepdims=True)
+
+
 class Hearing(NamedTuple):
     """What became of one record's recording."""
 

@@ -3,7 +3,7 @@
 import math
 import os
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
@@ -72,6 +72,12 @@ def samples(utterance: Utterance, rate: int, longest: float = LONGEST) -> np.nda
         if np.ptp(sound) < SILENT:
             raise Unheard("the recording is silent")
     return sound
+
+
+def measured(utterance: Utterance, rate: int, features: Callable[[np.ndarray], Any]) -> Any:
+    """What `features` makes of its samples. If that raises `Unheard`, the record is named too."""
+    with blamed(utterance):
+        return features(samples(utterance, rate))
 
 
 def stream(utterance: Utterance, rate: int, last: float = math.inf) -> Iterator[np.ndarray]:

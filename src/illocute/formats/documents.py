@@ -16,6 +16,7 @@ from illocute.formats.base import (
     ANTECEDENT,
     GOLD_ANTECEDENT,
     KEPT_AS,
+    NO_MORE,
     REMARKS,
     SCORE,
     TEXT,
@@ -123,7 +124,7 @@ def _kept(more: Columns, timed: bool) -> Columns:
 class Amender(Writer):
     """Writes the input itself, with the answers where its format has room for them."""
 
-    def render(self, block: Block, predictions: Predictions, more: Columns = {}) -> bytes:  # noqa: B006
+    def render(self, block: Block, predictions: Predictions, more: Columns = NO_MORE) -> bytes:
         return self.amend(block, {**answer_columns(predictions), **_kept(more, block.links_audio)})
 
     def amend(self, block: Any, answers: Answers) -> bytes:
@@ -153,7 +154,7 @@ class Builder(Writer):
         """Each field, with the types of its values."""
         self._store = tempfile.SpooledTemporaryFile(16 * CHUNK_BYTES)  # noqa: SIM115
 
-    def render(self, block: Block, predictions: Predictions, more: Columns = {}) -> bytes:  # noqa: B006
+    def render(self, block: Block, predictions: Predictions, more: Columns = NO_MORE) -> bytes:
         return super().render(block, predictions, _kept(more, self._timed))
 
     def render_entries(self, entries: Iterable[Entry]) -> bytes:

@@ -69,8 +69,8 @@ class Examples:
 
     @property
     def in_context(self) -> Context:
-        rows = np.arange(len(self))
-        return self.context or Context(self.utterances, rows, np.zeros_like(rows))
+        size = len(self)
+        return self.context or Context(self.utterances, np.arange(size), np.zeros(size, int))
 
     @property
     def utterances(self) -> list[Utterance]:

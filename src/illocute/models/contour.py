@@ -10,7 +10,8 @@ from illocute.features import pitch
 from illocute.models import folder
 from illocute.models.base import Helpers
 from illocute.models.folder import Config, Normalisation
-from illocute.models.listener import Listener, softmax
+from illocute.models.listener import Listener
+from illocute.predictions import softmax
 from illocute.scheme import Scheme
 from illocute.utterances import Utterances
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from illocute import recordings
 from illocute.models.base import Model
-from illocute.predictions import NO_LABEL, Hearing, Predictions
+from illocute.predictions import NO_LABEL, Hearing, Predictions, softmax
 from illocute.utterances import Utterances
 
 HEARD_AT_ONCE = 16
@@ -43,10 +43,8 @@ class Listener(Model):
         for start in range(0, len(wanted), HEARD_AT_ONCE):
             found = {}
             for row in wanted[start : start + HEARD_AT_ONCE]:
-                utterance = batch.detail(row)
                 try:
-                    with recordings.blamed(utterance):
-                        found[row] = self.features(recordings.samples(utterance, self.rate))
+                    found[row] = recordings.measured(batch.detail(row), self.rate, self.features)
                 except recordings.RecordingError as error:
                     hearings[row] = Hearing(None, fault=error.fault, message=str(error))
                     continue
@@ -59,8 +57,3 @@ class Listener(Model):
                 probabilities[rows], indices[rows] = softmax(logits), logits.argmax(1)
         explanations = reasons if explain else None
         return Predictions(self.labels, probabilities, indices, explanations, hearings=hearings)
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    weights = np.exp(logits - logits.max(-1, keepdims=True))
-    return weights / weights.sum(-1, keepdims=True)

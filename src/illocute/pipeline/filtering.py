@@ -7,18 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from illocute.errors import IllocuteError
-from illocute.features.characters import wording
 from illocute.formats.base import ANTECEDENT, ReadOptions, as_text
 from illocute.formats.examples import read_texts
 from illocute.formats.folders import files_in
 from illocute.pipeline.outputs import refuse_to_overwrite
+from illocute.pipeline.reshaping import loose_text
 from illocute.pipeline.spool import Spool
 from illocute.scheme import spelling
-from illocute.utterances import evenly_spelt
-
-
-def _wording(text: str) -> str:
-    return wording(text) or evenly_spelt(text)
 
 
 def wordings(paths: Sequence[str], output: str, options: ReadOptions) -> set[str]:
@@ -26,7 +21,7 @@ def wordings(paths: Sequence[str], output: str, options: ReadOptions) -> set[str
     if not paths:
         return set()
     refuse_to_overwrite(files := files_in(paths, None), output)
-    return set(map(_wording, read_texts(files, replace(options, format=None))))
+    return set(map(loose_text, read_texts(files, replace(options, format=None))))
 
 
 def matching(
@@ -38,7 +33,7 @@ def matching(
         wanted[spelling(field)].add(spelling(value))
     allowed = np.ones(len(spool), bool)
     if barred:
-        allowed[:] = [_wording(entry.text) not in barred for entry in spool.entries()]
+        allowed[:] = [loose_text(entry.text) not in barred for entry in spool.entries()]
     kept = allowed.copy()
     for field, values in wanted.items():
         kept &= np.fromiter((spelling(value) in values for value in spool.values(field)), bool)

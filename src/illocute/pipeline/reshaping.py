@@ -15,12 +15,17 @@ MOST_DRIFT = 0.1
 """How far from its share shared texts may push a part, before the split is refused."""
 
 
+def loose_text(text: str) -> str:
+    """Its wording or, if it has only marks, those."""
+    return wording(text) or evenly_spelt(text)
+
+
 def _same_text(entry: Entry) -> str | None:
     return evenly_spelt(entry.text) or None
 
 
 def _same_wording(entry: Entry) -> str | None:
-    return wording(entry.text) or _same_text(entry)
+    return loose_text(entry.text) or None
 
 
 def sample(spool: Spool, count: int, seed: int) -> np.ndarray:

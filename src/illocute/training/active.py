@@ -7,8 +7,8 @@ import numpy as np
 
 from illocute.errors import IllocuteError, needs_extra
 from illocute.models.base import Model
+from illocute.predictions import softmax
 from illocute.scheme import Scheme
-from illocute.training.calibration import softmax
 from illocute.training.pool import OPINION_WEIGHT, TEXT_COLUMNS, Pool, candidates, word_limit
 from illocute.training.strategies import STRATEGIES
 

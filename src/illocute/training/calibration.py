@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from illocute.predictions import softmax
+
 FACTORS = np.geomspace(0.1, 4, 121)
 
 
@@ -17,11 +19,6 @@ class Calibration(NamedTuple):
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         return softmax(logits * self.factor + self.shift)
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    weights = np.exp(logits - logits.max(1, keepdims=True))
-    return weights / weights.sum(1, keepdims=True)
 
 
 def calibrate(

@@ -13,12 +13,12 @@ from illocute.formats.examples import Examples
 from illocute.models.dialogue import Dialogue
 from illocute.models.folder import Normalisation
 from illocute.models.student import Reader
+from illocute.predictions import softmax
 from illocute.sampling import partition
 from illocute.scheme import Scheme
 from illocute.training.augmentation import is_punctuated
-from illocute.training.calibration import softmax
 from illocute.training.card import Trained, card
-from illocute.training.fitting import calibrated
+from illocute.training.fitting import calibrated, with_held_out
 from illocute.training.settings import DialogueSettings
 from illocute.training.splits import passages
 from illocute.training.stretches import Retype, Transcript, spans, varied
@@ -54,23 +54,16 @@ def train_dialogue(
     if validation is None:
         held_out = partition(passages(examples), examples.labels, [9, 1], seed) == 1
     else:
-        held_out = np.arange(len(examples) + len(validation)) >= len(examples)
-        examples += validation
+        examples, (held_out,) = with_held_out(examples, validation, 1, seed)
     trial, model = (
         fit_dialogue(Transcript.of(taught), examples.scheme, settings or DialogueSettings(), seed)
         for taught in (examples.select(~held_out), examples)
     )
-    trained = calibrated_by(trial, model, examples.select(held_out), examples.counts, balance)
+    turns, rows, _ = examples.in_context
+    logits = trial.logits(Utterances.of(turns))[rows[held_out]]
+    trained = calibrated(model, logits, examples.labels[held_out], examples.counts, balance)
     model.card = card(trained, f"{len(examples):,} labelled turns", "", seed)
     return trained
-
-
-def calibrated_by(
-    trial: Dialogue, model: Dialogue, held_out: Examples, counts: np.ndarray, balance: float
-) -> Trained:
-    turns, rows, _ = held_out.in_context
-    logits = trial.logits(Utterances.of(turns))[rows]
-    return calibrated(model, logits, held_out.labels, counts, balance)
 
 
 def fit_dialogue(

@@ -53,8 +53,7 @@ def _audible(
     with progress("listening", "recordings", len(examples)) as advance:
         for row, utterance in enumerate(examples.utterances):
             try:
-                with recordings.blamed(utterance):
-                    found.append(features(recordings.samples(utterance, rate)))
+                found.append(recordings.measured(utterance, rate, features))
             except recordings.RecordingError as error:
                 faults[row] = str(error)
             advance(1)

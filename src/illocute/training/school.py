@@ -10,8 +10,9 @@ from illocute.features.characters import wording
 from illocute.formats.examples import Examples
 from illocute.models.folder import Normalisation
 from illocute.models.student import Student
+from illocute.predictions import softmax
 from illocute.training.augmentation import doubtful, is_punctuated, splice
-from illocute.training.calibration import calibrate, softmax
+from illocute.training.calibration import calibrate
 from illocute.training.lessons import Lesson
 from illocute.training.settings import Plan, StudentSettings
 from illocute.training.stored_teacher import Teacher
