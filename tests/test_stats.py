@@ -181,7 +181,7 @@ def test_evaluate_writes_a_page_with_its_surest_errors(run):
     page = Path("a.html").read_text("utf-8")
     assert "Confusion matrix" in result.out and "directive → question: 1 of 2" in page
     assert page.index("&lt;b&gt;bilen") < page.index(">Hej<") and SWEDISH[1] not in page
-    stored = Path(__file__).parent / "stored" / "cascade-v1"
+    stored = Path(__file__).parent / "stored" / "student-v1"
     run("evaluate", "a.jsonl", "-m", "sv", "-m", stored, "--html", "a.html")
     assert "minus sv" in Path("a.html").read_text("utf-8")
 
