@@ -13,9 +13,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
-from timing import LAUNCHER, distinct_sentences
 
 import illocute
+from benchmarks.timing import LAUNCHER, distinct_sentences
 from illocute.evaluation.report import table
 from illocute.formats.examples import read_texts
 

@@ -4,7 +4,6 @@ It needs espeak-ng. Times are CPU seconds on one core, from the file on.
 """
 
 import argparse
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -16,12 +15,10 @@ import illocute
 from illocute.evaluation.report import table
 from illocute.formats.examples import read_examples
 from illocute.models.base import Model
-from illocute.models.branched_network import Shape
 from illocute.models.cascade import Cascade, Gate
-from illocute.models.multimodal import MultiModal
-
-sys.path.append(str(Path(__file__).parents[1] / "recipes"))
-import speech
+from illocute.models.korean_paper.multimodal import MultiModal
+from illocute.models.korean_paper.networks import Shape
+from recipes.data import speech
 
 CLIPS, ROUNDS = 120, 6
 TARGET = 100

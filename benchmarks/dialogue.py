@@ -8,17 +8,15 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from timing import best_rates, timed
 
 import illocute
+from benchmarks.timing import best_rates, timed
+from illocute.data.scheme import Scheme
 from illocute.evaluation.metrics import answers, judge
 from illocute.evaluation.report import table, with_interval
 from illocute.formats.examples import Examples
 from illocute.models.base import Model
-from illocute.scheme import Scheme
-
-sys.path.append(str(Path(__file__).parent.parent / "recipes"))
-from english import changed, dialogues, fragments
+from recipes.data.english import changed, dialogues, fragments
 
 FLOORS = {"en": 0.91, "en-fine": 0.63, "en-nsu": 0.88}
 COPIES = 12
@@ -44,7 +42,7 @@ def accuracy(data: Path) -> list[str]:
         reached, *figures = scores(model, test, live=False)
         failures += [f"{name}: accuracy is {reached:.4f}, below {floor}"] * (reached < floor)
         rows.append((f"{name}, {len(test):,} turns", *figures))
-        if model.reach.ahead:
+        if model.context_window.ahead:
             rows.append(("live", *scores(model, test, live=True)[1:]))
         rows.append(("no punctuation", *scores(model, changed(test, bare=True), False)[1:]))
         rows.append(("no speakers", *scores(model, changed(test, nameless=True), False)[1:]))

@@ -1,23 +1,20 @@
 """Score four-act models on English: GUM's sentence types, and MRDA's test questions."""
 
 import argparse
-import sys
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
 import illocute
+from illocute.data.scheme import Scheme
 from illocute.evaluation.metrics import score
 from illocute.evaluation.report import table, with_interval
 from illocute.features.characters import without_marks
 from illocute.formats.base import ReadOptions
 from illocute.formats.examples import Examples, read_examples
 from illocute.models.base import Model
-from illocute.scheme import Scheme
-
-sys.path.append(str(Path(__file__).parents[1] / "recipes"))
-from english import dialogues
+from recipes.data.english import dialogues
 
 USUAL_ACTS = {"decl": "assertion", "q": "question", "wh": "question", "imp": "directive"}
 """A sentence type is a form and not an act. Only these have a usual act."""

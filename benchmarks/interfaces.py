@@ -10,10 +10,9 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from service import started
-from timing import command
-
 import illocute
+from benchmarks.service import started
+from benchmarks.timing import command
 from illocute.evaluation.report import table
 
 BATCH = 5000

@@ -2,7 +2,6 @@
 
 import argparse
 import csv
-import sys
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -13,9 +12,7 @@ import illocute
 from illocute.evaluation.report import table
 from illocute.formats.examples import read_examples
 from illocute.models.cascade import Cascade, Gate
-
-sys.path.append(str(Path(__file__).parents[1] / "recipes"))
-from speech import CONTOURS, RATE, Recording, say
+from recipes.data.speech import CONTOURS, RATE, Recording, say
 
 LOOKED_AT = {"15", "618", "1072", "1323", "1600", "1645", "1648", "1656", "1663"}
 """The speakers whose clips were used to find faults in the design."""

@@ -8,10 +8,9 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from rules_speed import read_only
-from timing import Job, best_rates, distinct_sentences, timed
-
 import illocute
+from benchmarks.rules_speed import read_only
+from benchmarks.timing import Job, best_rates, distinct_sentences, timed
 from illocute.evaluation.report import table
 from illocute.formats.examples import read_texts
 from illocute.pipeline.tagging import tag_files

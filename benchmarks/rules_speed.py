@@ -7,9 +7,9 @@ from collections import deque
 from pathlib import Path
 
 import conllu
-from timing import best_rates, command
 
 import illocute
+from benchmarks.timing import best_rates, command
 from illocute.evaluation.report import table
 from illocute.pipeline.tagging import tag_files
 

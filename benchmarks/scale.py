@@ -4,8 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from timing import distinct_sentences, timed
-
+from benchmarks.timing import distinct_sentences, timed
 from illocute.evaluation.report import table
 from illocute.formats.examples import read_texts
 

@@ -4,18 +4,13 @@ One half of a test split gives the confusions. The other is counted: as it is, a
 label's texts made up to three times more or less frequent. Dialogues are not divided.
 """
 
-import sys
-from pathlib import Path
-
 import numpy as np
 
 import illocute
 from illocute.evaluation.metrics import answers
 from illocute.evaluation.report import table
 from illocute.reports import shares
-
-sys.path.append(str(Path(__file__).parent.parent / "recipes"))
-from confusions import parsed, test_split
+from recipes.bundled.confusions import parsed, test_split
 
 TRIALS = 30
 
@@ -46,7 +41,7 @@ def main() -> None:
         test, size = test_split(name, given.data, model.scheme), len(model.labels)
         said = answers(model, test).indices
         files = np.unique([turn.file for turn in test.utterances], return_inverse=True)[1]
-        units = files if any(model.reach) else np.arange(len(test))
+        units = files if any(model.context_window) else np.arange(len(test))
         cells, units = (test.labels * size + said)[said >= 0], units[said >= 0]
         for title, shift in (("as it is", 1.0), ("shifted", 3.0)):
             found = np.mean([trial(cells, units, size, shift, seed) for seed in range(TRIALS)], 0)

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import fasttext
 import torch
-from timing import ROUNDS, Job, best_rates, command, distinct_sentences
 
 import illocute
+from benchmarks.timing import ROUNDS, Job, best_rates, command, distinct_sentences
 from illocute.evaluation.report import table
 from illocute.formats.examples import Examples, read_examples, read_texts
-from illocute.models.encoder_network import EncoderNetwork
+from illocute.models.encoders.encoder_network import EncoderNetwork
 
 CORPORA = {
     "sv": ("swedish/dev-set.conllu.bz2", "swedish/pool.txt.bz2"),

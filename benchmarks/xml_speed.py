@@ -9,9 +9,9 @@ from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
 from lxml import etree
-from timing import ROUNDS, distinct_sentences
 
 import illocute
+from benchmarks.timing import ROUNDS, distinct_sentences
 from illocute.evaluation.report import table
 from illocute.formats.examples import read_texts
 from illocute.pipeline.tagging import tag_files

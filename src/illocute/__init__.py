@@ -22,4 +22,4 @@ def load(
     """
     from illocute.models import base, loader
 
-    return loader.load(model, base.Helpers(parser, sentiment))
+    return loader.load(model, base.Preprocessors(parser, sentiment))

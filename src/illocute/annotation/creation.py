@@ -10,19 +10,19 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from illocute._util.atomic import staged
+from illocute._util.progress import progress
+from illocute._util.storage import faults_of
 from illocute.annotation.project import LABEL, RANDOM_SHARE, TABLES, Project, Settings, choice_for
 from illocute.annotation.records import OTHER, SWEDISH_NAMES, value_of
-from illocute.atomic import staged
+from illocute.audio.recordings import blamed, seconds_in
+from illocute.data.scheme import Scheme, spelling
+from illocute.data.utterances import Utterance, name_in
 from illocute.errors import IllocuteError
 from illocute.formats import base, registry
 from illocute.formats.base import ANTECEDENT, SCORE, ReadOptions, Record, label_field
 from illocute.models.folder import checksum
-from illocute.progress import progress
-from illocute.recordings import blamed, seconds_in
-from illocute.scheme import Scheme, spelling
-from illocute.storage import faults_of
 from illocute.training.pool import candidates, word_limit
-from illocute.utterances import Utterance, name_in
 
 
 def checksums(files: Sequence[str]) -> list[str]:

@@ -8,16 +8,16 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from illocute._util.storage import folded
+from illocute.annotation.adjudication import Verdict, verdict, voices
 from illocute.annotation.project import Project
 from illocute.annotation.records import retired_name, value_of, with_label, write_entries
-from illocute.annotation.verdicts import Verdict, verdict, voices
+from illocute.data.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE, SENTIMENT, TOKENS
 from illocute.errors import IllocuteError
 from illocute.formats.base import ANTECEDENT, LABEL, TEXT, TEXT_NAMES, Entry, as_text, find_field
 from illocute.formats.examples import Context, Examples
 from illocute.formats.names import STANDARD, TIMED
 from illocute.pipeline.outputs import output_format_for, refuse_to_overwrite
-from illocute.storage import folded
-from illocute.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE, SENTIMENT, TOKENS
 
 ENOUGH_RANDOM = 50
 _RECORD = msgspec.json.Decoder(float_hook=lambda digits: msgspec.Raw(digits.encode()))

@@ -14,6 +14,8 @@ from illocute.annotation.records import (
     with_label,
     write_entries,
 )
+from illocute.data.scheme import Scheme, spelling
+from illocute.data.utterances import evenly_spelt
 from illocute.errors import IllocuteError, InputError
 from illocute.evaluation.agreement import Rated, majority
 from illocute.features.characters import wording
@@ -31,8 +33,6 @@ from illocute.formats.examples import MAX_LABELS
 from illocute.formats.names import BINARY, BY_SUFFIX, suffix_of
 from illocute.formats.streams import Source
 from illocute.pipeline.outputs import output_format_for
-from illocute.scheme import Scheme, spelling
-from illocute.utterances import evenly_spelt
 
 ID_NAMES = ("id", "sent_id")
 _ANSWERS = (LABEL, ANTECEDENT)

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Self
 
 import msgspec
 
+from illocute._util.storage import Ledger
 from illocute.annotation.records import OTHER, UNSURE
+from illocute.data.scheme import Scheme
+from illocute.data.utterances import Utterance, evenly_spelt
 from illocute.errors import IllocuteError
-from illocute.scheme import Scheme
-from illocute.storage import Ledger
 from illocute.training.strategies import STRATEGIES
-from illocute.utterances import Utterance, evenly_spelt
 
 FORMAT_VERSION, APPLICATION_ID = 1, int.from_bytes(b"ILCT")
 LABEL, CHECK, SETTLE = "label", "check", "settle"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import islice
 
+from illocute.data.scheme import Scheme
 from illocute.formats import registry
 from illocute.formats.base import (
     ANTECEDENT,
@@ -18,8 +19,7 @@ from illocute.formats.base import (
 )
 from illocute.formats.names import TABLES
 from illocute.formats.streams import open_output
-from illocute.pipeline.spool import WRITTEN_AT_ONCE
-from illocute.scheme import Scheme
+from illocute.pipeline.record_store import WRITTEN_AT_ONCE
 
 OTHER, UNSURE = "other", "unsure"
 """What a labeller can always say, whatever the scheme."""

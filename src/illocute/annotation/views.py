@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from illocute.annotation.desk import ROUND, Desk
+from illocute._util.storage import folded
+from illocute.annotation.adjudication import verdict, voices
+from illocute.annotation.assignment import ROUND, Desk
 from illocute.annotation.project import SETTLE, Project, Vote
-from illocute.annotation.verdicts import verdict, voices
+from illocute.data.utterances import MAX_CHARACTERS
 from illocute.errors import IllocuteError
 from illocute.features.context import FARTHEST
-from illocute.storage import folded
-from illocute.utterances import MAX_CHARACTERS
 
 AHEAD, PAGE, SHORT = 2, 50, 400
 View = dict[str, Any]

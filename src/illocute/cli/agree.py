@@ -25,13 +25,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from illocute.annotation.adjudication import rated
     from illocute.annotation.files import Comparison
     from illocute.annotation.project import Project, is_project
-    from illocute.annotation.verdicts import rated
+    from illocute.data.scheme import Scheme
     from illocute.evaluation.agreement import agree
     from illocute.evaluation.report import agreement_report
     from illocute.pipeline.outputs import refuse_to_overwrite
-    from illocute.scheme import Scheme
 
     files, target = options.files, options.merge
     refuse_to_overwrite(files, target or STANDARD)

@@ -51,7 +51,7 @@ def _project_path(options: argparse.Namespace) -> Path:
 def _opened(options: argparse.Namespace, model: "Model | None") -> "Project":
     from illocute.annotation.creation import checksums, create
     from illocute.annotation.project import Project, is_project, valid_name
-    from illocute.scheme import Scheme
+    from illocute.data.scheme import Scheme
 
     files, scheme = options.files, options.scheme and Scheme.load(options.scheme)
     fixed = {name: value for name in FIXED if (value := getattr(options, name)) is not None}
@@ -90,8 +90,8 @@ def _opened(options: argparse.Namespace, model: "Model | None") -> "Project":
 
 def run(options: argparse.Namespace) -> None:
     with needs_extra("web", "The annotation page"):
-        from illocute.annotation.coach import Coach
-        from illocute.annotation.desk import Desk
+        from illocute.annotation.assignment import Desk
+        from illocute.annotation.retraining import Coach
         from illocute.web.annotation import application
         from illocute.web.serving import address_of, listen, serve
 

@@ -6,7 +6,14 @@ from contextlib import suppress
 from functools import partial
 
 from illocute.cli.learning import BALANCES, add_network, add_output, encoder_settings, save
-from illocute.cli.options import add_helpers, add_reading, add_seed, add_workers, helpers, reading
+from illocute.cli.options import (
+    add_preprocessors,
+    add_reading,
+    add_seed,
+    add_workers,
+    preprocessors,
+    reading,
+)
 from illocute.errors import IllocuteError
 
 
@@ -25,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_seed(parser)
     add_network(parser, ["student", "frozen", "encoder"])
     add_workers(parser)
-    add_helpers(parser)
+    add_preprocessors(parser)
     add_reading(parser, labelled=True)
 
 
@@ -40,7 +47,7 @@ def run(options: argparse.Namespace) -> None:
     from illocute.pipeline.workers import Recipe, spread
     from illocute.training.bootstrap import bootstrap
 
-    recipe = Recipe.of(options.teacher, helpers(options))
+    recipe = Recipe.of(options.teacher, preprocessors(options))
     output = options.output.absolute()
     work = options.work or output.with_name(f"{output.name}.illocute-work")
     trained = bootstrap(
@@ -51,7 +58,7 @@ def run(options: argparse.Namespace) -> None:
         gold=options.gold,
         validation=[options.validation] if options.validation else [],
         options=reading(options),
-        helpers=helpers(options),
+        preprocessors=preprocessors(options),
         balance=BALANCES.get(options.balance),
         seed=options.seed,
         threads=options.threads,

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from illocute.cli.learning import add_output
-from illocute.cli.options import add_helpers, add_reading, fraction, load, reading
+from illocute.cli.options import add_preprocessors, add_reading, fraction, load, reading
 from illocute.errors import IllocuteError
 
 
@@ -50,7 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="HEARD=LABEL",
         help="what one of its labels means, as in high_rise=question; repeatable",
     )
-    add_helpers(parser)
+    add_preprocessors(parser)
     add_reading(parser, labelled=False)
 
 
@@ -76,7 +76,7 @@ def run(options: argparse.Namespace) -> None:
         scores = [
             first.tag_rows(items, rows, None, False, False).confidences
             for file in options.sample
-            for parse in batches(file, reading(options), first.reads_details, *first.reach)
+            for parse in batches(file, reading(options), first.reads_details, *first.context_window)
             for _, items, rows in [parse()]
         ]
         confidence = Gate.for_share(np.concatenate([[], *scores]), options.share).confidence

@@ -95,7 +95,7 @@ def run(options: argparse.Namespace) -> None:
 
     from illocute.formats import registry
     from illocute.pipeline import filtering, reshaping
-    from illocute.pipeline.spool import spooled
+    from illocute.pipeline.record_store import stored_records
 
     action, seed, read, remark = options.action, options.seed, reading(options), ""
     targets = options.output if action == "split" else [options.output]
@@ -105,30 +105,30 @@ def run(options: argparse.Namespace) -> None:
         if not (options.where or options.not_in):
             raise IllocuteError("say what to keep, with --where or --not-in")
         barred = filtering.wordings(options.not_in, options.output, read)
-    with spooled(options.files, targets, read, options.to) as spool:
+    with stored_records(options.files, targets, read, options.to) as store:
         match action:
             case "filter":
-                found, allowed = filtering.matching(spool, options.where, barred)
+                found, allowed = filtering.matching(store, options.where, barred)
                 chosen = [
-                    found if options.alone else filtering.with_antecedents(spool, found, allowed)
+                    found if options.alone else filtering.with_antecedents(store, found, allowed)
                 ]
                 if len(chosen[0]) > len(found):
                     remark = f" Of those, {len(found):,} match; the rest lead up to them."
             case "sample":
-                count = options.count or round(options.share * len(spool))
-                chosen = [reshaping.sample(spool, count, seed)]
+                count = options.count or round(options.share * len(store))
+                chosen = [reshaping.sample(store, count, seed)]
             case "shuffle":
-                chosen = [reshaping.shuffle(spool, seed)]
+                chosen = [reshaping.shuffle(store, seed)]
             case "dedupe":
-                kept, conflicts = reshaping.dedupe(spool, options.loose)
+                kept, conflicts = reshaping.dedupe(store, options.loose)
                 chosen = [kept]
                 remark = f" Of those left out, {conflicts:,} had another label." * bool(conflicts)
             case "balance":
-                chosen = [reshaping.balance(spool, options.count, options.up, seed)]
+                chosen = [reshaping.balance(store, options.count, options.up, seed)]
             case "split":
-                chosen = reshaping.split(spool, shares, options.group, options.drop_shared, seed)
+                chosen = reshaping.split(store, shares, options.group, options.drop_shared, seed)
             case _:
-                chosen = [np.arange(len(spool))]
-        spool.write(*chosen)
+                chosen = [np.arange(len(store))]
+        store.write(*chosen)
     counts = " and ".join(f"{len(rows):,}" for rows in chosen)
-    print(f"Read {len(spool):,} records and wrote {counts}.{remark}", file=sys.stderr)
+    print(f"Read {len(store):,} records and wrote {counts}.{remark}", file=sys.stderr)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from illocute.cli.learning import LISTENING, add_learning, chosen_for_training, labelled, trainer
 from illocute.cli.options import (
-    add_helpers,
     add_json,
+    add_preprocessors,
     add_reading,
     add_seed,
     load,
@@ -45,13 +45,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_json(parser)
     add_seed(parser)
     add_learning(parser)
-    add_helpers(parser)
+    add_preprocessors(parser)
     add_reading(parser, labelled=True)
 
 
 def run(options: argparse.Namespace) -> None:
     import numpy as np
 
+    from illocute.data.predictions import NO_LABEL
+    from illocute.data.scheme import Scheme
     from illocute.evaluation.comparison import compare
     from illocute.evaluation.metrics import answers, judge
     from illocute.evaluation.report import comparison_report, report
@@ -59,9 +61,7 @@ def run(options: argparse.Namespace) -> None:
     from illocute.formats.streams import open_output
     from illocute.models.loader import locate
     from illocute.pipeline.outputs import refuse_to_overwrite
-    from illocute.predictions import NO_LABEL
     from illocute.reports.pages import evaluation_page
-    from illocute.scheme import Scheme
     from illocute.training.splits import cross_validate, voices
 
     if not options.folds and (chosen := chosen_for_training(options)):

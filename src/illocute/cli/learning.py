@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from illocute.cli.options import fraction, helpers, positive, reading
+from illocute.cli.options import fraction, positive, preprocessors, reading
 from illocute.errors import IllocuteError
 
 if TYPE_CHECKING:
@@ -100,8 +100,8 @@ def labelled(options: argparse.Namespace, name: str) -> "Examples":
     """The files' examples, under the scheme that the options give or that their labels suggest."""
     from msgspec import structs
 
+    from illocute.data.scheme import Scheme
     from illocute.formats.examples import read_examples
-    from illocute.scheme import Scheme
 
     scheme = options.scheme and Scheme.load(options.scheme)
     examples = read_examples(options.files, scheme, reading(options))
@@ -154,7 +154,9 @@ def trainer(options: argparse.Namespace) -> Callable[..., "Trained"]:
     if kind == "rules":
         from illocute.training.rule_learning import train_rules
 
-        return partial(train_rules, helpers=helpers(options), balance=balance, seed=options.seed)
+        return partial(
+            train_rules, preprocessors=preprocessors(options), balance=balance, seed=options.seed
+        )
 
     from illocute.training.fitting import train_encoder, train_student
 

@@ -9,7 +9,7 @@ from illocute.formats.names import READABLE, STANDARD, WRITABLE
 
 if TYPE_CHECKING:
     from illocute.formats.base import ReadOptions
-    from illocute.models.base import Helpers, Model
+    from illocute.models.base import Model, Preprocessors
     from illocute.pipeline.jobs import Run
 
 
@@ -87,7 +87,7 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_helpers(parser: argparse.ArgumentParser) -> None:
+def add_preprocessors(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("for rules, where a record lacks a parse or a sentiment")
     group.add_argument("--parser", metavar="NAME", help="a spaCy model (default: by language)")
     group.add_argument(
@@ -100,14 +100,14 @@ def add_helpers(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def helpers(options: argparse.Namespace) -> "Helpers":
-    from illocute.models.base import Helpers
+def preprocessors(options: argparse.Namespace) -> "Preprocessors":
+    from illocute.models.base import Preprocessors
 
-    return Helpers(options.parser, options.sentiment)
+    return Preprocessors(options.parser, options.sentiment)
 
 
 def load(model: str, options: argparse.Namespace) -> "Model":
-    return illocute.load(model, **helpers(options)._asdict())
+    return illocute.load(model, **preprocessors(options)._asdict())
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

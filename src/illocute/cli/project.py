@@ -5,7 +5,14 @@ import sys
 from typing import TYPE_CHECKING
 
 from illocute.cli.learning import add_learning, add_output, save, trainer
-from illocute.cli.options import add_helpers, add_json, add_reading, add_seed, add_to, print_json
+from illocute.cli.options import (
+    add_json,
+    add_preprocessors,
+    add_reading,
+    add_seed,
+    add_to,
+    print_json,
+)
 from illocute.errors import IllocuteError
 from illocute.formats.names import STANDARD
 
@@ -32,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     export("--unsure", action="store_true", help="write Other and Unsure too")
     export("--only", choices=("random", "chosen"), help="the random share, or the rest")
     export("--all", action="store_true", help="write the unlabelled records too")
-    for add in (add_output, add_seed, add_learning, add_helpers):
+    for add in (add_output, add_seed, add_learning, add_preprocessors):
         add(of["train"])
     add_reading(of["train"], labelled=False)
 
@@ -45,7 +52,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _status(project: "Project", options: argparse.Namespace) -> None:
-    from illocute.annotation.verdicts import status
+    from illocute.annotation.adjudication import status
     from illocute.evaluation.report import table
 
     found = status(project)

@@ -5,7 +5,7 @@ import gc
 import sys
 from contextlib import suppress
 
-from illocute.cli.options import add_helpers, load, positive
+from illocute.cli.options import add_preprocessors, load, positive
 from illocute.cli.server_options import access_of, add_server
 from illocute.errors import IllocuteError, needs_extra
 
@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = add_server(parser, PORT).add_argument
     add("--max-json", type=positive, default=1, metavar="MIB", help="in a request (default: 1)")
     add("--max-upload", type=positive, default=25, metavar="MIB", help="the same (default: 25)")
-    add_helpers(parser)
+    add_preprocessors(parser)
 
 
 def run(options: argparse.Namespace) -> None:
@@ -38,8 +38,8 @@ def run(options: argparse.Namespace) -> None:
 
         from illocute.web.service import application
         from illocute.web.serving import address_of, listen, serve
+    from illocute.audio.recogniser import Recogniser
     from illocute.models.loader import bundled, locate
-    from illocute.models.recogniser import Recogniser
 
     sources = options.model or sorted(bundled(), key=lambda name: name != "sv")
     named: dict[str, str] = {}

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from illocute.cli.options import add_helpers, add_reading, add_seed, load, natural, reading
+from illocute.cli.options import add_preprocessors, add_reading, add_seed, load, natural, reading
 from illocute.errors import IllocuteError
 from illocute.formats.names import STANDARD, suffix_of
 
@@ -45,7 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--to", choices=FORMS, type=str.lower, help="default: by the output's name, else table")
     add("--json", action="store_const", const="json", dest="to", help="the same as --to json")
     add_seed(parser)
-    add_helpers(parser)
+    add_preprocessors(parser)
     add_reading(parser, labelled=True)
 
 
@@ -68,7 +68,7 @@ def run(options: argparse.Namespace) -> None:
     from illocute.formats.streams import open_output
     from illocute.pipeline.outputs import refuse_to_overwrite
     from illocute.reports import correction, pages, tables
-    from illocute.reports.census import take_census
+    from illocute.reports.counting import count_labels
     from illocute.reports.groups import Grouping
     from illocute.reports.summary import summarise
 
@@ -87,7 +87,7 @@ def run(options: argparse.Namespace) -> None:
 
     with open_output(options.output) as write:
         grouping = Grouping(options.by, reading(options), options.date_column)
-        census = take_census(files, reading(options), grouping, model, options.seed)
+        census = count_labels(files, reading(options), grouping, model, options.seed)
         chosen = chosen or correction.recognised(census.openings)
         known = model.labels if model else ()
         summary = summarise(census, chosen, known, options.examples, options.seed)

@@ -7,12 +7,12 @@ from functools import partial
 
 from illocute.cli.options import (
     add_files,
-    add_helpers,
+    add_preprocessors,
     add_reading,
     add_workers,
     for_each_output,
-    helpers,
     load,
+    preprocessors,
     reading,
     report_unheard,
 )
@@ -47,13 +47,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "(default: openai/whisper-small)",
     )
     add_workers(parser)
-    add_helpers(parser)
+    add_preprocessors(parser)
     add_reading(parser, labelled=False)
 
 
 def _start_numba() -> None:
     """Numba's first call imports SciPy's BLAS, if installed: a quarter of our start-up, unused."""
-    from illocute.utterances import Utterances
+    from illocute.data.utterances import Utterances
 
     blas = "scipy.linalg.cython_blas"
     if blas not in sys.modules:
@@ -66,7 +66,7 @@ def _start_numba() -> None:
 
 def run(options: argparse.Namespace) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and its threads spin at first
-    from illocute.models.recogniser import Recogniser
+    from illocute.audio.recogniser import Recogniser
     from illocute.pipeline.jobs import wants_folder
     from illocute.pipeline.resuming import Ledger
     from illocute.pipeline.tagging import tag_files
@@ -75,7 +75,7 @@ def run(options: argparse.Namespace) -> None:
 
     model = load(options.model, options)
     _start_numba()
-    recipe, tally = Recipe.of(options.model, helpers(options)), Tally()
+    recipe, tally = Recipe.of(options.model, preprocessors(options)), Tally()
     ledger = Ledger(options.output) if wants_folder(options.files, options.output) else None
     with spread(model, recipe, options.scheduler, options.threads) as model:
         tag = partial(

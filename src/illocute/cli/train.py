@@ -3,7 +3,7 @@
 import argparse
 
 from illocute.cli.learning import LISTENING, add_learning, add_output, labelled, save, trainer
-from illocute.cli.options import add_helpers, add_reading, add_seed, reading
+from illocute.cli.options import add_preprocessors, add_reading, add_seed, reading
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_seed(parser)
     add_learning(parser)
-    add_helpers(parser)
+    add_preprocessors(parser)
     add_reading(parser, labelled=True)
 
 

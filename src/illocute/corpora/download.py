@@ -9,13 +9,13 @@ from pathlib import Path
 
 from xopen import xopen
 
+from illocute._util.progress import progress
 from illocute.corpora.catalogue import Corpus, PoolPart
 from illocute.corpora.github import GitHub
 from illocute.errors import IllocuteError
 from illocute.features.characters import wording
 from illocute.formats.examples import read_texts
 from illocute.formats.streams import open_output
-from illocute.progress import progress
 
 POOL = "pool.txt.bz2"
 _TEXT_COMMENT = "# text = "

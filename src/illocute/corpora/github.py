@@ -9,10 +9,10 @@ from urllib.request import urlopen
 
 import msgspec
 
-from illocute.atomic import staged
+from illocute._util.atomic import staged
+from illocute._util.progress import progress
 from illocute.corpora.catalogue import File, Origin, Series
 from illocute.errors import IllocuteError
-from illocute.progress import progress
 
 RAW, API = "https://raw.githubusercontent.com", "https://api.github.com"
 TIMEOUT_SECONDS = 60

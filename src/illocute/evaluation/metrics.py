@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from illocute.data.predictions import NO_LABEL, Predictions
 from illocute.errors import IllocuteError
 from illocute.formats.examples import Examples
 from illocute.models.base import Model
 from illocute.models.confusions import Confusions
-from illocute.predictions import NO_LABEL, Predictions
 
 RESAMPLES = 2000
 CONFIDENCE = 0.95
@@ -63,7 +63,7 @@ def answers(model: Model, examples: Examples, live: bool = False) -> Predictions
         raise IllocuteError(
             "the examples have other labels than the model; read them with its scheme"
         )
-    if any(model.reach):
+    if any(model.context_window):
         own = model.tag(examples.in_context.turns, live=live).take(examples.in_context.rows)
     else:
         detailed = model.reads_details or model.listens

@@ -10,7 +10,8 @@ import msgspec
 import numpy as np
 from numba import njit
 
-from illocute.compiling import cached
+from illocute._util.compiling import cached
+from illocute.data.utterances import Utterance
 from illocute.features.trees import (
     COLUMNS,
     DEPREL,
@@ -24,7 +25,6 @@ from illocute.features.trees import (
     read_tree,
 )
 from illocute.features.units import mix
-from illocute.utterances import Utterance
 
 
 class Words(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from illocute.compiling import cached
-from illocute.utterances import BLANK, NOBODY, Turns
+from illocute._util.compiling import cached
+from illocute.data.utterances import BLANK, NOBODY, Turns
 
 FARTHEST = 16
 """Empty records are passed over, but no neighbour lies more records away than this."""

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from illocute.data.utterances import Utterance
 from illocute.errors import needs_extra
 from illocute.features.trees import DEPREL, FORM, HEAD, ID, UPOS
-from illocute.utterances import Utterance
 
 with needs_extra("parse", "Comparing a fragment with its antecedent"):
     from Bio.Align import PairwiseAligner

@@ -3,10 +3,10 @@
 import numpy as np
 from numba import njit
 
-from illocute.compiling import cached
+from illocute._util.compiling import cached
+from illocute.data.utterances import Packed
 from illocute.features.characters import IGNORED, MARK, ROLE, ROLE_BITS, SPACE, entry_of
 from illocute.features.units import mix
-from illocute.utterances import Packed
 
 BITS = 20
 LONGEST = 256

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from illocute.compiling import cached
+from illocute._util.compiling import cached
 from illocute.features.units import mix
 
 ORDERS = 3

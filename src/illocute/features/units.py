@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from illocute.compiling import cached
+from illocute._util.compiling import cached
+from illocute.data.utterances import MAX_CHARACTERS, Packed
 from illocute.features.characters import IGNORED, LETTER, MARK, ROLE, ROLE_BITS, entry_of
-from illocute.utterances import MAX_CHARACTERS, Packed
 
 UNKNOWN, START, END = 0, 1, 2
 RESERVED = 3

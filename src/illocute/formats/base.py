@@ -12,10 +12,9 @@ from typing import Any, ClassVar, NamedTuple
 import msgspec
 import numpy as np
 
-from illocute.errors import InputError
-from illocute.predictions import NO_LABEL, Predictions
-from illocute.scheme import Scheme, spelling
-from illocute.utterances import (
+from illocute.data.predictions import NO_LABEL, Predictions
+from illocute.data.scheme import Scheme, spelling
+from illocute.data.utterances import (
     AUDIO,
     AUDIO_FOLDER,
     DIALOGUE,
@@ -27,6 +26,7 @@ from illocute.utterances import (
     Utterance,
     recording_in,
 )
+from illocute.errors import InputError
 
 TEXT, LABEL, SCORE, GOLD = "text", "speech_act", "speech_act_score", "speech_act_gold"
 EXPLANATION = "speech_act_explanation"

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from illocute.data.predictions import Predictions
+from illocute.data.utterances import AUDIO, DIALOGUE, TOKENS
 from illocute.formats.base import (
     ANTECEDENT,
     EXPLANATION,
@@ -40,8 +42,6 @@ from illocute.formats.encoded import Encoded, EncodedBlock
 from illocute.formats.spans import Spans
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import after_last_blank_line
-from illocute.predictions import Predictions
-from illocute.utterances import AUDIO, DIALOGUE, TOKENS
 
 SENTENCE_ID = "sent_id"
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit, uint64
 
-from illocute.compiling import cached
+from illocute._util.compiling import cached
+from illocute.data.predictions import NO_LABEL, Predictions
 from illocute.formats.base import GOLD, LABEL, SCORE, one_line, score_steps, written_scores
 from illocute.formats.spans import Spans, interleave
-from illocute.predictions import NO_LABEL, Predictions
 
 SOUND, UNLABELLED, TANGLED = -1, 0, -1
 _LABEL, _NEWDOC = (np.frombuffer(name.encode(), np.uint8) for name in (LABEL, "newdoc"))

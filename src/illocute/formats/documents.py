@@ -10,7 +10,9 @@ from typing import Any
 
 import msgspec
 
-from illocute.atomic import filling
+from illocute._util.atomic import filling
+from illocute.data.predictions import Predictions
+from illocute.data.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE, END, SPEAKER, START
 from illocute.errors import InputError, first_line
 from illocute.formats.base import (
     ANTECEDENT,
@@ -33,8 +35,6 @@ from illocute.formats.base import (
 )
 from illocute.formats.names import RECORDINGS, STANDARD, stem_of
 from illocute.formats.streams import CHUNK_BYTES, Source
-from illocute.predictions import Predictions
-from illocute.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE, END, SPEAKER, START
 
 MAX_DOCUMENT_BYTES = 256 << 20
 TOO_LARGE = f"larger than {MAX_DOCUMENT_BYTES >> 20} MiB, the limit for a file that is read whole"

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from numba import uint64
 
-from illocute.compiling import cached
+from illocute._util.compiling import cached
+from illocute.data.utterances import Utterances
 from illocute.formats.base import Block
 from illocute.formats.spans import Spans
-from illocute.utterances import Utterances
 
 
 class Encoded(Utterances):

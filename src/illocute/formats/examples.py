@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
+from illocute.data.scheme import Scheme, spelling
+from illocute.data.utterances import Utterance, dialogue_in, name_in
 from illocute.errors import IllocuteError, InputError
 from illocute.formats import registry
 from illocute.formats.base import (
@@ -23,8 +25,6 @@ from illocute.formats.base import (
     no_field,
 )
 from illocute.formats.folders import files_in
-from illocute.scheme import Scheme, spelling
-from illocute.utterances import Utterance, dialogue_in, name_in
 
 MAX_LABELS = 500
 

@@ -9,6 +9,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from illocute.data.predictions import Predictions
+from illocute.data.scheme import spelling
+from illocute.data.utterances import AUDIO
 from illocute.formats.base import (
     ANSWERS,
     ANTECEDENT,
@@ -34,9 +37,6 @@ from illocute.formats.spans import Spans, interleave
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import TextBlock
 from illocute.formats.transcript import TurnBlock
-from illocute.predictions import Predictions
-from illocute.scheme import spelling
-from illocute.utterances import AUDIO
 
 _ENCODER = msgspec.json.Encoder()
 _WHOLE = msgspec.json.Decoder(float_hook=str)

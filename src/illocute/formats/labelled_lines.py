@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from illocute.data.predictions import Predictions
+from illocute.data.scheme import Scheme
+from illocute.data.utterances import SPEAKER
 from illocute.formats.base import (
     GOLD,
     LABEL,
@@ -21,9 +24,6 @@ from illocute.formats.base import (
 from illocute.formats.spans import Spans, interleave
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import TextBlock, lines_of
-from illocute.predictions import Predictions
-from illocute.scheme import Scheme
-from illocute.utterances import SPEAKER
 
 GOLD_MARK = f"\t{GOLD}="
 """Follows the text of a line that had a label before it was tagged."""

@@ -10,6 +10,7 @@ from types import ModuleType
 
 from illocute.errors import IllocuteError, needs_extra
 from illocute.formats import conllu, jsonl, labelled_lines, table, text, transcript
+from illocute.formats.bad_records import LINE, PARAGRAPH, FilteredSource, Reader
 from illocute.formats.base import Parse, ReadOptions, Writer
 from illocute.formats.documents import Amender, Builder
 from illocute.formats.names import (
@@ -22,7 +23,6 @@ from illocute.formats.names import (
     format_of,
     suffix_of,
 )
-from illocute.formats.sifting import LINE, PARAGRAPH, Reader, Sifted
 from illocute.formats.streams import Source
 from illocute.formats.table_writer import TableWriter
 from illocute.formats.timed import whisper
@@ -39,8 +39,8 @@ _READERS: dict[str, Reader] = {
     "swda": partial(transcript.read_barred, tags=("tag",)),
 }
 _MODULES = {
-    "xml": "marked.xml",
-    "vrt": "marked.vrt",
+    "xml": "corpus_xml.xml",
+    "vrt": "corpus_xml.vrt",
     "chat": "timed.chat",
     "elan": "timed.elan",
     "textgrid": "timed.textgrid",
@@ -83,7 +83,9 @@ def read(path: str, options: ReadOptions) -> Iterator[Parse]:
     if name in _MODULES:
         return _module(name).read(source, options)
     if options.set_aside and name not in TABLES:  # which set their own rows aside
-        source = Sifted(source, _READERS[name], PARAGRAPH if name == "conllu" else LINE, options)
+        source = FilteredSource(
+            source, _READERS[name], PARAGRAPH if name == "conllu" else LINE, options
+        )
     return _READERS[name](source, options)
 
 

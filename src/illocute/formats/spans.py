@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from illocute.compiling import cached
+from illocute._util.compiling import cached
 
 
 class Spans(NamedTuple):

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import charset_normalizer
 import numpy as np
 
-from illocute.atomic import staged
+from illocute._util.atomic import staged
 from illocute.errors import IllocuteError, InputError, first_line
+from illocute.formats.compression import Sink, sink_at, unpacked
 from illocute.formats.names import STANDARD, compression_of
-from illocute.formats.packing import Sink, sink_at, unpacked
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp949"]
 MOST_CHAOS = 0.2

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 
+from illocute.data.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE, SPEAKER
 from illocute.errors import InputError
 from illocute.formats.base import (
     ANSWERS,
@@ -21,7 +22,6 @@ from illocute.formats.base import (
     no_field,
 )
 from illocute.formats.streams import MAX_RECORD_BYTES, TOO_LONG, Chunk, Source
-from illocute.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE, SPEAKER
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100

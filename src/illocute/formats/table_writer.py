@@ -8,6 +8,7 @@ from itertools import islice
 from types import SimpleNamespace
 from typing import Any
 
+from illocute.data.predictions import Predictions
 from illocute.errors import InputError
 from illocute.formats.base import (
     ANSWERS,
@@ -29,7 +30,6 @@ from illocute.formats.base import (
 from illocute.formats.documents import Builder
 from illocute.formats.names import TABLES
 from illocute.formats.table import Row, Table, TableBlock
-from illocute.predictions import Predictions
 
 _FORMULA = re.compile(r"[=+\-@\t\r]")
 _NUMBER = re.compile(r"[-+]\d+(\.\d+)?([eE][-+]?\d+)?")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import repeat
 
+from illocute.data.utterances import SPEAKER
 from illocute.formats.base import (
     GOLD,
     LABEL,
@@ -19,7 +20,6 @@ from illocute.formats.base import (
 from illocute.formats.labelled_lines import GOLD_MARK
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import lines_of
-from illocute.utterances import SPEAKER
 
 _CLOCK = r"\d++:\d[\d:.,]*+"
 _TIME = rf"\[[\d:.,]++\]|[\[(]{_CLOCK}(?:[ ]*+[-–>]++[ ]*+{_CLOCK})?[\])]"

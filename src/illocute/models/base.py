@@ -11,35 +11,35 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numba
 import numpy as np
 
-from illocute.compiling import cached
+from illocute._util.compiling import cached
+from illocute.data.predictions import NO_LABEL, Prediction, Predictions
+from illocute.data.scheme import Scheme
+from illocute.data.utterances import ASKS, BLANK, SPEAKER, Utterance, Utterances, as_list
 from illocute.errors import IllocuteError
 from illocute.models import folder
 from illocute.models.confusions import Confusions
 from illocute.models.folder import Config, Normalisation
-from illocute.predictions import NO_LABEL, Prediction, Predictions
-from illocute.scheme import Scheme
-from illocute.utterances import ASKS, BLANK, SPEAKER, Utterance, Utterances, as_list
 
 SLICE = 4096
 """Texts that a thread takes at a time: few enough for their arrays to stay in its cache."""
 RECORDINGS_A_SLICE = 32
 
 
-class Helpers(NamedTuple):
+class Preprocessors(NamedTuple):
     """What analyses raw text for rules. By default, those that suit the rules' language."""
 
     parser: str | None = None
     sentiment: str | None = None
 
 
-class Reach(NamedTuple):
+class ContextWindow(NamedTuple):
     """How many records before and after a text can bear on its label."""
 
     back: int = 0
     ahead: int = 0
 
-    def given(self, live: bool) -> "Reach":
-        return Reach(self.back) if live else self
+    def given(self, live: bool) -> "ContextWindow":
+        return ContextWindow(self.back) if live else self
 
 
 class Model(ABC):
@@ -58,7 +58,7 @@ class Model(ABC):
     """Whether it labels nothing without a recording."""
     reads_text = True
     """If not, a recording that is given as a file needs no transcript."""
-    reach = Reach()
+    context_window = ContextWindow()
     confusions: Confusions | None = None
     """Its known errors, by which counts of its labels are corrected."""
 
@@ -77,7 +77,7 @@ class Model(ABC):
 
     @classmethod
     @abstractmethod
-    def read(cls, path: Path, config: Config, helpers: Helpers) -> Self:
+    def read(cls, path: Path, config: Config, preprocessors: Preprocessors) -> Self:
         """Read a model folder, raising ValueError if its parts do not fit together."""
 
     @property
@@ -103,7 +103,7 @@ class Model(ABC):
         self, items: list[Any], rows: range, threads: int | None, explain: bool, live: bool
     ) -> Predictions:
         """Label some of the items, with the others as their context."""
-        back, ahead = self.reach.given(live)
+        back, ahead = self.context_window.given(live)
         step = min(SLICE, RECORDINGS_A_SLICE) if self.needs_audio else SLICE
 
         def tag_slice(start: int) -> Predictions:
@@ -158,7 +158,7 @@ class Conversation:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._history: deque[Any] = deque(maxlen=model.reach.back)
+        self._history: deque[Any] = deque(maxlen=model.context_window.back)
 
     def tag(
         self, turn: str | Mapping[str, Any], speaker: object = None, *, explain: bool = False

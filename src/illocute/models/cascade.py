@@ -7,13 +7,13 @@ from typing import Annotated, Self
 import msgspec
 import numpy as np
 
+from illocute.data.predictions import NO_LABEL, Predictions
+from illocute.data.utterances import Utterances
 from illocute.errors import IllocuteError
 from illocute.models import folder, loader
-from illocute.models.base import Helpers, Model, Reach
+from illocute.models.base import ContextWindow, Model, Preprocessors
 from illocute.models.folder import Config
-from illocute.models.sieve import Sieve
-from illocute.predictions import NO_LABEL, Predictions
-from illocute.utterances import Utterances
+from illocute.models.revision import Sieve
 
 GATE, STAGES = "gate.json", ("first", "second")
 
@@ -88,7 +88,7 @@ class Cascade(Model):
         self.reads_text = first.reads_text or second.reads_text
         revised = gate.revises and (*gate.labels, *gate.revises)
         self._sieve = Sieve(scheme, second, revised, gate.readings) if second.needs_audio else None
-        self.reach = Reach(*map(max, first.reach, second.reach))
+        self.context_window = ContextWindow(*map(max, first.context_window, second.context_window))
         self._gated = sorted(set(first.scheme.columns(gate.labels)))
         self.card = (
             f"# {self.scheme.name}\n\nA cascade. The {first.kind} model in `first` labels "
@@ -106,7 +106,7 @@ class Cascade(Model):
             )
         passed = self._passes(early)
         rows = np.arange(len(batch))[batch.wanted][passed[batch.wanted]]
-        if any(self.second.reach):  # it must hear the turns around them too
+        if any(self.second.context_window):  # it must hear the turns around them too
             late = self._ask(self.second, batch, explain).take(rows)
         else:
             late = self._ask(self.second, batch.take(rows.tolist()), explain)
@@ -142,12 +142,12 @@ class Cascade(Model):
         folder.write_json(path / GATE, self.gate)
 
     @classmethod
-    def read(cls, path: Path, config: Config, helpers: Helpers) -> Self:
+    def read(cls, path: Path, config: Config, preprocessors: Preprocessors) -> Self:
         try:
             gate = msgspec.json.decode((path / GATE).read_text("utf-8-sig"), type=Gate)
         except (msgspec.DecodeError, UnicodeError) as error:
             raise ValueError(f"{GATE}: {error}") from error
-        first, second = (loader.load(folder.part(path, name), helpers) for name in STAGES)
+        first, second = (loader.load(folder.part(path, name), preprocessors) for name in STAGES)
         try:
             return cls(first, second, gate)
         except IllocuteError as error:

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import msgspec
 
+from illocute.data.scheme import spelling
 from illocute.errors import IllocuteError
-from illocute.scheme import spelling
 
 FILE, VERSION = "confusions.json", 1
 _STAMPED = ("config.json", "gate.json", "rules.json")

@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from illocute.compiling import cached
+from illocute._util.compiling import cached
 
 TILE_ROWS, LANES = 4, 16
 BLOCK = 32

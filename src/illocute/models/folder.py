@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 import safetensors.numpy
 
-from illocute.atomic import staged
+from illocute._util.atomic import staged
+from illocute.data.scheme import Scheme
 from illocute.errors import IllocuteError
 from illocute.models import confusions
-from illocute.scheme import Scheme
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"

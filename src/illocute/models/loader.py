@@ -8,25 +8,25 @@ from pathlib import Path
 
 import msgspec
 
+from illocute.data.scheme import BUNDLED
 from illocute.errors import IllocuteError
 from illocute.models import confusions, folder
-from illocute.models.base import Helpers, Model
-from illocute.scheme import BUNDLED
+from illocute.models.base import Model, Preprocessors
 
 # Named, not imported: an encoder brings PyTorch with it.
 KINDS = {
-    "student": "illocute.models.student:Student",
-    "encoder": "illocute.models.encoder:Encoder",
-    "dialogue": "illocute.models.dialogue:Dialogue",
-    "char-bilstm": "illocute.models.branched:CharacterLstm",
-    "char-cnn": "illocute.models.branched:CharacterCnn",
-    "speech": "illocute.models.multimodal:Speech",
-    "multimodal": "illocute.models.multimodal:MultiModal",
-    "prosody": "illocute.models.prosody:Prosody",
-    "rules": "illocute.models.rules:Rules",
+    "student": "illocute.models.students.student:Student",
+    "encoder": "illocute.models.encoders.encoder:Encoder",
+    "dialogue": "illocute.models.students.dialogue:Dialogue",
+    "char-bilstm": "illocute.models.korean_paper.text:CharacterLstm",
+    "char-cnn": "illocute.models.korean_paper.text:CharacterCnn",
+    "speech": "illocute.models.korean_paper.multimodal:Speech",
+    "multimodal": "illocute.models.korean_paper.multimodal:MultiModal",
+    "prosody": "illocute.models.acoustic.prosody:Prosody",
+    "rules": "illocute.models.rule_based.rules:Rules",
     "cascade": "illocute.models.cascade:Cascade",
-    "contour": "illocute.models.contour:Contour",
-    "intonation": "illocute.models.intonation:Intonation",
+    "contour": "illocute.models.acoustic.contour:Contour",
+    "intonation": "illocute.models.acoustic.intonation:Intonation",
 }
 
 
@@ -51,16 +51,16 @@ def locate(model: str | os.PathLike[str]) -> Path:
     return path
 
 
-def load(model: str | os.PathLike[str], helpers: Helpers | None = None) -> Model:
-    helpers = helpers or Helpers()
+def load(model: str | os.PathLike[str], preprocessors: Preprocessors | None = None) -> Model:
+    preprocessors = preprocessors or Preprocessors()
     if _is_rule_file(path := locate(model)):
-        return pkgutil.resolve_name(KINDS["rules"]).of_file(path, helpers)
+        return pkgutil.resolve_name(KINDS["rules"]).of_file(path, preprocessors)
     with _opened(model) as (path, config):
         if config.kind not in KINDS:
             raise IllocuteError(
                 f"{path}: unknown model kind '{config.kind}'; this release has {', '.join(KINDS)}"
             )
-        loaded: Model = pkgutil.resolve_name(KINDS[config.kind]).read(path, config, helpers)
+        loaded: Model = pkgutil.resolve_name(KINDS[config.kind]).read(path, config, preprocessors)
         loaded.card, loaded.confusions = folder.read_card(path), confusions.kept_in(path)
     return loaded
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from illocute.data.predictions import NO_LABEL, Predictions
+from illocute.data.utterances import Utterances, ends_of, tidy
 from illocute.features.units import MAX_UNITS
 from illocute.models.base import Model
-from illocute.predictions import NO_LABEL, Predictions
-from illocute.utterances import Utterances, ends_of, tidy
 
 WORDS_SHOWN = 3
 EXPLAINED_AT_ONCE = 64

@@ -11,7 +11,7 @@ from illocute.formats.folders import files_in
 from illocute.formats.names import STANDARD, STRUCTURED, WRITABLE
 from illocute.formats.streams import open_output
 from illocute.pipeline.outputs import formats_of, output_format_for, refuse_to_overwrite
-from illocute.pipeline.spool import spooled
+from illocute.pipeline.record_store import stored_records
 
 
 def convert_files(
@@ -34,5 +34,5 @@ def convert_files(
                 write(amender.amend(parse(), {}))
             amender.finish(write)
         return
-    with spooled(files, [target], options, name) as spool:
-        spool.write(np.arange(len(spool)))
+    with stored_records(files, [target], options, name) as store:
+        store.write(np.arange(len(store)))

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from illocute.data.scheme import spelling
 from illocute.errors import IllocuteError
 from illocute.formats.base import ANTECEDENT, ReadOptions, as_text
 from illocute.formats.examples import read_texts
 from illocute.formats.folders import files_in
 from illocute.pipeline.outputs import refuse_to_overwrite
+from illocute.pipeline.record_store import RecordStore
 from illocute.pipeline.reshaping import loose_text
-from illocute.pipeline.spool import Spool
-from illocute.scheme import spelling
 
 
 def wordings(paths: Sequence[str], output: str, options: ReadOptions) -> set[str]:
@@ -25,26 +25,26 @@ def wordings(paths: Sequence[str], output: str, options: ReadOptions) -> set[str
 
 
 def matching(
-    spool: Spool, conditions: Iterable[tuple[str, str]], barred: Collection[str]
+    store: RecordStore, conditions: Iterable[tuple[str, str]], barred: Collection[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows with one of the values for each field, and a mask of those that are not barred."""
     wanted = defaultdict(set)
     for field, value in conditions:
         wanted[spelling(field)].add(spelling(value))
-    allowed = np.ones(len(spool), bool)
+    allowed = np.ones(len(store), bool)
     if barred:
-        allowed[:] = [loose_text(entry.text) not in barred for entry in spool.entries()]
+        allowed[:] = [loose_text(entry.text) not in barred for entry in store.entries()]
     kept = allowed.copy()
     for field, values in wanted.items():
-        kept &= np.fromiter((spelling(value) in values for value in spool.values(field)), bool)
+        kept &= np.fromiter((spelling(value) in values for value in store.values(field)), bool)
     return np.flatnonzero(kept), allowed
 
 
-def with_antecedents(spool: Spool, rows: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+def with_antecedents(store: RecordStore, rows: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """With all records back to each one's antecedent, so that its count of them stays true."""
-    counts = (as_text(entry.record.get(ANTECEDENT)).strip() for entry in spool.entries())
+    counts = (as_text(entry.record.get(ANTECEDENT)).strip() for entry in store.entries())
     backs = np.fromiter((int(n) if n.isdecimal() and len(n) < 9 else 0 for n in counts), np.int32)
-    kept = np.zeros(len(spool), bool)
+    kept = np.zeros(len(store), bool)
     kept[rows] = True
     for row in np.flatnonzero(backs)[::-1].tolist():
         if kept[row]:

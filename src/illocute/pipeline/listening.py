@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
+from illocute.audio.recogniser import Recogniser
+from illocute.data.predictions import NOT_HEARD, Predictions
+from illocute.data.utterances import AUDIO, END, START, Utterance
 from illocute.formats.base import HEARING, TEXT, Block, Columns, Record
 from illocute.formats.batches import Batch
 from illocute.formats.documents import RecordBlock
 from illocute.models.base import Model
-from illocute.models.recogniser import Recogniser
 from illocute.pipeline.outputs import relinked, way_to
-from illocute.predictions import NOT_HEARD, Predictions
-from illocute.utterances import AUDIO, END, START, Utterance
 
 TRANSCRIPT = "transcript"
 _GUESSED = re.compile(r"(?<!\w)[^\w\s]+|[^\w\s]+(?!\w)|[?!？！。、…]|(?<!\d)[.,]|[.,](?!\d)")

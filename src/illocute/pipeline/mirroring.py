@@ -6,12 +6,12 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from illocute import parallel
+from illocute._util import parallel
+from illocute._util.progress import progress
 from illocute.errors import InputError
 from illocute.formats.base import ReadOptions
 from illocute.formats.names import compression_of
 from illocute.formats.streams import CHUNK_BYTES
-from illocute.progress import progress
 
 Run = Callable[[list[str], str, ReadOptions], object]
 """Takes some files to one output."""

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
+from illocute.data.utterances import AUDIO, AUDIO_FOLDER
 from illocute.errors import IllocuteError
 from illocute.formats import registry
 from illocute.formats.base import Block, Columns, ReadOptions, Writer
@@ -23,7 +24,6 @@ from illocute.formats.names import (
     is_recording,
     suffix_of,
 )
-from illocute.utterances import AUDIO, AUDIO_FOLDER
 
 WHOLE = {"xml", *TIMED}
 """Formats whose files cannot be put one after another."""

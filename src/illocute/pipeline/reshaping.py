@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from illocute._util.sampling import evened, linked, partition
+from illocute.data.utterances import evenly_spelt
 from illocute.errors import IllocuteError
 from illocute.features.characters import wording
 from illocute.formats.base import Entry
-from illocute.pipeline.spool import Spool
-from illocute.sampling import evened, linked, partition
-from illocute.utterances import evenly_spelt
+from illocute.pipeline.record_store import RecordStore
 
 MOST_DRIFT = 0.1
 """How far from its share shared texts may push a part, before the split is refused."""
@@ -28,41 +28,41 @@ def _same_wording(entry: Entry) -> str | None:
     return loose_text(entry.text) or None
 
 
-def sample(spool: Spool, count: int, seed: int) -> np.ndarray:
-    if count > len(spool):
-        raise IllocuteError(f"{spool.name}: cannot draw {count:,} records from {len(spool):,}")
-    return np.sort(shuffle(spool, seed)[:count])
+def sample(store: RecordStore, count: int, seed: int) -> np.ndarray:
+    if count > len(store):
+        raise IllocuteError(f"{store.name}: cannot draw {count:,} records from {len(store):,}")
+    return np.sort(shuffle(store, seed)[:count])
 
 
-def shuffle(spool: Spool, seed: int) -> np.ndarray:
-    return np.random.default_rng(seed).permutation(len(spool))
+def shuffle(store: RecordStore, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(len(store))
 
 
-def dedupe(spool: Spool, loose: bool) -> tuple[np.ndarray, int]:
+def dedupe(store: RecordStore, loose: bool) -> tuple[np.ndarray, int]:
     """The first record with each text, and how many of the others have another label."""
-    texts = spool.keys(_same_wording if loose else _same_text)
-    firsts, (labels, _) = np.unique(texts, return_index=True)[1], spool.labels(required=False)
+    texts = store.keys(_same_wording if loose else _same_text)
+    firsts, (labels, _) = np.unique(texts, return_index=True)[1], store.labels(required=False)
     return firsts, int((labels != labels[firsts[texts]]).sum())
 
 
-def balance(spool: Spool, count: int | None, up: bool, seed: int) -> np.ndarray:
-    labels, names = spool.labels(required=True)
+def balance(store: RecordStore, count: int | None, up: bool, seed: int) -> np.ndarray:
+    labels, names = store.labels(required=True)
     rows = np.flatnonzero(np.array(list(map(bool, names)), bool)[labels])
     if not len(rows):
-        raise IllocuteError(f"{spool.name}: no record has a label")
+        raise IllocuteError(f"{store.name}: no record has a label")
     sizes = np.unique(labels[rows], return_counts=True)[1]
     return rows[evened(labels[rows], count or (sizes.max() if up else sizes.min()), seed)]
 
 
 def split(
-    spool: Spool, shares: Sequence[float], group: str | None, drop_shared: bool, seed: int
+    store: RecordStore, shares: Sequence[float], group: str | None, drop_shared: bool, seed: int
 ) -> list[np.ndarray]:
     """Stratified parts, with no wording and no group in more than one."""
-    texts, (labels, _) = spool.keys(_same_wording), spool.labels(required=False)
-    groups = spool.groups(group) if group else texts
+    texts, (labels, _) = store.keys(_same_wording), store.labels(required=False)
+    groups = store.groups(group) if group else texts
     parts = alone = partition(groups, labels, shares, seed)
     if group and drop_shared:
-        last = np.zeros(len(spool), np.int64)
+        last = np.zeros(len(store), np.int64)
         np.maximum.at(last, texts, parts)
         parts = np.where(parts == last[texts], parts, -1)
     elif group:
@@ -72,9 +72,9 @@ def split(
     if not possible.all():
         what = f"values of '{group}'" if group else "different texts of each label"
         raise IllocuteError(
-            f"{spool.name}: too few {what} to fill {len(shares)} parts in these shares"
+            f"{store.name}: too few {what} to fill {len(shares)} parts in these shares"
         )
-    drift = np.abs(sizes - possible).max() / len(spool)
+    drift = np.abs(sizes - possible).max() / len(store)
     if not drop_shared and (drift > MOST_DRIFT or not sizes.all()):
         raise IllocuteError(
             f"so many groups of '{group}' have texts in common that they cannot be kept apart; "

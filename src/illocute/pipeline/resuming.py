@@ -10,12 +10,12 @@ from pathlib import Path
 import msgspec
 
 from illocute import __version__
+from illocute._util.storage import name_of
 from illocute.errors import InputError
 from illocute.formats import streams
+from illocute.formats.compression import Sink
 from illocute.formats.names import STANDARD
-from illocute.formats.packing import Sink
 from illocute.pipeline.tally import Tally
-from illocute.storage import name_of
 
 NOTE_SECONDS = 1.0
 """About the most work that an interruption can cost, beside the blocks under way."""

@@ -7,19 +7,19 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
-from illocute import parallel
+from illocute._util import parallel
+from illocute._util.progress import progress
+from illocute.audio.recogniser import Recogniser
 from illocute.errors import IllocuteError
 from illocute.formats.base import ReadOptions, Writer
 from illocute.formats.batches import Batch, batches
 from illocute.formats.folders import files_in
 from illocute.formats.names import STANDARD, is_recording
 from illocute.models.base import Model
-from illocute.models.recogniser import Recogniser
 from illocute.pipeline import listening
 from illocute.pipeline.outputs import refuse_to_overwrite, relinked, writer_for
 from illocute.pipeline.resuming import Ledger, drafted, key_for
 from illocute.pipeline.tally import Tally
-from illocute.progress import progress
 
 Tagged = tuple[bytes | Callable[[], bytes], Tally]
 """A block's output or, if that depends on the blocks before it, what renders it."""
@@ -61,7 +61,9 @@ def tag_files(
     def batches_of(file: str) -> Iterable[Callable[[], Batch]]:
         if file in spoken:
             return [partial(listening.spoken, file, target, model, recogniser)]
-        return batches(file, options, model.reads_details, *model.reach.given(live), model.listens)
+        return batches(
+            file, options, model.reads_details, *model.context_window.given(live), model.listens
+        )
 
     def tag(parse: Callable[[], Batch]) -> Tagged:
         block, items, rows = parse()

@@ -3,7 +3,7 @@
 import threading
 from dataclasses import dataclass, field
 
-from illocute.predictions import Predictions
+from illocute.data.predictions import Predictions
 
 FAULTS_KEPT = 20
 _adding = threading.Lock()

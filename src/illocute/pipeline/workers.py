@@ -9,12 +9,13 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from illocute import __version__, parallel
+from illocute import __version__
+from illocute._util import parallel
+from illocute.data.predictions import Predictions
+from illocute.data.utterances import Utterances
 from illocute.errors import IllocuteError
 from illocute.models import loader
-from illocute.models.base import Helpers, Model
-from illocute.predictions import Predictions
-from illocute.utterances import Utterances
+from illocute.models.base import Model, Preprocessors
 
 PARSED_HERE = 1000
 """So few texts are parsed sooner than new processes could load the parser."""
@@ -28,15 +29,15 @@ class Recipe(NamedTuple):
     """How another process gets the same model."""
 
     name: str
-    helpers: Helpers
+    preprocessors: Preprocessors
     checksums: tuple[str, ...]
     version: str
 
     @classmethod
-    def of(cls, model: str, helpers: Helpers) -> "Recipe":
-        parser, sentiment = (name and _from_anywhere(name) for name in helpers)
+    def of(cls, model: str, preprocessors: Preprocessors) -> "Recipe":
+        parser, sentiment = (name and _from_anywhere(name) for name in preprocessors)
         checksums = tuple(loader.fingerprint(model))
-        return cls(_from_anywhere(model), Helpers(parser, sentiment), checksums, __version__)
+        return cls(_from_anywhere(model), Preprocessors(parser, sentiment), checksums, __version__)
 
 
 def _from_anywhere(name: str) -> str:
@@ -50,7 +51,7 @@ def _model_for(recipe: Recipe) -> Model:
         raise IllocuteError(f"a worker has illocute {__version__}, and not {recipe.version}")
     try:
         if tuple(loader.fingerprint(recipe.name)) == recipe.checksums:
-            return loader.load(recipe.name, recipe.helpers)
+            return loader.load(recipe.name, recipe.preprocessors)
     except IllocuteError as error:
         raise IllocuteError(f"a worker cannot load the model: {error}") from error
     raise IllocuteError(f"{recipe.name}: a worker has another model under this name")
@@ -86,7 +87,14 @@ class Remote(Model):
 
     def __init__(self, model: Model, recipe: Recipe, send: Send, at_once: int) -> None:
         super().__init__(model.scheme, model.normalisation)
-        for name in ("kind", "reads_details", "listens", "needs_audio", "reads_text", "reach"):
+        for name in (
+            "kind",
+            "reads_details",
+            "listens",
+            "needs_audio",
+            "reads_text",
+            "context_window",
+        ):
             setattr(self, name, getattr(model, name))
         self._model, self._recipe, self._send, self._at_once = model, recipe, send, at_once
 
@@ -161,7 +169,7 @@ def _start_process() -> None:
     """It has one core, shows no progress, and ends quietly with its parent."""
     import multiprocessing
 
-    from illocute.progress import progress
+    from illocute._util.progress import progress
 
     def follow_parent() -> None:
         with progress("", ""):  # the outer job does the telling, and this one tells nothing

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from illocute.data.predictions import NO_LABEL, Predictions
+from illocute.data.utterances import AUDIO, DIALOGUE, END, SENTIMENT, SPEAKER, START, TOKENS
 from illocute.errors import IllocuteError, needs_extra
 from illocute.formats.base import (
     ANTECEDENT,
@@ -17,8 +19,6 @@ from illocute.formats.base import (
     find_field,
 )
 from illocute.models.base import Model
-from illocute.predictions import NO_LABEL, Predictions
-from illocute.utterances import AUDIO, DIALOGUE, END, SENTIMENT, SPEAKER, START, TOKENS
 
 with needs_extra("frames", "Tagging a data frame"):
     import narwhals.stable.v2 as nw
@@ -47,7 +47,7 @@ def tag_frame(
         text = text or frame.columns[0]
     wanted = {TEXT: text, SPEAKER: speaker, DIALOGUE: dialogue}
     fields = _fields(frame, wanted, model)
-    back, ahead = model.reach.given(live)
+    back, ahead = model.context_window.given(live)
     parts = []
     for start in range(0, max(len(frame), 1), ROWS_AT_ONCE):
         first, end = max(start - back, 0), min(start + ROWS_AT_ONCE, len(frame))

@@ -11,17 +11,17 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 import illocute
+from illocute.data.predictions import NO_LABEL
+from illocute.data.scheme import Label, Scheme
+from illocute.data.utterances import DIALOGUE, Utterances, as_list
 from illocute.formats.examples import Examples
 from illocute.models.base import Model
-from illocute.predictions import NO_LABEL
-from illocute.scheme import Label, Scheme
-from illocute.utterances import DIALOGUE, Utterances, as_list
 
 
 def _probabilities(model: Model, X: Iterable[Any]) -> np.ndarray:
     """An empty text gets even ones. Rows get shuffled, so only records can share a dialogue."""
     items = as_list(X)
-    if any(model.reach):
+    if any(model.context_window):
         records = (x if isinstance(x, Mapping) else {"text": x} for x in items)
         items = [{DIALOGUE: f"row {row}", **record} for row, record in enumerate(records)]
     found = model.tag(items)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from illocute.data.scheme import spelling
 from illocute.errors import IllocuteError
 from illocute.formats.base import score_texts
 from illocute.models import confusions, loader
 from illocute.models.base import Model
 from illocute.models.confusions import Confusions
-from illocute.reports.census import OPENING, Opening
-from illocute.scheme import spelling
+from illocute.reports.counting import OPENING, Opening
 
 MEASURE = "'illocute evaluate --save-confusions' measures them"
 
@@ -68,7 +68,7 @@ def _tagged(model: Model, opening: Opening) -> bool:
         found = model.tag(opening.utterances)
     except IllocuteError:  # as when it would have to listen, without the extra for that
         return False
-    sure = slice(None if len(found) < OPENING else len(found) - model.reach.ahead)
+    sure = slice(None if len(found) < OPENING else len(found) - model.context_window.ahead)
     ours, theirs = (list(map(as_number, x[sure])) for x in (score_texts(found), opening.scores))
     same = [spelling(x or "") for x in found.labels[sure]] == list(
         map(spelling, opening.labels[sure])

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from itertools import islice
 from urllib.parse import urlsplit
 
+from illocute.data.scheme import spelling
+from illocute.data.utterances import DIALOGUE, SPEAKER, evenly_spelt
 from illocute.errors import IllocuteError
 from illocute.formats.base import Block, ReadOptions
-from illocute.scheme import spelling
-from illocute.utterances import DIALOGUE, SPEAKER, evenly_spelt
 
 YEAR, SITE, FILE = "year", "site", "file"
 DATE_NAMES = (YEAR, "date", "datefrom", "datetime", "timestamp", "created_at", "created")

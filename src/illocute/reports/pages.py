@@ -8,16 +8,16 @@ from typing import NamedTuple
 import jinja2
 import numpy as np
 
+from illocute.data.predictions import NO_LABEL, Predictions
+from illocute.data.scheme import spelling
 from illocute.evaluation.comparison import Difference
 from illocute.evaluation.metrics import Evaluation
 from illocute.evaluation.report import TITLES, headline
 from illocute.formats.examples import Examples
-from illocute.predictions import NO_LABEL, Predictions
 from illocute.reports import tables
-from illocute.reports.census import LONGEST_EXAMPLE
+from illocute.reports.counting import LONGEST_EXAMPLE
 from illocute.reports.groups import YEAR
 from illocute.reports.summary import Group, Summary
-from illocute.scheme import spelling
 
 LABELS_DRAWN, GROUPS_DRAWN, GROUPS_LISTED = 12, 24, 200
 SMALLEST_YEAR = 20

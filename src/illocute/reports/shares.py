@@ -4,8 +4,8 @@ from statistics import NormalDist
 
 import numpy as np
 
+from illocute._util.progress import progress
 from illocute.evaluation.metrics import CONFIDENCE
-from illocute.progress import progress
 
 DRAWS, ROUNDS = 400, 100
 CELLS_AT_ONCE = 256

@@ -10,14 +10,14 @@ from typing import TypeVar
 import msgspec
 import numpy as np
 
+from illocute.data.scheme import spelling
+from illocute.data.utterances import evenly_spelt
 from illocute.errors import IllocuteError
 from illocute.features.characters import wording
 from illocute.reports import shares
-from illocute.reports.census import Census, Said
 from illocute.reports.correction import Correction, as_number
+from illocute.reports.counting import Counts, Said
 from illocute.reports.groups import in_order
-from illocute.scheme import spelling
-from illocute.utterances import evenly_spelt
 
 READABLE = 120
 """Characters. A longer text is an example only for want of others."""
@@ -96,7 +96,7 @@ class Summary(msgspec.Struct):
 
 
 def summarise(
-    census: Census,
+    census: Counts,
     correction: Correction,
     known: Sequence[str] = (),
     examples: int = 3,
@@ -161,7 +161,7 @@ def _group(
     )
 
 
-def _transitions(census: Census, labels: list[str], column: dict[str, int]) -> list[Transition]:
+def _transitions(census: Counts, labels: list[str], column: dict[str, int]) -> list[Transition]:
     counts = np.zeros((len(labels), len(labels), 2), int)
     for (one, other, changed), count in census.pairs.items():
         counts[column[one], column[other], int(changed)] += count

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from illocute.data.predictions import softmax
+from illocute.data.scheme import Scheme
 from illocute.errors import IllocuteError, needs_extra
 from illocute.models.base import Model
-from illocute.predictions import softmax
-from illocute.scheme import Scheme
 from illocute.training.pool import OPINION_WEIGHT, TEXT_COLUMNS, Pool, candidates, word_limit
 from illocute.training.strategies import STRATEGIES
 

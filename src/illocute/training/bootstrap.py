@@ -8,15 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from illocute import parallel
+from illocute._util import parallel
+from illocute._util.storage import Memo, database, name_of
+from illocute.data.utterances import Utterances
 from illocute.errors import IllocuteError
 from illocute.features.characters import wording
 from illocute.formats.base import ReadOptions
 from illocute.formats.examples import Examples, read_examples
 from illocute.models import loader
-from illocute.models.base import Helpers, Model
-from illocute.models.encoder import Encoder
-from illocute.storage import Memo, database, name_of
+from illocute.models.base import Model, Preprocessors
+from illocute.models.encoders.encoder import Encoder
 from illocute.training.card import Trained, card
 from illocute.training.fitting import calibrated
 from illocute.training.labelled_pool import LabelledPool, label_pool
@@ -24,7 +25,6 @@ from illocute.training.learner import Settings, fit, learnt_balance, origin
 from illocute.training.lessons import Lesson
 from illocute.training.settings import StudentSettings
 from illocute.training.splits import held_out_masks
-from illocute.utterances import Utterances
 
 MOST_HELD_OUT = 2000
 
@@ -40,7 +40,7 @@ def bootstrap(
     gold: Files = (),
     validation: Files = (),
     options: ReadOptions | None = None,
-    helpers: Helpers | None = None,
+    preprocessors: Preprocessors | None = None,
     balance: float | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -54,7 +54,7 @@ def bootstrap(
     `spread` can put the teacher on other processes or machines while it labels.
     """
     settings, options = settings or StudentSettings(), options or ReadOptions()
-    model = loader.load(teacher, helpers)
+    model = loader.load(teacher, preprocessors)
     scheme = model.scheme
     labelled = replace(options, format=None)
     nothing = Examples(scheme, [], np.zeros(0, int))
@@ -65,7 +65,7 @@ def bootstrap(
         (mask,) = held_out_masks(taught, 1, seed)
         taught, held_out = taught.select(~mask), taught.select(mask)
 
-    name = name_of(loader.fingerprint(teacher), helpers or Helpers())
+    name = name_of(loader.fingerprint(teacher), preprocessors or Preprocessors())
     with database(work / f"labels-{name}.sqlite") as kept, database(None) as scratch:
         memo = Memo(kept, len(scheme.labels))
         with spread(model) as labeller, parallel.limited(threads), closing(memo):
@@ -75,7 +75,7 @@ def bootstrap(
                 Lesson.of(taught),
                 set(map(wording, taught.texts + held_out.texts)),
                 seed,
-                repeats=any(model.reach),
+                repeats=any(model.context_window),
             )
         if not lessons.size:
             raise IllocuteError(f"{', '.join(map(str, pool))}: no unlabelled text to learn from")

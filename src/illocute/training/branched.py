@@ -6,26 +6,26 @@ from typing import TypeVar
 
 import numpy as np
 
+from illocute.data.scheme import Scheme
+from illocute.data.utterances import Utterances
 from illocute.errors import needs_extra
 from illocute.formats.examples import Examples
-from illocute.models.branched import Branched, CharacterModel, last_characters
-from illocute.models.branched_network import PADDING, Shape
+from illocute.models.acoustic.base import HEARD_AT_ONCE
 from illocute.models.folder import Normalisation
-from illocute.models.listener import HEARD_AT_ONCE
-from illocute.models.multimodal import Speech
-from illocute.scheme import Scheme
+from illocute.models.korean_paper.multimodal import Speech
+from illocute.models.korean_paper.networks import PADDING, Shape
+from illocute.models.korean_paper.text import Branched, CharacterModel, last_characters
 from illocute.training.augmentation import is_punctuated, with_bare_copies
 from illocute.training.card import Trained, card
 from illocute.training.fitting import calibrated, with_held_out
 from illocute.training.heard import hear
 from illocute.training.lessons import Lesson
 from illocute.training.settings import BranchedSettings, SoundSettings
-from illocute.utterances import Utterances
 
 with needs_extra("train", "Training"):
     import torch
 
-    from illocute.models.hardware import mixed_precision
+    from illocute._util.hardware import mixed_precision
     from illocute.training.character_vectors import character_vectors
     from illocute.training.descent import descend, soft_loss
 

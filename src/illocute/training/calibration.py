@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from illocute.predictions import softmax
+from illocute.data.predictions import softmax
 
 FACTORS = np.geomspace(0.1, 4, 121)
 

@@ -42,7 +42,9 @@ def scores_section(trained: Trained) -> str:
 def card(trained: Trained, data: str, encoders: str, seed: int) -> str:
     model = trained.model
     marks = "reads" if model.normalisation.punctuation else "ignores"
-    sees = "each turn with those around it" if any(model.reach) else "one utterance at a time"
+    sees = (
+        "each turn with those around it" if any(model.context_window) else "one utterance at a time"
+    )
     limits = f"It sees {sees} and {marks} punctuation.\nExpect lower scores on text"
     if model.listens:
         limits = "It hears one utterance at a time.\nExpect lower scores on voices and speech"

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from illocute.models.branched_network import PADDING
+from illocute.models.korean_paper.networks import PADDING
 
 LENGTH = 4.0
 SMOOTHING = 0.75

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from illocute.progress import progress
+from illocute._util.progress import progress
 from illocute.training.lessons import Lesson
 
 WARM_UP = 0.06

@@ -4,31 +4,31 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from illocute._util.sampling import partition
+from illocute.data.predictions import softmax
+from illocute.data.scheme import Scheme
+from illocute.data.utterances import Utterances, tidy
 from illocute.errors import IllocuteError, needs_extra
 from illocute.features.characters import without_marks
 from illocute.features.context import ABSENT, echoes_of, neighbours_of
 from illocute.features.ngrams import hash_ngrams
 from illocute.features.units import RESERVED, Vocabulary
 from illocute.formats.examples import Examples
-from illocute.models.dialogue import Dialogue
 from illocute.models.folder import Normalisation
-from illocute.models.student import Reader
-from illocute.predictions import softmax
-from illocute.sampling import partition
-from illocute.scheme import Scheme
+from illocute.models.students.dialogue import Dialogue
+from illocute.models.students.student import Reader
 from illocute.training.augmentation import is_punctuated
 from illocute.training.card import Trained, card
 from illocute.training.fitting import calibrated, with_held_out
 from illocute.training.settings import DialogueSettings
 from illocute.training.splits import passages
 from illocute.training.stretches import Retype, Transcript, spans, varied
-from illocute.utterances import Utterances, tidy
 
 with needs_extra("train", "Training"):
     import torch
     from torch.nn import functional
 
-    from illocute.models.hardware import best_device, mixed_precision
+    from illocute._util.hardware import best_device, mixed_precision
     from illocute.training import student
     from illocute.training.descent import descend, soft_loss
     from illocute.training.dialogue_network import DialogueNetwork

@@ -7,8 +7,8 @@ from torch import nn
 from torch.nn import functional
 
 from illocute.features.context import ABSENT, ECHOES, RELATIONS
-from illocute.models.dialogue import NEVER
-from illocute.models.dialogue_kernel import Comparison
+from illocute.models.students.dialogue import NEVER
+from illocute.models.students.dialogue_kernel import Comparison
 from illocute.training.settings import DialogueSettings
 from illocute.training.student_network import StudentNetwork
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from illocute.data.utterances import Utterances
 from illocute.evaluation.metrics import score
 from illocute.formats.examples import Examples
 from illocute.models.scorer import Rescalable
@@ -16,7 +17,6 @@ from illocute.training.lessons import Lesson
 from illocute.training.school import School
 from illocute.training.settings import Plan, TeacherSettings
 from illocute.training.splits import TRIAL_FOLDS, held_out_masks
-from illocute.utterances import Utterances
 
 
 def train_student(

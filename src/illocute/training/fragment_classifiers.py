@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
+from illocute.data.scheme import BUNDLED
+from illocute.data.utterances import Utterance
 from illocute.errors import needs_extra
 from illocute.features.fragments import Cues, Features
 from illocute.formats.examples import Examples
-from illocute.models.parser import Parser
-from illocute.scheme import BUNDLED
-from illocute.utterances import Utterance
+from illocute.models.rule_based.parser import Parser
 
 with needs_extra("parse", "Classifying by features"):
     from sklearn.feature_extraction import DictVectorizer

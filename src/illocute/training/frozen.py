@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from illocute.models.encoder import Encoder
-from illocute.models.encoder_network import EncoderNetwork
-from illocute.scheme import Scheme
-from illocute.storage import Memo, database, name_of
+from illocute._util.storage import Memo, database, name_of
+from illocute.data.scheme import Scheme
+from illocute.models.encoders.encoder import Encoder
+from illocute.models.encoders.encoder_network import EncoderNetwork
 from illocute.training.descent import descend, soft_loss, steps_for
 from illocute.training.lessons import Lesson
 from illocute.training.settings import TeacherSettings

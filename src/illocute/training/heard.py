@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from illocute import recordings
+from illocute._util.progress import progress
+from illocute.audio import recordings
 from illocute.errors import IllocuteError
 from illocute.formats.examples import Examples
-from illocute.progress import progress
 from illocute.training.fitting import with_held_out
 from illocute.training.splits import voices
 

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from illocute import parallel
+from illocute._util import parallel
+from illocute._util.progress import progress
+from illocute._util.storage import Memo, key_of
+from illocute.data.utterances import Utterance, tidy
 from illocute.features.characters import wording
 from illocute.formats.base import ReadOptions
 from illocute.formats.batches import Batch, batches
 from illocute.formats.examples import Paths
 from illocute.formats.folders import files_in
 from illocute.models.base import Model
-from illocute.progress import progress
-from illocute.storage import Memo, key_of
 from illocute.training.lessons import Lesson
-from illocute.utterances import Utterance, tidy
 
 LESSON_TEXTS = 100_000
 """The most pool texts in memory at a time."""
@@ -39,7 +39,7 @@ def label_pool(
 
     def label(parse: Callable[[], Batch]) -> tuple[list[str], np.ndarray]:
         block, items, wanted = parse()
-        if any(teacher.reach):  # its label for a text differs from place to place
+        if any(teacher.context_window):  # its label for a text differs from place to place
             return block.texts, teacher.tag_rows(items, wanted, 1, False, False).probabilities
         found = items if teacher.reads_details else list(map(Utterance, items))
         return block.texts, memo.rows(found, ask, key, lambda utterance: len(utterance.text))
@@ -48,7 +48,7 @@ def label_pool(
     jobs = (
         partial(label, parse)
         for file in files_in(files, options.format)
-        for parse in batches(file, options, teacher.reads_details, *teacher.reach)
+        for parse in batches(file, options, teacher.reads_details, *teacher.context_window)
     )
     with progress("labelling", "texts") as advance:
         for texts, rows in parallel.in_order(jobs, teacher.thread_count(threads)):

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from illocute.data.scheme import Scheme
 from illocute.errors import needs_extra
 from illocute.models.folder import Normalisation
 from illocute.models.scorer import Scorer
-from illocute.scheme import Scheme
 from illocute.training.augmentation import is_punctuated
 from illocute.training.lessons import Lesson
 from illocute.training.settings import FrozenSettings, StudentSettings, TeacherSettings

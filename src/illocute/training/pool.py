@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from illocute.data.scheme import Scheme, spelling
+from illocute.data.utterances import NOBODY, Utterance, Utterances, as_list, evenly_spelt
 from illocute.errors import needs_extra
 from illocute.features.characters import character_table, without_marks
 from illocute.features.context import ABSENT, OTHER, neighbours_of
 from illocute.features.hashed import BITS, EDGES, LETTERS, WORDS, hashed
 from illocute.models.base import Model
-from illocute.scheme import Scheme, spelling
-from illocute.utterances import NOBODY, Utterance, Utterances, as_list, evenly_spelt
 
 with needs_extra("web", "Active learning"):
     from scipy import sparse

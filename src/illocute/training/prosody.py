@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from illocute.audio.curves import CURVES, read_at, warps
 from illocute.errors import needs_extra
-from illocute.features.curves import CURVES, read_at, warps
 from illocute.formats.examples import Examples
-from illocute.models.prosody import STEPS, STRIDES, WINDOW, Prosody, likeness, with_time
+from illocute.models.acoustic.prosody import STEPS, STRIDES, WINDOW, Prosody, likeness, with_time
 from illocute.training.card import Trained, card
 from illocute.training.fitting import calibrated
 from illocute.training.heard import hear

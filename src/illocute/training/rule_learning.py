@@ -6,15 +6,15 @@ from itertools import combinations
 
 import numpy as np
 
+from illocute.data.scheme import Scheme
 from illocute.errors import needs_extra
 from illocute.evaluation.metrics import answers, judge
 from illocute.features.characters import wording
 from illocute.formats.examples import Examples
-from illocute.models.analysis import Analyst, is_neutral
-from illocute.models.base import Helpers
-from illocute.models.rule_file import Rule, RuleFile
-from illocute.models.rules import Rules
-from illocute.scheme import Scheme
+from illocute.models.base import Preprocessors
+from illocute.models.rule_based.analysis import Analyst, is_neutral
+from illocute.models.rule_based.rule_file import Rule, RuleFile
+from illocute.models.rule_based.rules import Rules
 from illocute.training.card import Trained, card
 from illocute.training.splits import TRIAL_FOLDS, cross_validate
 
@@ -33,19 +33,19 @@ Blocks = tuple[str, ...]
 def train_rules(
     examples: Examples,
     *,
-    helpers: Helpers | None = None,
+    preprocessors: Preprocessors | None = None,
     validation: Examples | None = None,
     balance: float = 1.0,
     seed: int = 0,
 ) -> Trained:
     """Learn rules from all the examples. Scores come from `validation`, or else from folds."""
-    helpers = helpers or Helpers()
-    analyst = Analyst(examples.scheme.language, None, helpers)
+    preprocessors = preprocessors or Preprocessors()
+    analyst = Analyst(examples.scheme.language, None, preprocessors)
     details = analyst.complete(examples.utterances, bool(examples.scheme.sentiment))
     examples = replace(examples, details=details)
 
     def learn(known: Examples) -> Rules:
-        return Rules(known.scheme, learn_rules(known, analyst, balance), helpers)
+        return Rules(known.scheme, learn_rules(known, analyst, balance), preprocessors)
 
     held_out = None
     if validation:

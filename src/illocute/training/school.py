@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
+from illocute.data.predictions import softmax
+from illocute.data.utterances import Utterances
 from illocute.features.characters import wording
 from illocute.formats.examples import Examples
 from illocute.models.folder import Normalisation
-from illocute.models.student import Student
-from illocute.predictions import softmax
+from illocute.models.students.student import Student
 from illocute.training.augmentation import doubtful, is_punctuated, splice
 from illocute.training.calibration import calibrate
 from illocute.training.lessons import Lesson
 from illocute.training.settings import Plan, StudentSettings
 from illocute.training.stored_teacher import Teacher
 from illocute.training.student import WordVectors, fit_student
-from illocute.utterances import Utterances
 
 SOFT_SHARE = 0.5
 """The teachers' part in the target of a labelled text. It evens out slips in the labels."""

@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
+from illocute._util.progress import progress
+from illocute._util.sampling import linked, numbered, partition
+from illocute.data.predictions import Predictions
+from illocute.data.utterances import name_in
 from illocute.errors import IllocuteError
 from illocute.evaluation.metrics import answers
 from illocute.features.characters import wording
 from illocute.formats.examples import Examples
 from illocute.models.base import Model
-from illocute.predictions import Predictions
-from illocute.progress import progress
-from illocute.sampling import linked, numbered, partition
-from illocute.utterances import name_in
 
 FOLDS, TRIAL_FOLDS = 10, 5
 ENOUGH_HELD_OUT = 1000

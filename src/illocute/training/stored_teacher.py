@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from illocute._util.storage import Memo, database, name_of
+from illocute.data.utterances import Utterances
 from illocute.formats.examples import Examples
 from illocute.models import loader
-from illocute.models.encoder import Encoder
-from illocute.storage import Memo, database, name_of
+from illocute.models.encoders.encoder import Encoder
 from illocute.training.lessons import Lesson
 from illocute.training.settings import TeacherSettings
 from illocute.training.teacher import fine_tune
-from illocute.utterances import Utterances
 
 
 class Teacher:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from illocute.data.utterances import NOBODY, Turns, Utterances
 from illocute.features.characters import without_marks
 from illocute.formats.examples import Examples
 from illocute.training.settings import DialogueSettings
-from illocute.utterances import NOBODY, Turns, Utterances
 
 STRETCH = 32
 

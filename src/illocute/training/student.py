@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import torch
 
+from illocute._util.hardware import best_device, mixed_precision
+from illocute.data.scheme import Scheme
+from illocute.data.utterances import Utterances, tidy
 from illocute.features.ngrams import hash_ngrams
 from illocute.features.units import RESERVED, WORD_START, Vocabulary
 from illocute.models.folder import Normalisation
-from illocute.models.hardware import best_device, mixed_precision
-from illocute.models.student import Reader, Student
-from illocute.scheme import Scheme
+from illocute.models.students.student import Reader, Student
 from illocute.training.augmentation import with_bare_copies
 from illocute.training.descent import descend, like_length_batches, soft_loss, steps_for
 from illocute.training.lessons import Lesson
 from illocute.training.settings import StudentSettings
 from illocute.training.student_network import StudentNetwork
 from illocute.training.vocabulary import learn_vocabulary, shared_parts
-from illocute.utterances import Utterances, tidy
 
 FEWEST_STEPS = 300
 SMALL = 10_000

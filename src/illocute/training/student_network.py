@@ -10,8 +10,8 @@ from torch.nn import functional
 
 from illocute.features.ngrams import ORDERS
 from illocute.features.units import END, UNKNOWN
-from illocute.models.student import Weights
-from illocute.models.student_kernel import PLACES, REACH, WIDTH
+from illocute.models.students.student import Weights
+from illocute.models.students.student_kernel import PLACES, REACH, WIDTH
 from illocute.training.settings import StudentSettings
 
 INITIAL_SPREAD = 0.3

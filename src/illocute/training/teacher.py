@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from illocute.models.encoder import Encoder
-from illocute.models.encoder_network import EncoderNetwork
-from illocute.models.hardware import mixed_precision
-from illocute.scheme import Scheme
+from illocute._util.hardware import mixed_precision
+from illocute.data.scheme import Scheme
+from illocute.models.encoders.encoder import Encoder
+from illocute.models.encoders.encoder_network import EncoderNetwork
 from illocute.training.descent import descend, like_length_batches, soft_loss, steps_for
 from illocute.training.lessons import Lesson
 from illocute.training.settings import TeacherSettings

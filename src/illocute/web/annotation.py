@@ -10,10 +10,10 @@ from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 from illocute.annotation import views
-from illocute.annotation.coach import Coach
-from illocute.annotation.desk import ROUND, Answer, Conflict, Desk
+from illocute.annotation.adjudication import rated, status
+from illocute.annotation.assignment import ROUND, Answer, Conflict, Desk
 from illocute.annotation.export import export
-from illocute.annotation.verdicts import rated, status
+from illocute.annotation.retraining import Coach
 from illocute.errors import IllocuteError
 from illocute.evaluation.agreement import agree
 from illocute.web.guards import refusal

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from illocute.predictions import Prediction
-from illocute.scheme import Label
+from illocute.data.predictions import Prediction
+from illocute.data.scheme import Label
 
 MOST_TEXTS, MOST_EXPLAINED = 10_000, 200
 

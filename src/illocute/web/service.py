@@ -12,9 +12,9 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
 from illocute import __version__
+from illocute.audio.recogniser import Recogniser
 from illocute.errors import IllocuteError
 from illocute.models.base import Model
-from illocute.models.recogniser import Recogniser
 from illocute.web import messages
 from illocute.web.messages import About, Answer, Answers, Batch, Dialogue, Health, Refusal, Single
 from illocute.web.replies import as_json, bare_application, static_files

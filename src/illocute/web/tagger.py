@@ -11,14 +11,14 @@ import numpy as np
 from anyio import CapacityLimiter, to_thread
 from msgspec import structs
 
-from illocute import recordings
+from illocute.audio import recordings
+from illocute.audio.pitch import RATE
+from illocute.audio.recogniser import Recogniser
+from illocute.data.utterances import Utterance, name_in
 from illocute.errors import IllocuteError
-from illocute.features.pitch import RATE
 from illocute.models.base import Model
 from illocute.models.cascade import Cascade
-from illocute.models.recogniser import Recogniser
 from illocute.pipeline.listening import unpunctuated
-from illocute.utterances import Utterance, name_in
 from illocute.web.messages import MOST_EXPLAINED, About, Answer, Record
 
 SHORT = 1000
@@ -39,7 +39,7 @@ class Tagger:
         self._threads = CapacityLimiter(model.thread_count(None))
         scheme, takes_audio = model.scheme, model.listens or bool(recogniser)
         senses = (model.reads_text, takes_audio, model.needs_audio)
-        self.about = About(name, scheme.language, scheme.labels, model.reach.back, *senses)
+        self.about = About(name, scheme.language, scheme.labels, model.context_window.back, *senses)
         if not model.needs_audio:
             model.tag(["a"])  # so that no request waits for the compiler
 

@@ -12,6 +12,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from illocute.data.utterances import AUDIO
 from illocute.errors import InputError, first_line
 from illocute.formats.base import (
     ANTECEDENT,
@@ -30,7 +31,6 @@ from illocute.formats.documents import Amender, Answers, Builder
 from illocute.formats.names import STANDARD, compression_of
 from illocute.formats.streams import Source
 from illocute.formats.table import column_names, text_column
-from illocute.utterances import AUDIO
 
 BATCH_ROWS, GROUP_BYTES = 4096, 32 << 20
 _ANSWER_TYPES = {SCORE: pa.float64(), ANTECEDENT: pa.int64()}

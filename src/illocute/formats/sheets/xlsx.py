@@ -10,7 +10,8 @@ import python_calamine
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from illocute.atomic import no_room
+from illocute._util.atomic import no_room
+from illocute.data.utterances import AUDIO, DIALOGUE
 from illocute.errors import InputError, first_line
 from illocute.formats.base import (
     Parse,
@@ -26,7 +27,6 @@ from illocute.formats.documents import Answers, Builder, RecordBlock, whole
 from illocute.formats.sheets.workbook import MOST_COLUMNS, Workbook
 from illocute.formats.streams import Source
 from illocute.formats.table import HEADER_WITHIN, column_names, text_column
-from illocute.utterances import AUDIO, DIALOGUE
 
 MOST_ROWS, MOST_CHARACTERS = 1 << 20, 32_767
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import pylangacq
 
+from illocute.data.utterances import DIALOGUE
 from illocute.errors import InputError
 from illocute.formats.base import (
     ANTECEDENT,
@@ -21,6 +22,7 @@ from illocute.formats.base import (
     Record,
     ready,
 )
+from illocute.formats.corpus_xml.sentences import spelt_out
 from illocute.formats.documents import (
     Answers,
     Builder,
@@ -30,11 +32,9 @@ from illocute.formats.documents import (
     said,
     whole_text,
 )
-from illocute.formats.marked.sentences import spelt_out
 from illocute.formats.markup import permitted
 from illocute.formats.streams import Source
 from illocute.formats.timed.timeline import turns_of
-from illocute.utterances import DIALOGUE
 
 TIERS = {
     LABEL: "%xspa",

@@ -7,11 +7,11 @@ from typing import Any
 
 from lxml import etree
 
+from illocute.data.scheme import Scheme
 from illocute.errors import InputError
 from illocute.formats.base import LABEL
 from illocute.formats.markup import SAFE, permitted, well_formed
 from illocute.formats.timed.tiers import tier_for
-from illocute.scheme import Scheme
 
 ASSOCIATION = "Symbolic_Association"
 _OUR_TYPE = "illocute"

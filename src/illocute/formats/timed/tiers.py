@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from illocute.data.scheme import spelling
 from illocute.errors import InputError
 from illocute.formats.base import (
     ANSWERS,
@@ -22,7 +23,6 @@ from illocute.formats.base import (
     find_field,
 )
 from illocute.formats.documents import Transcript, said
-from illocute.scheme import spelling
 
 _NOT_UTTERANCES = re.compile(
     r"(?<![^\W_])(?:(?:word|phone|phoneme|syllable|tone|comment|note|translation|gesture|noise)s?"

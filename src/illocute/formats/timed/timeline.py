@@ -5,13 +5,21 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path
 
+from illocute.audio.recordings import Unheard, seconds_in
+from illocute.data.utterances import (
+    AUDIO,
+    AUDIO_FOLDER,
+    DIALOGUE,
+    END,
+    SPEAKER,
+    START,
+    recording_in,
+)
 from illocute.errors import InputError
 from illocute.formats.base import ANTECEDENT, KEPT_AS, find_field
 from illocute.formats.documents import Builder
 from illocute.formats.names import is_recording, stem_of
 from illocute.formats.timed.tiers import is_for_speech, is_nobody
-from illocute.recordings import Unheard, seconds_in
-from illocute.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE, END, SPEAKER, START, recording_in
 
 MOST_TURNS, MOST_TIERS = 200_000, 1_000
 CHARACTERS_A_SECOND = 12

@@ -1,0 +1,1 @@
+"""Programs that rebuild the bundled models and the tables of the papers."""

@@ -1,0 +1,7 @@
+"""Rebuild the bundled model of five English dialogue acts."""
+
+from recipes.bundled.mrda import rebuild
+from recipes.bundled.talk_recipes import options
+
+if __name__ == "__main__":
+    rebuild("en", "en-fine", options("en", __doc__))

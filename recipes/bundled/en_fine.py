@@ -1,0 +1,7 @@
+"""Rebuild the bundled model of 52 English dialogue acts."""
+
+from recipes.bundled.mrda import rebuild
+from recipes.bundled.talk_recipes import options
+
+if __name__ == "__main__":
+    rebuild("en-fine", "en", options("en-fine", __doc__))

@@ -1,0 +1,1 @@
+"""What the recipes learn from: corpus readers, model labels and generated data."""

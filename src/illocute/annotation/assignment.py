@@ -1,0 +1,205 @@
+"""Who labels what next, and the keeping of their answers. Nothing here waits for a model."""
+
+import threading
+import time
+from collections.abc import Mapping
+from typing import Annotated
+
+import msgspec
+
+from illocute._util.storage import folded
+from illocute.annotation.adjudication import verdict
+from illocute.annotation.project import CHECK, LABEL, RANDOM_SHARE, SETTLE, Project, valid_name
+from illocute.errors import IllocuteError
+
+ROUND = 50
+HOLD_SECONDS = 1800
+"""How long an item on somebody's screen is kept from the others."""
+
+
+_Number = Annotated[int, msgspec.Meta(ge=0, lt=1 << 62)]
+
+
+class Conflict(IllocuteError):
+    """The label has changed since the page that wants to change it last saw it."""
+
+
+class Answer(msgspec.Struct, forbid_unknown_fields=True):
+    item: _Number
+    label: str | None
+    """None skips the item."""
+    antecedent: int | None = None
+    revision: _Number = 0
+    """That of the label which this one replaces."""
+
+
+class Desk:
+    def __init__(self, project: Project) -> None:
+        self.project, self._lock = project, threading.Lock()
+        self.changed = threading.Event()
+        """Set by each change of a label."""
+        self._proposed: dict[int, str | None] = {}
+        self._held: dict[str, tuple[int, str | None, float]] = {}
+
+    def name(self, written: str) -> str:
+        """A labeller's name as the project spells it."""
+        name = valid_name(written)
+        known = (known for (known,) in self.project.query("SELECT DISTINCT labeller FROM labels"))
+        return next((other for other in known if folded(other) == folded(name)), name)
+
+    def propose(self, items: Mapping[int, str | None]) -> None:
+        """Replace the items that wait for a label, the best first, each with a suggestion."""
+        with self._lock:
+            self._proposed = dict(items)
+
+    @property
+    def waiting(self) -> int:
+        return len(self._proposed)
+
+    def next(self, labeller: str, mode: str, after: int = -1) -> tuple[int, str | None] | None:
+        """An item and a suggestion for it. Disputes come in the corpus's order, from `after` on."""
+        if mode == LABEL:
+            with self._lock:
+                return self._to_label(labeller)
+        if mode == CHECK:
+            item = self._to_check(labeller)
+        else:
+            votes = self.project.votes(several=True)
+            disputed = (item for item in votes if verdict(votes[item]).disputed)
+            item = min(disputed, key=lambda item: (item <= after, item), default=None)
+        return None if item is None else (item, None)
+
+    def _to_label(self, labeller: str) -> tuple[int, str | None] | None:
+        now, own = time.monotonic(), self._held.pop(labeller, None)
+        held = [item for item, _, until in self._held.values() if until > now]
+        found: tuple[int, str | None] | None = own[:2] if own and self._is_free(own[0]) else None
+        if not found or found[0] in held:
+            settings, done = self.project.settings, self.done(labeller, LABEL)
+            share, rest = (0, settings.reserved), (settings.reserved, settings.candidates)
+            due = int((done + 1) * RANDOM_SHARE) > int(done * RANDOM_SHARE)
+            found = (
+                (self._drawn(*share, held) if due else None)
+                or self._proposal(held)
+                or self._drawn(*rest, held)
+                or self._drawn(*share, held)
+            )
+        if found:
+            self._held[labeller] = *found, now + HOLD_SECONDS
+        return found
+
+    def _proposal(self, held: list[int]) -> tuple[int, str | None] | None:
+        for item in list(self._proposed):
+            suggestion = self._proposed.pop(item)
+            if item not in held and self._is_free(item):
+                return item, suggestion
+        return None
+
+    def _is_free(self, item: int) -> bool:
+        return not self.project.value("SELECT 1 FROM labels WHERE item = ?", item)
+
+    def _drawn(self, first: int, end: int, held: list[int]) -> tuple[int, None] | None:
+        item = self.project.value(
+            "SELECT item FROM pool WHERE place >= ? AND place < ? "
+            "AND item NOT IN (SELECT item FROM labels) "
+            "AND item NOT IN (SELECT value FROM json_each(?)) ORDER BY place LIMIT 1",
+            *(first, end, str(held)),
+        )
+        return None if item is None else (item, None)
+
+    def _to_check(self, labeller: str) -> int | None:
+        """Others' items first and one's own last round last, shuffled alike for everybody."""
+        fresh = self.project.value(
+            "SELECT number FROM labels WHERE labeller = ? AND mode = ? "
+            "ORDER BY number DESC LIMIT 1 OFFSET ?",
+            *(labeller, LABEL, ROUND),
+        )
+        return self.project.value(
+            "SELECT item FROM labels WHERE mode = ?1 AND label NOT NULL "
+            "AND item NOT IN (SELECT item FROM labels WHERE labeller = ?3 AND mode != ?1) "
+            "GROUP BY item ORDER BY max((labeller = ?3) * (1 + (number > ?2))), "
+            "(item + 1) * 2654435761 % 4294967296 LIMIT 1",
+            *(LABEL, fresh or 0, labeller),
+        )
+
+    def done(self, labeller: str, mode: str) -> int:
+        sql = "SELECT count(label) FROM labels WHERE labeller = ? AND mode = ?"
+        return self.project.value(sql, labeller, mode)
+
+    def standing(self, labeller: str, mode: str, item: int) -> Answer:
+        """What an answer would replace: one's own label, or anybody's settlement."""
+        rows = self.project.query(
+            "SELECT label, antecedent, revision FROM labels "
+            "WHERE item = ? AND mode = ? AND (labeller = ? OR ?)",
+            *(item, mode, labeller, mode == SETTLE),
+        )
+        return Answer(item, *(rows[0] if rows else [None]))
+
+    def answer(self, labeller: str, mode: str, answer: Answer) -> None:
+        """When this returns, the label is on the disk."""
+        item, label, back = answer.item, answer.label, self._antecedent(answer)
+        if label is None and mode == SETTLE:
+            raise IllocuteError("a settlement needs a label")
+        with self.project.transaction():
+            old = self.standing(labeller, mode, item)
+            if old.revision != answer.revision:
+                if old.revision and (old.label, old.antecedent) == (label, back):
+                    return  # sent again, since the reply was lost
+                state = f"labelled '{old.label}'" if old.label else "changed"
+                raise Conflict(f"this item was {state} in another tab or by someone else")
+            revision = self._log(item, mode, labeller, label, back, False)
+            number = self.project.value(
+                "SELECT number FROM labels WHERE item = ? AND revision = ?", item, old.revision
+            )
+            self.project.query(
+                "REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?)",
+                *(number, item, mode, labeller, label, back, revision),
+            )
+        self.changed.set()
+
+    def _antecedent(self, answer: Answer) -> int | None:
+        """Check an answer. Only a label that has an antecedent keeps one."""
+        project, (item, label, back, _) = self.project, msgspec.structs.astuple(answer)
+        if not 0 <= item < project.settings.size:
+            raise IllocuteError(f"there is no item {item}")
+        if label is not None and label not in project.choices:
+            raise IllocuteError(
+                f"unknown label '{label[:60]}'; choose from {', '.join(project.choices)}"
+            )
+        index = project.scheme.find(label or "")
+        if back is None or index is None or not project.scheme.dependent[index]:
+            return None
+        sql = "SELECT count(DISTINCT dialogue) FROM items WHERE item IN (?, ?)"
+        if not 0 < back <= item or project.value(sql, item, item - back) != 1:
+            raise IllocuteError("the antecedent must be an earlier turn of the same dialogue")
+        return back
+
+    def latest(self, labeller: str, mode: str) -> Answer | None:
+        rows = self.project.query(
+            "SELECT item, label, antecedent, revision FROM labels "
+            "WHERE labeller = ? AND mode = ? ORDER BY number DESC LIMIT 1",
+            *(labeller, mode),
+        )
+        return Answer(*rows[0]) if rows else None
+
+    def undo(self, labeller: str, mode: str, answer: Answer) -> None:
+        """Take back one's own label, if it is still the one that `answer` knows."""
+        with self.project.transaction():
+            gone = self.project.query(
+                "DELETE FROM labels WHERE item = ? AND mode = ? AND labeller = ? AND revision = ? "
+                "RETURNING label, antecedent",
+                *(answer.item, mode, labeller, answer.revision),
+            )
+            if not gone:
+                raise Conflict("that label was changed in another tab or by someone else")
+            self._log(answer.item, mode, labeller, *gone[0], True)
+        if mode == LABEL:
+            with self._lock:
+                self._held[labeller] = answer.item, None, time.monotonic() + HOLD_SECONDS
+        self.changed.set()
+
+    def _log(self, *change: object) -> int:
+        return self.project.value(
+            "INSERT INTO history (item, mode, labeller, label, antecedent, undo) "
+            "VALUES (?, ?, ?, ?, ?, ?) RETURNING revision",
+            *change,
+        )

@@ -1,0 +1,88 @@
+"""The learner behind a desk, which retrains in a thread of its own."""
+
+import threading
+from typing import Self
+
+import numpy as np
+
+from illocute.annotation.adjudication import final_labels
+from illocute.annotation.assignment import ROUND, Desk
+from illocute.annotation.curve import Curve, learning_curve
+from illocute.annotation.project import READ_AT_ONCE, Project
+from illocute.errors import first_line
+from illocute.models.base import Model
+from illocute.training.active import ActiveLearner
+
+RETRAIN_AFTER = 10
+"""Changes of labels."""
+
+
+def learner_for(project: Project, start: Model | None) -> ActiveLearner:
+    """It chooses among the candidates outside the random share."""
+    settings, rows = project.settings, [np.empty(0, int)]
+    for first in range(settings.reserved, settings.candidates, READ_AT_ONCE):
+        sql = "SELECT item FROM pool WHERE place >= ? ORDER BY place LIMIT ?"
+        rows.append(np.ravel(project.query(sql, first, READ_AT_ONCE)))
+    return ActiveLearner(
+        project.turns(),
+        settings.scheme,
+        settings.strategy,
+        start=start,
+        rows=np.concatenate(rows),
+        seed=settings.seed,
+    )
+
+
+class Coach:
+    """Until its first proposals are ready, or if it fails, the desk draws items at random."""
+
+    def __init__(self, desk: Desk, start: Model | None = None) -> None:
+        self._desk, self._start, self._stopping = desk, start, False
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._learner: ActiveLearner | None = None
+        self._curve: tuple[int, Curve] | None = None
+        self.learnt: int | None = None
+        """How many labels the latest model had."""
+        self.failure: str | None = None
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping = True
+        self._desk.changed.set()
+        self._thread.join(timeout=2)
+
+    def _run(self) -> None:
+        desk, project = self._desk, self._desk.project
+        try:
+            self._learner, seen = learner_for(project, self._start), -RETRAIN_AFTER
+            while not self._stopping:
+                if (revision := project.revision) >= seen + RETRAIN_AFTER or not desk.waiting:
+                    seen = revision
+                    self._propose(self._learner)
+                desk.changed.wait()
+                desk.changed.clear()
+        except Exception as error:  # labelling goes on, and the page tells of this
+            self.failure = first_line(error)
+
+    def _propose(self, learner: ActiveLearner) -> None:
+        project = self._desk.project
+        learner.teach(labels := final_labels(project))
+        met = [item for (item,) in project.query("SELECT DISTINCT item FROM labels")]
+        items = learner.select(ROUND, without=met)
+        self._desk.propose(dict(zip(items, learner.predict(items), strict=True)))
+        self.learnt = len(labels)
+
+    def curve(self) -> Curve | None:
+        """None while the corpus is being loaded."""
+        project = self._desk.project
+        if self._learner is None:
+            return None
+        if self._curve is None or self._curve[0] != project.revision:
+            self._curve = (
+                project.revision,
+                learning_curve(self._learner.pool, final_labels(project), project.random_items()),
+            )
+        return self._curve[1]

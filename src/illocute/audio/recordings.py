@@ -1,0 +1,212 @@
+"""From an utterance's `audio`, `start` and `end` to mono samples."""
+
+import math
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from illocute.data.utterances import Utterance
+from illocute.errors import IllocuteError, first_line, needs_extra
+
+LONGEST = 60.0
+"""Of a longer utterance, only this many seconds from its end are heard."""
+SILENT = 2e-4
+"""Samples that span less than this share of full scale hold nothing but dither."""
+RATES = range(2_000, 800_000)
+MOST_CHANNELS = 64
+RUN_UP = 0.5
+"""Seconds decoded before a span: a lossy frame depends on those before it."""
+SLACK = 0.15
+"""By how many seconds a recording may fall short of its stated end. Encoders pad."""
+CONTAINERS = "wav,w64,aiff,flac,mp3,ogg,mov,aac,matroska"
+"""FFmpeg's names. Its other formats include playlists, which would open other files."""
+WAV_OPTIONS = {"probesize": "32", "max_size": "16384"}
+"""The header says all, and larger packets mean fewer calls. That halves the time."""
+
+Piece = tuple[np.ndarray, int]
+
+
+class RecordingError(IllocuteError):
+    """A recording that cannot be heard. The message names the record, the file and the cause."""
+
+    def __init__(self, message: str, fault: str = "") -> None:
+        super().__init__(message)
+        self.fault = fault
+        """The same without the record."""
+
+
+class Unheard(Exception):
+    """What is wrong with a sound, raised where its record is not known."""
+
+
+@contextmanager
+def blamed(utterance: Utterance) -> Iterator[None]:
+    """Turn `Unheard` into an error that names this utterance and its recording."""
+    try:
+        yield
+    except Unheard as error:
+        source = utterance.audio
+        name = f"{os.fspath(source)}: " if isinstance(source, str | os.PathLike) else ""
+        fault = " ".join(f"{name}{error}".splitlines())
+        message = str(utterance.error(fault)) if utterance.file != name[:-2] or not name else fault
+        raise RecordingError(message, fault) from error
+
+
+def samples(utterance: Utterance, rate: int, longest: float = LONGEST) -> np.ndarray:
+    """The last `longest` seconds of an utterance as mono float32, or else a RecordingError."""
+    kept: deque[np.ndarray] = deque()
+    size, limit = 0, round(longest * rate)
+    for piece in stream(utterance, rate, longest):
+        kept.append(piece)
+        size += len(piece)
+        while size - len(kept[0]) >= limit:
+            size -= len(kept.popleft())
+    sound = np.concatenate(kept)[-limit:]
+    with blamed(utterance):
+        if np.ptp(sound) < SILENT:
+            raise Unheard("the recording is silent")
+    return sound
+
+
+def measured(utterance: Utterance, rate: int, features: Callable[[np.ndarray], Any]) -> Any:
+    """What `features` makes of its samples. If that raises `Unheard`, the record is named too."""
+    with blamed(utterance):
+        return features(samples(utterance, rate))
+
+
+def stream(utterance: Utterance, rate: int, last: float = math.inf) -> Iterator[np.ndarray]:
+    """The utterance in pieces. What lies over `last` seconds before its end may be left out."""
+    with needs_extra("audio", "listening to a recording"):
+        import soxr
+    with blamed(utterance):
+        if (source := utterance.audio) is None:
+            raise Unheard("the record has no audio")
+        start, end = (
+            seconds_in(utterance.start, "start", 0),
+            seconds_in(utterance.end, "end", math.inf),
+        )
+        if end <= start:
+            raise Unheard(f"the end, {end:g}, is not after the start, {start:g}")
+        if isinstance(source, str | os.PathLike):
+            pieces = _from_file(Path(source), start, end, last)
+        else:
+            pieces = _from_array(source, start, end)
+        resampler, size = None, 0
+        for piece, own_rate in pieces:
+            if not (np.abs(piece) < 1e12).all():  # the square of a larger one overflows
+                raise Unheard("the recording is damaged: some samples are not numbers")
+            resampler = resampler or soxr.ResampleStream(own_rate, rate, 1)
+            size += len(piece := resampler.resample_chunk(piece))
+            yield piece
+        if resampler:
+            size += len(piece := resampler.resample_chunk(np.zeros(0, np.float32), last=True))
+            yield piece
+        if not size:
+            raise Unheard(f"the recording ends before {start:g} s" if start else _EMPTY)
+
+
+_EMPTY = "the recording is empty"
+
+
+def seconds_in(value: object, name: str, default: float) -> float:
+    """A number, with a point or a comma, or `h:mm:ss`."""
+    written = "" if value is None or value != value else str(value).strip()
+    try:
+        parts = [float(part) for part in written.replace(",", ".").split(":")] if written else []
+    except ValueError:
+        parts = [-1]
+    if len(parts) > 3 or not all(0 <= part < 1e9 for part in parts):
+        raise Unheard(f"'{name}' must be a number of seconds, not '{written[:40]}'")
+    return sum(part * 60**at for at, part in enumerate(reversed(parts))) if parts else default
+
+
+def _from_array(source: Any, start: float, end: float) -> Iterator[Piece]:
+    if isinstance(source, Mapping):  # as in Hugging Face's data sets
+        source = source.get("array"), source.get("sampling_rate")
+    if not (isinstance(source, tuple | list) and len(source) == 2 and isinstance(source[1], Real)):
+        raise Unheard("'audio' must be a path, or a pair of an array and its sample rate")
+    try:
+        array = np.asarray(source[0])
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise Unheard(f"'audio' is not an array: {first_line(error)}") from error
+    if not array.size:
+        return
+    if array.ndim not in (1, 2) or array.dtype.kind not in "iuf":
+        raise Unheard("the samples must be numbers, in one dimension or with one for channels")
+    frames = array.reshape(len(array), -1)
+    frames = frames.T if frames.shape[0] < frames.shape[1] else frames
+    rate = _checked(source[1], frames.shape[1])
+    span = frames[round(start * rate) : round(min(end * rate, len(frames)))]
+    sound = span.mean(1, np.float32)
+    if array.dtype.kind != "f":  # Python's own integers hold 16-bit samples, if any
+        full = 2.0 ** (8 * array.itemsize - 1 if array.itemsize < 8 else 15)
+        sound = sound / np.float32(full) - np.float32(array.dtype.kind == "u")
+    yield sound, rate
+
+
+def _checked(rate: Any, channels: int) -> int:
+    if not RATES.start <= rate < RATES.stop or not 0 < channels <= MOST_CHANNELS:
+        raise Unheard(f"cannot read {channels} channel(s) at a sample rate of {rate}")
+    return round(rate)
+
+
+def _from_file(path: Path, start: float, end: float, last: float) -> Iterator[Piece]:
+    with needs_extra("audio", "reading a recording"):
+        import av
+    try:
+        if not path.is_file():  # a pipe or a device might never end
+            raise Unheard("not a file" if path.exists() else "no such file")
+        if not (size := path.stat().st_size):
+            raise Unheard(_EMPTY)
+        with path.open("rb") as file:  # FFmpeg would take some names for addresses
+            options, whole, head = {"format_whitelist": CONTAINERS}, True, file.peek(8)[:8]
+            if head.startswith(b"RIFF"):
+                options |= WAV_OPTIONS
+                # FFmpeg passes over a WAV file's stated size. One written to a pipe states 2 GiB.
+                whole = not size < int.from_bytes(head[4:], "little") < 0x7FF00000
+            with av.open(file, "r", container_options=options, metadata_errors="ignore") as opened:
+                yield from _decoded(opened, start, end, last, whole)
+    except (av.FFmpegError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or first_line(error)
+        raise Unheard(f"the recording is damaged or in an unknown format: {cause}") from error
+    except OSError as error:
+        raise Unheard(error.strerror or first_line(error)) from error
+
+
+def _decoded(container: Any, start: float, end: float, last: float, whole: bool) -> Iterator[Piece]:
+    import av
+
+    if not container.streams.audio:
+        raise Unheard("the file has no sound track")
+    track = container.streams.audio[0]
+    if track.codec_context is None:
+        raise Unheard("the recording is in an unknown encoding")
+    rate = _checked(track.rate, track.channels)
+    origin = float((track.start_time or 0) * track.time_base)
+    stated = float((track.duration or 0) * track.time_base)
+    # Without an index, these give a length that is only guessed from the bit rate.
+    guessed = container.format.name in ("mp3", "aac") and not track.start_time
+    wanted = start if guessed else max(start, min(end, stated) - last)
+    if 0 < stated <= start and not guessed and whole:
+        return
+    if wanted > RUN_UP:
+        container.seek(int((origin + wanted - RUN_UP) / track.time_base), stream=track)
+    as_floats, at = av.AudioResampler("flt"), None
+    first, stop = round(wanted * rate), round(min(end, 1e9) * rate)
+    for frame in container.decode(track):
+        if at is None:
+            at = round(((frame.time or 0) - origin) * frame.rate) if wanted > RUN_UP else 0
+        for part in as_floats.resample(frame):
+            sound = part.to_ndarray().reshape(part.samples, -1)
+            yield sound[max(first - at, 0) : max(stop - at, 0)].mean(1), rate
+            at += part.samples
+        if at >= stop:
+            return
+    if not whole or (not guessed and (at or 0) / rate < min(end, stated) - SLACK):
+        raise Unheard("the recording is damaged: it is cut short")

@@ -1,0 +1,1 @@
+"""Utterances, predictions and label schemes."""

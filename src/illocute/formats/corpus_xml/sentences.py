@@ -1,0 +1,150 @@
+"""What XML and VRT share. Answers go into the start tags, and every other byte stays."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from illocute.data.utterances import AUDIO, DIALOGUE, SPEAKER
+from illocute.formats.base import TEXT, Block, Record, as_text
+from illocute.formats.documents import Answers, Builder, changes, with_numbers
+from illocute.formats.markup import permitted
+from illocute.formats.streams import Chunk
+
+Attributes = Sequence[tuple[str, str]]
+ATTRIBUTE = r"""(?<!\s)\s++([^\s=<>/]++)\s*+=\s*+(?:"([^"]*)"|'([^']*)')"""
+
+_SPEAKERS = ("who", SPEAKER, "username")
+_DIALOGUES = ("thread", "div", "text", "doc", "bncDoc")
+"""In order of preference. A `div` is a conversation only in speech, under an `stext`."""
+_CLOSING = re.compile(r" (?:(?<=[(\[] )|(?=[.,!?:;…)\]]++(?: |$)|(?:n't|'(?:s|d|m|ll|re|ve))\b))")
+_ESCAPES = str.maketrans(
+    {
+        "&": "&amp;",
+        "<": "&lt;",
+        ">": "&gt;",
+        '"': "&quot;",
+        "\n": "&#10;",
+        "\r": "&#13;",
+        "\t": "&#9;",
+    }
+)
+
+
+def spelt_out(words: Iterable[str]) -> str:
+    """Tokens with no record of their spacing, with the marks closed up as in writing."""
+    return _CLOSING.sub("", " ".join(words))
+
+
+class Around:
+    """An element around sentences, within the elements around it."""
+
+    def __init__(
+        self, outer: "Around | None", tag: str, attributes: Attributes, number: int
+    ) -> None:
+        """`number` tells it from other elements of its kind, should it have no name."""
+        self.outer, self.tag, self._attributes, self._number = outer, tag, attributes, number
+
+    def within(self, outer: "Around | None") -> "Around":
+        return Around(outer, self.tag, self._attributes, self._number)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        own = dict(local(self._attributes))
+        name = own.get("id") or own.get("_id") or own.get("n") or f"{self.tag} {self._number}"
+        return (self.outer._names if self.outer else {}) | {self.tag: name}
+
+    @cached_property
+    def fields(self) -> Record:
+        """Their attributes under Korp's names, such as `text_date`, and who speaks in what."""
+        own, names = dict(local(self._attributes)), self._names
+        fields = self.outer.fields if self.outer else {}
+        fields = fields | {f"{self.tag}_{name}": value for name, value in own.items()}
+        if self.tag in _DIALOGUES:
+            tags = [t for t in _DIALOGUES if t in names and (t != "div" or "stext" in names)]
+            fields |= {DIALOGUE: names[tags[0]]} if tags else {}
+        return fields | _speaker(own)
+
+
+def local(attributes: Attributes) -> Iterator[tuple[str, str]]:
+    """Without their namespaces."""
+    return ((name.rpartition("}")[2], value) for name, value in attributes)
+
+
+def _speaker(attributes: dict[str, str]) -> Record:
+    return next(({SPEAKER: attributes[name]} for name in _SPEAKERS if attributes.get(name)), {})
+
+
+class Sentence(NamedTuple):
+    text: str
+    attributes: Attributes
+    around: Around | None
+    span: tuple[int, int]
+    """Where its start tag's attributes stand in the chunk."""
+
+
+class SentenceBlock(Block):
+    def __init__(self, chunk: Chunk, sentences: list[Sentence]) -> None:
+        self.file, self._chunk, self._sentences = chunk.file, chunk, sentences
+        self.texts = [sentence.text for sentence in sentences]
+
+    @cached_property
+    def has_audio(self) -> bool:
+        return f" {AUDIO}=".encode() in self._chunk.data
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        line, at = self._chunk.line, 0
+        for text, attributes, around, (start, _) in self._sentences:
+            line, at = line + self._chunk.data.count(b"\n", at, start), start
+            own = {f"sentence_{n}" if n == TEXT else n: value for n, value in local(attributes)}
+            record = {**own, TEXT: text, **(around.fields if around else {})}
+            yield line, with_numbers(record | _speaker(own) | own)
+
+    def amended(self, answers: Answers) -> bytes:
+        parts: list[bytes] = []
+        data, at = self._chunk.data, 0
+        spans = [sentence.span for sentence in self._sentences]
+        tags = b"".join([data[start:end] for start, end in spans])
+        if not answers or any(name.encode() in tags for name in answers):
+            for (start, end), new in zip(spans, changes(self, answers), strict=True):
+                parts += data[at:start], _reset(data[start:end].decode(), new).encode()
+                at = end
+        else:
+            added = ([_attribute(name, v) for v in column] for name, column in answers.items())
+            for (_, end), *attributes in zip(spans, *added, strict=True):
+                parts += data[at:end], "".join(attributes).encode()
+                at = end
+        return b"".join([*parts, data[at:]])
+
+
+def escaped(text: str) -> str:
+    return permitted(text).translate(_ESCAPES)
+
+
+@lru_cache(1 << 14, typed=True)
+def _attribute(name: str, value: object) -> str:
+    text = as_text(value)
+    return f' {name}="{escaped(text)}"' if text else ""
+
+
+def _reset(attributes: str, new: dict[str, str]) -> str:
+    kept = re.sub(ATTRIBUTE, lambda found: "" if found[1] in new else found[0], attributes)
+    return kept + "".join(_attribute(name, value) for name, value in new.items())
+
+
+def built(builder: Builder, token: Callable[[str], str]) -> Iterator[bytes]:
+    """Records from another format: a `text` for each dialogue, and a token for each word."""
+    rows = ((entry, *builder.parts(entry)) for entry in builder.entries())
+    for (_, name), dialogue in groupby(rows, lambda row: (row[0].file, row[2].get(DIALOGUE))):
+        yield f"<text{_attribute('id', name)}>\n".encode()
+        for entry, speaker, fields in dialogue:
+            named: dict[str, str] = {}
+            for field, value in {SPEAKER: speaker, **fields, DIALOGUE: ""}.items():
+                field = re.sub(r"^(?![^\W\d])|^(?=xml)|[^\w.-]|[ªµº²³¹¼-¾]", "_", field)
+                while field in named:
+                    field += "_"
+                named[field] = _attribute(field, value)
+            tokens = "".join(token(escaped(word)) + "\n" for word in permitted(entry.text).split())
+            yield f"<sentence{''.join(named.values())}>\n{tokens}</sentence>\n".encode()
+        yield b"</text>\n"

@@ -1,0 +1,165 @@
+"""Språkbanken's XML and the BNC's, as a stream.
+
+lxml reads the sentences. It does not tell at which byte an element begins, so a pattern finds
+their start tags.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from lxml import etree
+
+from illocute.errors import InputError
+from illocute.formats.base import Parse, ReadOptions, ready
+from illocute.formats.corpus_xml.sentences import Around, Sentence, SentenceBlock, built, spelt_out
+from illocute.formats.documents import Builder
+from illocute.formats.markup import SAFE, XmlSource, as_utf8, well_formed
+from illocute.formats.streams import MAX_RECORD_BYTES, TOO_LONG, Chunk, Source
+
+UNITS = ("sentence", "s", "u")
+"""The elements that can be records, in order of preference."""
+_TOKENS = ("{*}w", "{*}token", "{*}c")
+_NOT_MARKUP = rb"!--.*?(?:-->|\Z)|!\[CDATA\[.*?(?:\]\]>|\Z)|\?.*?(?:\?>|\Z)"
+
+
+def _start_tags(name: str) -> re.Pattern[bytes]:
+    attributes = rb"""((?:\s++[^\s=<>/]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'))*+)\s*+/?>"""
+    return re.compile(rb"<(?:%b%b|%b)" % (name.encode(), attributes, _NOT_MARKUP), re.DOTALL)
+
+
+def _text(sentence: Any, tails: bool) -> str:
+    tokens = list(sentence.iter(*_TOKENS))
+    if not tokens:
+        return " ".join("".join(sentence.itertext()).split())
+    words = [token.text or "" for token in tokens]
+    if tokens[0].get("c5") is not None:  # the BNC of 1994 has the spaces inside its tokens
+        return " ".join("".join(words).split())
+    if tails and any(spaces := [token.get("_tail") for token in tokens]):
+        return "".join([w + " " if s else w for w, s in zip(words, spaces, strict=True)]).rstrip()
+    return spelt_out(map(str.strip, words))
+
+
+class _Reader:
+    def __init__(self, file: str) -> None:
+        self._file, self.unit = file, ""
+        self._open: list[tuple[Any, Around]] = []
+        """The elements around the last sentence, outermost first."""
+        self._seen: Counter[str] = Counter()
+
+    def boundary(self, data: bytes) -> int:
+        """After the last whole sentence or, between sentences, the last tag."""
+        if not self.unit:
+            found = (
+                u for u in UNITS if any(m[1] is not None for m in _start_tags(u).finditer(data))
+            )
+            unit = next(found, "")
+            if not unit or (unit == "u" and b"</u>" not in data):  # an <s> may yet come inside it
+                return 0
+            self.unit = unit
+        end = f"</{self.unit}>".encode()
+        if (at := data.rfind(end)) >= 0:
+            return at + len(end)
+        return 0 if re.search(rb"<%b[\s>]" % self.unit.encode(), data) else data.rfind(b">") + 1
+
+    def blocks(self, chunks: Iterator[Chunk], options: ReadOptions) -> Iterator[SentenceBlock]:
+        parser: Any = None
+        held = b""
+        for chunk in chunks:
+            if parser is None:
+                if not self.unit:
+                    cause = "no <sentence>, <s> or <u> element: not Språkbanken's or the BNC's XML"
+                    raise InputError(self._file, None, cause)
+                parser = etree.XMLPullParser(tag="{*}" + self.unit, encoding="utf-8", **SAFE)
+                pattern, chunk = _start_tags(self.unit), chunk._replace(data=as_utf8(chunk.data))
+            if options.set_aside:
+                chunk = self._sifted(chunk, options)
+            with well_formed(self._file):
+                parser.feed(chunk.data)
+            chunk = Chunk(held + chunk.data, self._file, chunk.line - held.count(b"\n"))
+            tags = list(pattern.finditer(chunk.data))
+            starts = [tag for tag in tags if tag.lastindex]
+            sentences = self._sentences(parser, starts, chunk)
+            # What the parser has not finished waits: a sentence, or a comment that holds one.
+            waiting = starts[len(sentences) :] or [
+                t for t in tags[-1:] if t.end() == len(chunk.data)
+            ]
+            cut = (
+                waiting[0].start()
+                if waiting and waiting[0] not in starts[: len(sentences)]
+                else None
+            )
+            held = b"" if cut is None else chunk.data[cut:]
+            if len(held) > MAX_RECORD_BYTES:
+                raise chunk.error(chunk.data.count(b"\n", 0, cut), TOO_LONG)
+            yield SentenceBlock(chunk._replace(data=chunk.data[:cut]), sentences)
+            for element, _ in self._open[1:]:
+                parent = element.getparent()
+                del parent[: parent.index(element)]
+            if self._open:
+                del self._open[-1][0][:-2]
+        if parser is not None:
+            with well_formed(self._file):
+                parser.close()
+            yield SentenceBlock(Chunk(held, self._file, 1), [])
+
+    def _sentences(self, parser: Any, tags: list[re.Match[bytes]], chunk: Chunk) -> list[Sentence]:
+        elements = [element for _, element in parser.read_events()]
+        if len(elements) > len(tags):
+            raise chunk.error(0, f"a <{self.unit}> has a prefix, or comes from an entity")
+        sentences, tails, parent, around = [], b"_tail" in chunk.data, None, None
+        for element, tag in zip(elements, tags, strict=False):
+            if (outer := element.getparent()) is not parent:
+                parent, around = outer, self._around(outer, chunk, tag.start())
+            sentences.append(Sentence(_text(element, tails), element.items(), around, tag.span(1)))
+        return sentences
+
+    def _around(self, parent: Any, chunk: Chunk, at: int) -> Around | None:
+        if parent is None:
+            return None
+        known, new = [element for element, _ in self._open], []
+        while parent is not None and parent not in known:
+            new.append(parent)
+            parent = parent.getparent()
+        del self._open[0 if parent is None else known.index(parent) + 1 :]
+        for element in reversed(new):
+            tag = element.tag.rpartition("}")[2]
+            if tag == self.unit:
+                raise chunk.error(chunk.data.count(b"\n", 0, at), f"one <{tag}> is inside another")
+            self._seen[tag] += 1
+            outer = self._open[-1][1] if self._open else None
+            self._open.append((element, Around(outer, tag, element.items(), self._seen[tag])))
+        return self._open[-1][1]
+
+    def _sifted(self, chunk: Chunk, options: ReadOptions) -> Chunk:
+        """Sentences that are not well formed give way to their line breaks."""
+        parser = etree.XMLParser(encoding="utf-8", **SAFE)
+
+        def checked(found: re.Match[bytes]) -> bytes:
+            if found[1] is None:
+                return found[0]
+            try:
+                with well_formed(self._file):
+                    etree.fromstring(re.sub(rb"(?<=[\s</])(\w+):(?=\w)", rb"\1", found[0]), parser)
+            except InputError as error:
+                lines_in = chunk.data.count(b"\n", 0, found.start()) + (error.line or 1) - 1
+                options.reject(chunk.error(lines_in, error.cause), found[0])
+                return b"\n" * found[0].count(b"\n")
+            return found[0]
+
+        unit = self.unit.encode()
+        pattern = rb"<(?:%b|(%b)(?:\s[^>]*+)?(?<!/)>.*?</%b\s*>)" % (_NOT_MARKUP, unit, unit)
+        return chunk._replace(data=re.sub(pattern, checked, chunk.data, flags=re.DOTALL))
+
+
+def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
+    reader = _Reader(source.name)
+    chunks = XmlSource(source.path, source.encoding).chunks(reader.boundary)
+    return map(ready, reader.blocks(chunks, options))
+
+
+def build(builder: Builder) -> Iterator[bytes]:
+    yield b'<?xml version="1.0" encoding="UTF-8"?>\n<corpus>\n'
+    yield from built(builder, '<token _tail="\\s">{}</token>'.format)
+    yield b"</corpus>\n"

@@ -1,0 +1,1 @@
+"""Models that read the pitch of a recording."""

@@ -1,0 +1,59 @@
+"""Models that need a recording."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from illocute.audio import recordings
+from illocute.data.predictions import NO_LABEL, Hearing, Predictions, softmax
+from illocute.data.utterances import Utterances
+from illocute.models.base import Model
+
+HEARD_AT_ONCE = 16
+
+
+class Listener(Model):
+    """A kind supplies `features` and `heard`. A record that cannot be heard gets no label."""
+
+    listens = needs_audio = True
+    rate = 16_000
+
+    @abstractmethod
+    def features(self, samples: np.ndarray) -> Any:
+        """What it needs of one mono recording at `rate`. It may raise `recordings.Unheard`."""
+
+    @abstractmethod
+    def heard(self, batch: Utterances, features: list[Any]) -> np.ndarray:
+        """Log-probabilities up to a constant: a row per utterance, a column per label."""
+
+    def contour(self, features: Any) -> str | None:
+        """The name of the final intonation, if the model goes by one."""
+        return None
+
+    def reason(self, features: Any) -> str:
+        return "the recording"
+
+    def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
+        probabilities = np.zeros((len(batch), len(self.labels)), np.float32)
+        indices = np.full(len(batch), NO_LABEL, np.int32)
+        hearings: list[Hearing | None] = [None] * len(batch)
+        reasons: list[str | None] = [None] * len(batch)
+        wanted = range(len(batch))[batch.wanted]
+        for start in range(0, len(wanted), HEARD_AT_ONCE):
+            found = {}
+            for row in wanted[start : start + HEARD_AT_ONCE]:
+                try:
+                    found[row] = recordings.measured(batch.detail(row), self.rate, self.features)
+                except recordings.RecordingError as error:
+                    hearings[row] = Hearing(None, fault=error.fault, message=str(error))
+                    continue
+                hearings[row] = Hearing("audio", self.contour(found[row]))
+                reasons[row] = self.reason(found[row]) if explain else None
+            if rows := list(found):
+                logits = self.heard(batch.take(rows), list(found.values()))
+                if not np.isfinite(logits.max(1)).all():
+                    raise self.overflow()
+                probabilities[rows], indices[rows] = softmax(logits), logits.argmax(1)
+        explanations = reasons if explain else None
+        return Predictions(self.labels, probabilities, indices, explanations, hearings=hearings)

@@ -1,0 +1,101 @@
+"""A committee that goes by the tune: tiny convolutional networks, and a kernel regression."""
+
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from illocute.audio import pitch
+from illocute.audio.curves import CURVES, curves, read_at, warps
+from illocute.data.scheme import Scheme
+from illocute.data.utterances import Utterances
+from illocute.models import folder
+from illocute.models.acoustic.base import Listener
+from illocute.models.base import Preprocessors
+from illocute.models.folder import Config, Normalisation
+from illocute.models.scorer import Rescalable
+
+VERSION = 1
+STEPS, WINDOW, STRIDES = 48, 5, (2, 2, 1)
+"""The points of a curve that a network sees, and the shape of its convolutions."""
+VIEWS = warps(32, np.array([0, 1, -1, 0, 0]) / 20, np.array([0, 0, 0, 1, -1]) / 40)
+"""Tunes are compared at these timings, so that a peak a little early or late still matches."""
+SHARPNESS = 1 / 75
+LAYOUT: dict[str, tuple[type, str]] = {
+    "version": (np.int32, "one"),
+    "first": (np.float32, "members channels inputs window"),
+    "later": (np.float32, "two members channels channels window"),
+    "biases": (np.float32, "three members channels"),
+    "output": (np.float32, "members labels two channels"),
+    "landmarks": (np.float16, "landmarks curves points"),
+    "votes": (np.float32, "landmarks labels"),
+    "bias": (np.float32, "labels"),
+}
+
+
+def with_time(tunes: np.ndarray) -> np.ndarray:
+    """One more curve, which tells a network where it is."""
+    clock = np.broadcast_to(np.linspace(-1, 1, STEPS, dtype=np.float32), (len(tunes), 1, STEPS))
+    return np.concatenate([tunes, clock], 1)
+
+
+def likeness(tunes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """A Gaussian kernel between each tune and each other one, averaged over their timings."""
+    own, theirs = (
+        np.stack([read_at(some, times).reshape(len(some), -1) for times in VIEWS], dtype=float)
+        for some in (tunes, others)
+    )
+    total = np.zeros((len(tunes), len(others)))
+    for view in own:
+        sizes = np.square(view).sum(1)[:, None] + np.square(theirs).sum(2)[:, None]
+        total += np.exp(SHARPNESS * (2 * view @ theirs.transpose(0, 2, 1) - sizes)).mean(0)
+    return total / len(VIEWS)
+
+
+class Prosody(Listener, Rescalable):
+    kind = "prosody"
+    reads_text = False
+    rate = pitch.RATE
+    features = staticmethod(curves)
+
+    def __init__(self, scheme: Scheme, arrays: dict[str, np.ndarray]) -> None:
+        super().__init__(scheme, Normalisation(punctuation=False))
+        self.arrays = arrays
+
+    def heard(self, batch: Utterances, features: list[np.ndarray]) -> np.ndarray:
+        return self.judged(np.array(features))
+
+    def judged(self, tunes: np.ndarray) -> np.ndarray:
+        arrays = self.arrays
+        states = with_time(read_at(tunes, np.linspace(0, 1, STEPS)))[:, None]
+        layers = zip((arrays["first"], *arrays["later"]), arrays["biases"], STRIDES, strict=True)
+        for weights, bias, stride in layers:
+            padded = np.pad(states, [(0, 0)] * 3 + [(WINDOW // 2,) * 2])
+            windows = sliding_window_view(padded, WINDOW, 3)[:, :, :, ::stride]
+            sums = np.einsum("nmitw,moiw->nmot", windows, weights, optimize=True)
+            states = np.maximum(sums + bias[..., None], 0)
+        pooled = np.stack([states.max(3), states.mean(3)], 2)
+        votes = likeness(tunes, arrays["landmarks"]) @ arrays["votes"]
+        return np.einsum("nmpc,mlpc->nl", pooled, arrays["output"]) + votes + arrays["bias"]
+
+    def reason(self, features: np.ndarray) -> str:
+        return "the pitch and loudness of the recording"
+
+    def rescale(self, factor: float, shift: np.ndarray) -> None:
+        for name in ("output", "votes", "bias"):
+            self.arrays[name] *= factor
+        self.arrays["bias"] += shift
+
+    def write(self, path: Path) -> None:
+        folder.write_arrays(path, self.arrays | {"version": np.array([VERSION], np.int32)})
+
+    @classmethod
+    def read(cls, path: Path, config: Config, preprocessors: Preprocessors) -> Self:
+        sizes = {"one": 1, "two": 2, "three": 3, "curves": CURVES, "inputs": CURVES + 1}
+        arrays = folder.read_arrays(
+            path, LAYOUT, window=WINDOW, labels=len(config.scheme.labels), **sizes
+        )
+        if (version := arrays.pop("version").item()) != VERSION:
+            raise ValueError(f"this release reads version {VERSION} of the kind, not {version}")
+        return cls(config.scheme, arrays)

@@ -1,0 +1,1 @@
+"""Models on a pretrained Hugging Face encoder."""

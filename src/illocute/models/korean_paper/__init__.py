@@ -1,0 +1,1 @@
+"""The networks of Cho and colleagues."""

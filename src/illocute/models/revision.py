@@ -1,0 +1,52 @@
+"""How a cascade lets a model that listens revise what the text said."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from illocute.data.predictions import NO_LABEL, NOT_HEARD, Hearing, Predictions
+from illocute.data.scheme import Scheme
+from illocute.data.utterances import Utterances
+from illocute.models.base import Model
+
+BY_TEXT = Hearing("text")
+
+
+class Sieve:
+    """The listener shares out the probability of the `revised` labels, or else of them all."""
+
+    def __init__(
+        self, scheme: Scheme, listener: Model, revised: Sequence[str], readings: Mapping[str, str]
+    ) -> None:
+        self._listener = listener
+        self._open = np.isin(range(len(scheme.labels)), scheme.columns(revised or scheme.names))
+        readings = readings or {name: name for name in listener.labels}
+        self._meaning = np.zeros((len(listener.labels), len(scheme.labels)), np.float32)
+        self._meaning[listener.scheme.columns(readings), scheme.columns(readings.values())] = 1
+        self._meaning /= self._meaning.sum(1, keepdims=True).clip(1)
+
+    def revise(self, batch: Utterances, early: Predictions, doubtful: np.ndarray) -> Predictions:
+        """Open the recordings of the doubtful rows alone. Where that fails, the text decides."""
+        hearings: list[Hearing | None] = [None] * len(batch)
+        for row in batch.recorded:
+            hearings[row] = None if early.indices[row] == NO_LABEL else BY_TEXT
+        passed = np.zeros(len(batch), bool)
+        if rows := [row for row in batch.recorded if doubtful[row]]:
+            late = self._listener.predict(batch.take(rows), early.explanations is not None)
+            for at, row in enumerate(rows):
+                hearing = (late.hearings and late.hearings[at]) or NOT_HEARD
+                passed[row] = late.indices[at] != NO_LABEL
+                hearings[row] = hearing._replace(stage="audio" if passed[row] else "text")
+                if passed[row] and early.explanations and late.explanations:
+                    early.explanations[row] = f"{early.explanations[row]}; {late.explanations[at]}"
+            self._share_out(early, passed, late.probabilities[passed[rows]])
+        return replace(early, passed_on=passed, hearings=hearings)
+
+    def _share_out(self, early: Predictions, rows: np.ndarray, heard: np.ndarray) -> None:
+        read, meant = early.probabilities[rows], heard @ self._meaning
+        moved = read * self._open
+        both = read + moved.sum(1, keepdims=True) * meant - moved * meant.sum(1, keepdims=True)
+        if early.antecedents is not None:
+            early.antecedents[rows] *= early.indices[rows] == both.argmax(1)
+        early.probabilities[rows], early.indices[rows] = both.clip(0, 1), both.argmax(1)

@@ -1,0 +1,1 @@
+"""The rule classifier, its file, and the parses that it needs."""

@@ -1,0 +1,127 @@
+"""The dialogue model: a student sums up each turn, and a small network compares neighbours."""
+
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from illocute.data.predictions import Predictions
+from illocute.data.scheme import Scheme
+from illocute.data.utterances import Turns, Utterances
+from illocute.features.context import (
+    ABSENT,
+    ECHOES,
+    FARTHEST,
+    RELATIONS,
+    Neighbours,
+    echoes_of,
+    neighbours_of,
+)
+from illocute.models import folder
+from illocute.models.base import ContextWindow, Preprocessors
+from illocute.models.folder import Config, Normalisation
+from illocute.models.scorer import Scorer
+from illocute.models.students import student
+from illocute.models.students.dialogue_kernel import DENSE_LAYERS, Comparison, compare
+from illocute.models.students.student import Reader
+
+LAYOUT = {
+    "salience": (np.float32, "vocabulary"),
+    "roles": (np.float32, "roles_in roles_out"),
+    "scene": (np.float32, "scene_in scene"),
+    "pointer": (np.float32, "pointer_in back"),
+    "focus": (np.float32, "focus_in scene"),
+    "verdict": (np.float32, "verdict_in acts"),
+    "slots": (np.float32, "slots relations pair"),
+    "echoes": (np.float32, "echoes pair"),
+    "appeal": (np.float32, "pair"),
+}
+NEVER = -1e4
+
+
+class Dialogue(Scorer):
+    kind = "dialogue"
+    reads_details = True
+
+    def __init__(
+        self,
+        scheme: Scheme,
+        normalisation: Normalisation,
+        reader: Reader,
+        salience: np.ndarray,
+        comparison: Comparison,
+    ) -> None:
+        super().__init__(scheme, normalisation)
+        self.reader, self.salience, self.comparison = reader, salience, comparison
+        (slots, _, pair), summary = comparison.slots.shape, len(reader.weights.output)
+        hidden, self._back = comparison.scene.shape[1], comparison.pointer.shape[1]
+        self._ahead = slots - self._back
+        inputs = [summary, summary + slots * pair, hidden, hidden + pair, summary + hidden]
+        if (
+            [len(layer) - 1 for layer in comparison[:DENSE_LAYERS]] != inputs
+            or (comparison.roles.shape[1], len(salience)) != (2 * pair, reader.vocabulary.size)
+            or self._ahead < 0
+        ):
+            raise ValueError(f"{folder.WEIGHTS}: the arrays do not fit each other")
+        self.context_window = ContextWindow(FARTHEST, FARTHEST if self._ahead else 0)
+        self._widened = comparison.widened()
+        self._dependent = np.array([*scheme.dependent, False])  # the last is for NO_LABEL
+        self._points = any(scheme.dependent)
+
+    def logits(self, batch: Utterances) -> np.ndarray:
+        return self.compared(batch, self._neighbours(batch))[0]
+
+    def _neighbours(self, batch: Utterances) -> Neighbours:
+        found = neighbours_of(batch.turns, batch.packed.endings, self._back, self._ahead)
+        if batch.live:
+            found.rows[:, self._back :] = ABSENT
+        return found
+
+    def compared(self, batch: Utterances, around: Neighbours) -> tuple[np.ndarray, np.ndarray]:
+        """The logits, and for each earlier neighbour the probability that it is the antecedent."""
+        cut = self.reader.vocabulary.cut(batch.packed)
+        echoes = echoes_of(*cut, self.salience, around.rows, self._back)
+        logits, shares = compare(self.reader.outputs(*cut), *around, echoes, self._widened)
+        logits = np.ascontiguousarray(logits[:, : len(self.labels)])
+        if self._points:  # nothing can build on a turn that is not there
+            logits[around.rows[:, 0] == ABSENT] += np.float32(NEVER) * self._dependent[:-1]
+        return logits, shares
+
+    def labelled(self, batch: Utterances) -> Predictions:
+        around = self._neighbours(batch)
+        logits, shares = self.compared(batch, around)
+        predictions = self.decide(batch, logits)
+        if self._points:
+            own = np.arange(len(batch))
+            best = around.rows[own, shares.argmax(1)]
+            found = self._dependent[predictions.indices] & (best != ABSENT)
+            predictions.antecedents = (own - best) * found
+        return predictions
+
+    def if_said(self, texts: list[str], batch: Utterances, rows: np.ndarray) -> Predictions:
+        earlier, later = np.hsplit(self._neighbours(batch).rows[rows], [self._back])
+        scenes = np.c_[earlier[:, ::-1], rows, later]
+        which, slot = np.nonzero(scenes != ABSENT)
+        said, own = scenes[which, slot], slot == self._back
+        spoken = np.array(batch.texts, object)[said]
+        spoken[own] = texts
+        staged = Utterances(spoken.tolist())
+        staged.turns = Turns(batch.turns.speakers[said], which.astype(np.int32))
+        return self.labelled(staged).take(own.nonzero()[0])
+
+    def rescale(self, factor: float, shift: np.ndarray) -> None:
+        self.comparison.verdict[:] *= factor
+        self.comparison.verdict[-1] += shift
+        self._widened = self.comparison.widened()
+
+    def write(self, path: Path) -> None:
+        own = {"salience": self.salience} | self.comparison._asdict()
+        folder.write_arrays(path, self.reader.arrays() | own)
+
+    @classmethod
+    def read(cls, path: Path, config: Config, preprocessors: Preprocessors) -> Self:
+        sizes = {"acts": len(config.scheme.labels), "relations": RELATIONS, "echoes": ECHOES}
+        arrays = folder.read_arrays(path, student.LAYOUT | LAYOUT, **student.FIXED_SIZES, **sizes)
+        comparison = Comparison(*map(arrays.pop, Comparison._fields))
+        salience = arrays.pop("salience")
+        return cls(config.scheme, config.normalisation, Reader.of(arrays), salience, comparison)

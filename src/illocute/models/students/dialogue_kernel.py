@@ -1,0 +1,144 @@
+"""The part of a dialogue model that compares a turn with its neighbours, compiled."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit, uint64
+
+from illocute._util.compiling import cached
+from illocute.features.context import ABSENT
+from illocute.models.dense import BLOCK, dense, widened
+
+_ZERO = np.float32(0)
+DENSE_LAYERS = 5
+
+
+class Comparison(NamedTuple):
+    """`docs/models.md` describes the arrays. The last row of a dense layer is its bias."""
+
+    roles: np.ndarray
+    scene: np.ndarray
+    pointer: np.ndarray
+    focus: np.ndarray
+    verdict: np.ndarray
+    slots: np.ndarray
+    echoes: np.ndarray
+    appeal: np.ndarray
+
+    def widened(self) -> "Comparison":
+        """As `compare` needs them."""
+        return Comparison(*map(widened, self[:DENSE_LAYERS]), *self[DENSE_LAYERS:])
+
+
+@cached(nogil=True, fastmath={"contract"})
+def compare(
+    summaries: np.ndarray,
+    neighbours: np.ndarray,
+    relations: np.ndarray,
+    echoes: np.ndarray,
+    weights: Comparison,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each turn's logits, widened, and each earlier neighbour's chance to be its antecedent."""
+    (count, summary), pair = summaries.shape, len(weights.appeal)
+    hidden, back = len(weights.pointer) - 1, echoes.shape[1]
+    summaries = np.maximum(summaries, _ZERO)
+    roles, logits = _room(count, weights.roles.shape[1]), _room(count, weights.verdict.shape[1])
+    shares = np.zeros((count, back), np.float32)
+    # The inputs of `scene`, of `focus` and of `verdict`, for one block of turns.
+    first = _room(BLOCK, len(weights.scene) - 1)
+    middle = _room(BLOCK, max(hidden + pair, weights.scene.shape[1]))
+    last = _room(BLOCK, summary + hidden)
+    pointers, focus = _room(BLOCK, weights.pointer.shape[1]), _room(BLOCK, weights.focus.shape[1])
+
+    dense(summaries, weights.roles, roles, count)
+    for start in range(0, count, BLOCK):
+        rows = min(BLOCK, count - start)
+        for i in range(rows):
+            for k in range(summary):
+                first[i, k] = last[i, k] = summaries[start + i, k]
+        _pair(roles, neighbours, relations, echoes, weights, start, rows, first)
+        dense(first, weights.scene, middle, rows)
+        for i in range(rows):
+            for k in range(hidden):
+                middle[i, k] = max(middle[i, k], _ZERO)
+        dense(middle, weights.pointer, pointers, rows)
+        for i in range(rows):
+            row, heard = start + i, 0
+            while heard < back and neighbours[row, heard] != ABSENT:
+                heard += 1
+            _attend(first, summary, heard, weights.appeal, pointers, middle, hidden, i)
+            for slot in range(heard):
+                shares[row, slot] = pointers[i, slot]
+        dense(middle, weights.focus, focus, rows)
+        for i in range(rows):
+            for k in range(uint64(hidden)):
+                last[i, uint64(summary) + k] = max(focus[i, k], _ZERO) + middle[i, k]
+        dense(last, weights.verdict, logits[start:], rows)
+    return logits, shares
+
+
+@njit(inline="always")
+def _room(rows: int, columns: int) -> np.ndarray:
+    return np.empty((rows, columns), np.float32)
+
+
+@njit(fastmath={"contract"})
+def _pair(
+    roles: np.ndarray,
+    neighbours: np.ndarray,
+    relations: np.ndarray,
+    echoes: np.ndarray,
+    weights: Comparison,
+    start: int,
+    rows: int,
+    first: np.ndarray,
+) -> None:
+    """Fill the end of each row of `first` with what its turn makes of each neighbour."""
+    slots, heard, pair = weights.slots, weights.echoes, uint64(len(weights.appeal))
+    for i in range(rows):
+        row = start + i
+        for slot in range(len(slots)):
+            at = uint64(first.shape[1]) - uint64(len(slots) - slot) * pair
+            other, relation = neighbours[row, slot], relations[row, slot]
+            if other == ABSENT:
+                for k in range(pair):
+                    first[i, at + k] = _ZERO
+                continue
+            a = b = c = d = _ZERO
+            if slot < echoes.shape[1]:
+                a, b = echoes[row, slot, 0], echoes[row, slot, 1]
+                c, d = echoes[row, slot, 2], echoes[row, slot, 3]
+            for k in range(pair):
+                total = roles[row, k] + roles[other, pair + k] + slots[slot, relation, k]
+                total += a * heard[0, k] + b * heard[1, k] + c * heard[2, k] + d * heard[3, k]
+                first[i, at + k] = max(total, _ZERO)
+
+
+@njit(fastmath={"contract", "reassoc", "nsz"}, forceinline=True)
+def _attend(
+    first: np.ndarray,
+    summary: int,
+    heard: int,
+    appeal: np.ndarray,
+    pointers: np.ndarray,
+    middle: np.ndarray,
+    hidden: int,
+    i: int,
+) -> None:
+    """Turn the pointers into shares, and put the earlier turns' weighted mean after the scene."""
+    top, total, pair = np.float32(-np.inf), _ZERO, uint64(len(appeal))
+    for slot in range(heard):
+        at, score = uint64(summary) + uint64(slot) * pair, pointers[i, slot]
+        for k in range(pair):
+            score += appeal[k] * first[i, at + k]
+        pointers[i, slot], top = score, max(top, score)
+    for slot in range(heard):
+        pointers[i, slot] = np.exp(pointers[i, slot] - top)
+        total += pointers[i, slot]
+    for k in range(pair):
+        middle[i, uint64(hidden) + k] = _ZERO
+    for slot in range(heard):
+        at, share = uint64(summary) + uint64(slot) * pair, pointers[i, slot] / total
+        pointers[i, slot] = share
+        for k in range(pair):
+            middle[i, uint64(hidden) + k] += share * first[i, at + k]

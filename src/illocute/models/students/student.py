@@ -1,0 +1,111 @@
+"""The student: a small convolutional network that tags without PyTorch."""
+
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from illocute.data.scheme import Scheme
+from illocute.data.utterances import Utterances
+from illocute.features import characters
+from illocute.features.ngrams import hash_ngrams
+from illocute.features.units import Vocabulary
+from illocute.models import folder
+from illocute.models.base import Preprocessors
+from illocute.models.folder import Config, Normalisation
+from illocute.models.scorer import Scorer
+from illocute.models.students.student_kernel import PLACES, WIDTH, forward
+
+CACHE_LINE = 64
+LAYOUT = {
+    "characters": (np.uint32, "code_points"),
+    "keys": (np.uint64, "pieces"),
+    "longest": (np.int64, "one"),
+    "windows": (np.int8, "units width channels"),
+    "places": (np.int16, "places channels"),
+    "phrases": (np.int8, "buckets labels"),
+    "phrase_steps": (np.float32, "labels"),
+    "hidden": (np.float32, "hidden channels"),
+    "hidden_bias": (np.float32, "hidden"),
+    "output": (np.float32, "labels features"),
+    "output_bias": (np.float32, "labels"),
+}
+FIXED_SIZES = {
+    "code_points": characters.SIZE,
+    "one": 1,
+    "width": WIDTH,
+    "places": PLACES**2,
+}
+
+
+class Weights(NamedTuple):
+    windows: np.ndarray
+    places: np.ndarray
+    phrases: np.ndarray
+    phrase_steps: np.ndarray
+    hidden: np.ndarray
+    hidden_bias: np.ndarray
+    output: np.ndarray
+    output_bias: np.ndarray
+
+
+class Reader:
+    """The network itself: from texts to a row of numbers for each."""
+
+    def __init__(self, vocabulary: Vocabulary, weights: Weights) -> None:
+        if len(weights.windows) != vocabulary.size + 1 or weights.output.shape[1] != sum(
+            weights.hidden.shape
+        ):
+            raise ValueError(f"{folder.WEIGHTS}: the arrays do not fit each other")
+        self.vocabulary, self.weights = vocabulary, Weights(*map(_aligned, weights))
+
+    @classmethod
+    def of(cls, arrays: dict[str, np.ndarray]) -> "Reader":
+        table, keys, longest = (arrays[name] for name in ("characters", "keys", "longest"))
+        if (keys[1:] <= keys[:-1]).any():
+            raise ValueError(f"{folder.WEIGHTS}: the array 'keys' is out of order")
+        weights = Weights(*(arrays[name] for name in Weights._fields))
+        return cls(Vocabulary.of_keys(table, keys, longest.item()), weights)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        table, keys, _, longest = self.vocabulary
+        reading = {"characters": table, "keys": keys, "longest": np.array([longest], np.int64)}
+        return reading | self.weights._asdict()
+
+    def outputs(self, units: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        ngrams = hash_ngrams(units, offsets, len(self.weights.phrases))
+        return forward(units, offsets, ngrams, *self.weights)
+
+
+class Student(Scorer):
+    kind = "student"
+
+    def __init__(self, scheme: Scheme, normalisation: Normalisation, reader: Reader) -> None:
+        super().__init__(scheme, normalisation)
+        self.reader = reader
+
+    def logits(self, batch: Utterances) -> np.ndarray:
+        return self.reader.outputs(*self.reader.vocabulary.cut(batch.packed))
+
+    def rescale(self, factor: float, shift: np.ndarray) -> None:
+        weights = self.reader.weights
+        weights.output[:] *= factor
+        weights.phrase_steps[:] *= factor
+        weights.output_bias[:] = weights.output_bias * factor + shift
+
+    def write(self, path: Path) -> None:
+        folder.write_arrays(path, self.reader.arrays())
+
+    @classmethod
+    def read(cls, path: Path, config: Config, preprocessors: Preprocessors) -> Self:
+        arrays = folder.read_arrays(path, LAYOUT, labels=len(config.scheme.labels), **FIXED_SIZES)
+        return cls(config.scheme, config.normalisation, Reader.of(arrays))
+
+
+def _aligned(array: np.ndarray) -> np.ndarray:
+    """A copy that starts on a cache line, so that no row straddles more lines than it must."""
+    room = np.empty(array.nbytes + CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % CACHE_LINE
+    copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy

@@ -1,0 +1,202 @@
+import json
+import shutil
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from illocute import IllocuteError
+from illocute.annotation import assignment as desks
+from illocute.annotation import views
+from illocute.annotation.adjudication import final_labels, status
+from illocute.annotation.assignment import Answer, Conflict, Desk
+from illocute.annotation.project import Project
+from illocute.data.scheme import Label, Scheme
+from tests.support.paths import STORED
+from tests.support.projects import FRAGMENTS, SCHEME, desk_of, give, records_in, write_records
+
+TEXTS = [f"sentence {word}" for word in "abcdefghijklmnopqrst"]
+
+
+def test_every_fifth_item_is_a_random_draw_without_a_suggestion():
+    desk, shown = desk_of(TEXTS), []
+    rest = desk.project.query("SELECT item FROM pool WHERE place >= 4")
+    desk.propose({item: "ask" for (item,) in rest})
+    while found := desk.next("a", "label"):
+        assert desk.next("a", "label") == found  # a reload shows the same
+        shown.append(views.task(desk, "a", "label", *found))
+        give(desk, "a", {found[0]: "tell"})
+    assert sorted(task["item"] for task in shown) == list(range(20))
+    assert [(t["random"], t["suggestion"]) for t in shown] == (
+        [(False, "ask")] * 4 + [(True, None)]
+    ) * 4
+
+
+def test_people_get_different_items_until_one_walks_away(monkeypatch):
+    desk = desk_of(TEXTS[:2])
+    monkeypatch.setattr(desks, "HOLD_SECONDS", -1)
+    abandoned = desk.next("a", "label")
+    monkeypatch.setattr(desks, "HOLD_SECONDS", 100)
+    assert abandoned == desk.next("b", "label") != desk.next("a", "label")
+    assert desk.next("c", "label") is None
+
+
+def test_of_simultaneous_answers_one_wins_and_the_rest_are_told():
+    desk_of(TEXTS).project.close()
+
+    def attempt(label):
+        with Project("corpus.sqlite") as project:
+            try:
+                Desk(project).answer("a", "label", Answer(0, label))
+            except Conflict:
+                return None
+        return label
+
+    with ThreadPoolExecutor(4) as pool:
+        (winner,) = filter(None, pool.map(attempt, ["tell", "ask", "other", "unsure"]))
+    assert attempt(winner) == winner  # sending it again does no harm
+    assert final_labels(Project("corpus.sqlite")) == {0: winner}
+
+
+def test_undo_takes_back_only_what_its_page_saw():
+    desk = desk_of(TEXTS)
+    give(desk, "a", {3: "tell", 5: "ask"})
+    stale = desk.latest("a", "label")
+    give(desk, "a", {5: "other", 3: "ask"})
+    for who, answer in (("a", stale), ("b", desk.latest("a", "label"))):
+        with pytest.raises(Conflict):
+            desk.undo(who, "label", answer)
+    desk.undo("a", "label", desk.latest("a", "label"))
+    assert (final_labels(desk.project), desk.next("a", "label")) == ({3: "ask"}, (5, None))
+    assert desk.project.value("SELECT count(*) FROM history") == 5
+
+
+def test_checking_is_blind_and_shares_one_sample():
+    desk = desk_of(TEXTS)
+    give(desk, "a", dict.fromkeys(range(10), "tell"))
+    give(desk, "b", {10: "ask", 11: None})
+    assert desk.next("a", "check") == (10, None)
+    item, _ = desk.next("b", "check")
+    assert item < 10 and "tell" not in str(views.task(desk, "b", "check", item))
+    give(desk, "a", {10: "ask"}, "check")
+    assert desk.next("a", "check") == (item, None)
+    assert "tell" not in str(views.task(desk, "a", "check", item))
+
+
+def test_majority_then_settlement(run):
+    desk = desk_of(TEXTS)
+    give(desk, "a", {0: "tell", 1: "tell", 2: "ask"})
+    give(desk, "b", {0: "ask", 1: "ask", 2: "ask"}, "check")
+    give(desk, "a", {0: "ask"}, "check")
+    assert final_labels(desk.project) == {0: "ask", 2: "ask"}
+    assert [desk.next("c", "settle", after)[0] for after in (-1, 0, 1)] == [0, 1, 0]
+    give(desk, "c", {0: "tell", 1: "tell"}, "settle")
+    with pytest.raises(Conflict):
+        desk.answer("d", "settle", Answer(0, "ask"))
+    assert final_labels(desk.project) == {0: "tell", 1: "tell", 2: "ask"}
+    assert desk.next("c", "settle") is None
+    give(desk, "e", {1: "other"}, "check")
+    assert views.disputes(desk.project, 0)["open"] == status(desk.project)["disputed"] == 1
+    found = json.loads(run("agree", "corpus.sqlite", "--json").out)
+    assert found["labellers"] == ["a", "a (again)", "b", "e"]
+    assert found["disagreements"][0]["labels"] == ["tell", "ask", "ask", None]
+
+
+@pytest.mark.parametrize(
+    "answer", [Answer(9, "none"), Answer(1, "what"), Answer(1, "answer", 2), Answer(2, "answer", 1)]
+)
+def test_impossible_answers_are_refused(answer):
+    desk = desk_of(
+        [{"text": text, "dialogue": at // 2} for at, text in enumerate("abcd")], FRAGMENTS
+    )
+    with pytest.raises(IllocuteError):
+        desk.answer("a", "label", answer)
+    assert not desk.project.revision
+    assert [turn["text"] for turn in views.task(desk, "a", "label", 2)["turns"]] == ["c", "d"]
+
+
+def test_names_and_searches_ignore_case():
+    desk = desk_of(["ÅKA hem", "100% säkert", "åka bort"])
+    give(desk, "Örn", {0: "tell", 1: "tell", 2: None})
+    assert desk.name(" o\u0308rn ") == "Örn"
+
+    def found(search, label=""):
+        return [
+            row["item"] for row in views.own_labels(desk.project, "Örn", search, label, 0)["rows"]
+        ]
+
+    assert (found("åka"), found("%"), found("", "-"), found("åka", "tell")) == (
+        [2, 0],
+        [1],
+        [2],
+        [0],
+    )
+
+
+def test_a_revised_scheme_keeps_the_labels():
+    desk = desk_of(TEXTS)
+    give(desk, "a", {0: "tell", 1: "ask", 2: "unsure"})
+    with pytest.raises(IllocuteError, match="the label 'ask' is in use"):
+        desk.project.change(scheme=Scheme("new", (Label("say", aliases=("tell",)), Label("beg"))))
+    assert final_labels(desk.project)[0] == "tell"
+    desk.project.change(scheme=Scheme("new", (Label("say", aliases=("tell",)), Label("ask"))))
+    assert final_labels(Project("corpus.sqlite")) == {0: "say", 1: "ask", 2: "unsure"}
+
+
+def test_a_corpus_can_bring_its_labels():
+    labels = ["Fråga", "", "unknown", "Other"]
+    records = [{"text": text, "label": x} for text, x in zip(TEXTS, labels, strict=False)]
+    desk = desk_of(records, Scheme.load("sv"), labeller="a")
+    assert final_labels(desk.project) == {0: "question", 2: "unsure", 3: "other"}
+    assert desk.next("b", "label") == (1, None)
+
+
+@pytest.mark.parametrize(
+    ("records", "options", "cause"),
+    [
+        (["", " "], [], "corpus.jsonl: there is no utterance to label"),
+        ([{"audio": "a.wav", "start": "soon"}], [], "line 1: a.wav: 'start' must be a number"),
+        ([{"text": "a", "label": "x"}], ["--import-as", "a"], "line 1: unknown label 'x'"),
+        (["a"], ["--import-as", "a"], "there are no labels to import"),
+        (["a"], ["-m", "missing"], "unknown model"),
+    ],
+)
+def test_a_refused_corpus_leaves_no_project(refused, records, options, cause):
+    assert cause in refused("annotate", write_records(records), "--scheme=sv", "--port=0", *options)
+    assert [path.name for path in Path().iterdir()] == ["corpus.jsonl"]
+
+
+def test_a_project_is_never_replaced(refused):
+    give(desk_of(TEXTS), "a", {0: "tell"})
+    before = Path("corpus.sqlite").read_bytes()
+    assert "lacks it" in refused("annotate", "corpus.jsonl", "--scheme=sv", "--port=0")
+    assert "not made with --text-column b" in refused(
+        "annotate", "corpus.jsonl", "--text-column=b", "--port=0"
+    )
+    assert "another corpus" in refused("annotate", write_records(["new"]), "--port=0")
+    assert "overwrite" in refused("project", "export", "corpus.sqlite", "-o", "corpus.sqlite")
+    assert "needs a --scheme" in refused("annotate", "corpus.jsonl", "-p", "new", "--port=0")
+    assert Path("corpus.sqlite").read_bytes() == before
+
+
+def test_other_files_and_newer_versions_are_refused(refused):
+    desk_of(TEXTS, SCHEME).project.query("PRAGMA user_version = 2")
+    with closing(sqlite3.connect("other.sqlite")) as other:
+        other.execute("CREATE TABLE t (x)")
+    Path("cut.sqlite").write_bytes(Path("corpus.sqlite").read_bytes()[:300])
+    assert "format version 2" in refused("project", "status", "corpus.sqlite")
+    assert "cut.sqlite: " in refused("project", "status", "cut.sqlite")
+    for name in ("other.sqlite", "corpus.jsonl"):
+        assert f"{name}: not an annotation project" in refused("project", "status", name)
+
+
+def test_a_stored_project_still_opens(run):
+    shutil.copy(STORED / "project-v1.sqlite", "old.sqlite")
+    expected = records_in((STORED / "project-v1.jsonl").read_text("utf-8"))
+    assert records_in(run("project", "export", "old.sqlite", "--unsure").out) == expected
+    assert (
+        "3 of 5 records have a label; 0 are disputed" in run("project", "status", "old.sqlite").out
+    )
+    assert Desk(Project("old.sqlite")).next("a", "label") == (4, None)

@@ -1,0 +1,109 @@
+from pathlib import Path
+
+import pytest
+
+import illocute
+from illocute.annotation.assignment import Desk
+from illocute.annotation.creation import create
+from illocute.annotation.export import examples
+from illocute.formats.base import ReadOptions
+from illocute.formats.examples import read_examples
+from illocute.formats.names import FORMATS, TURNS
+from tests.support.projects import FRAGMENTS, SCHEME, desk_of, give, records_in
+
+
+@pytest.fixture
+def exported(run):
+    def exported(*options):
+        result = run("project", "export", "corpus.sqlite", *options)
+        assert result.status == 0, result.err
+        return result.out
+
+    return exported
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_holds_the_labels(exported, name):
+    give(desk_of(["Är det så?", "unlabelled", 'Ja, "visst".']), "a", {2: "tell", 0: "ask"})
+    exported("-o", "out", "--to", name)
+    found = read_examples(["out"], SCHEME, ReadOptions("3i4k" if name in TURNS else name))
+    assert (found.texts, found.labels.tolist()) == (["Är det så?", 'Ja, "visst".'], [1, 0])
+
+
+def test_whose_labels_and_which(exported, refused):
+    desk = desk_of(list("abcde"))
+    assert "no labels to export" in refused("project", "export", "corpus.sqlite")
+    give(desk, "a", {0: "tell", 1: "tell", 2: "unsure", 3: None})
+    give(desk, "b", {1: "ask"}, "check")
+
+    def labels(*options):
+        return {record["id"]: record.get("speech_act") for record in records_in(exported(*options))}
+
+    assert labels() == {"1": "tell"}
+    assert labels("--unsure") == {"1": "tell", "3": "unsure"}
+    assert labels("--labeller", "a") == {"1": "tell", "2": "tell", "3": "unsure"}
+    assert labels("--labeller", "B") == {"2": "ask"}
+    assert list(labels("--all").values()) == ["tell", None, None, None, None]
+    assert "labellers are a, b" in refused("project", "export", "corpus.sqlite", "--labeller=c")
+
+
+def test_fields_stay_and_old_labels_cannot_pass_for_new(exported):
+    old = '"speech_act_gold":"tell","speech_act":"tell","speech_act_score":0.5'
+    Path("in.jsonl").write_text(f'{{"id":7,"text":"a","n":[1.10,{10**30}],{old}}}\n')
+    give(Desk(create(Path("corpus.sqlite"), ["in.jsonl"], SCHEME)), "a", {0: "ask"})
+    exported("-o", "out.jsonl")
+    assert Path("out.jsonl").read_text() == (
+        f'{{"id":7,"text":"a","n":[1.10,{10**30}],"earlier_speech_act_gold":"tell",'
+        '"earlier_speech_act":"tell","speech_act":"ask"}\n'
+    )
+    assert read_examples(["out.jsonl"], SCHEME).labels.tolist() == [1]
+
+
+def test_token_lines_and_documents_stay(exported):
+    tokens = "1\tGå\tgå\tVERB" + "\t_" * 6 + "\n"
+    Path("in.conllu").write_text(f"# newdoc\n# sent_id = s\n# text = Gå\n{tokens}\n" * 2, "utf-8")
+    give(Desk(create(Path("corpus.sqlite"), ["in.conllu"], SCHEME)), "a", {1: "tell"})
+    assert (
+        exported() == f"# dialogue = 2\n# sent_id = s\n# text = Gå\n# speech_act = tell\n{tokens}\n"
+    )
+
+
+def test_a_formula_stays_text(exported):
+    give(desk_of(["=1+1"]), "a", {0: "tell"})
+    assert exported("--to", "csv").split() == ["id,text,speech_act", "1,'=1+1,tell"]
+
+
+def test_recordings_are_found_from_the_output(exported):
+    give(desk_of([{"audio": "clips/a.wav", "start": 1.5}]), "a", {0: "ask"})
+    Path("out").mkdir()
+    exported("-o", "out/labels.jsonl")
+    (turn,) = read_examples(["out/labels.jsonl"], SCHEME).utterances
+    assert (Path(turn.audio).resolve(), turn.start) == (Path("clips/a.wav").resolve(), "1.5")
+
+
+def test_antecedents_come_with_their_context(exported):
+    desk = desk_of(["When?", "Hm.", "At ten.", "Fine."], FRAGMENTS)
+    give(desk, "a", {2: ("answer", 2), 3: ("none", 1)})
+    exported("-o", "out.csv")
+    for found in (
+        read_examples(["out.csv"], FRAGMENTS),
+        examples(desk.project, in_context=True)[0],
+    ):
+        turns, rows, backs = found.in_context
+        assert (len(turns), rows.tolist(), backs.tolist()) == (4, [2, 3], [2, 0])
+
+
+def test_from_a_project_to_a_model(run, refused, word_order, short_training):
+    desk = desk_of([text for text, _ in word_order])
+    give(desk, "a", {0: "tell", 1: "unsure"})
+    assert "at least two labels" in refused("project", "train", "corpus.sqlite", "-o", "model")
+    give(desk, "a", {at: label for at, (_, label) in enumerate(word_order) if 1 < at < 330})
+    chosen, random = examples(desk.project)
+    assert set(random.texts) == {word_order[at][0] for at in desk.project.random_items() - {1}}
+    assert len(chosen) + len(random) == 329
+    for name, part in (("random", random), ("chosen", chosen)):
+        written = records_in(run("project", "export", "corpus.sqlite", "--only", name).out)
+        assert [record["text"] for record in written] == part.texts
+    assert "from the random share" in run("project", "train", "corpus.sqlite", "-o", "model").err
+    texts, labels = zip(*word_order[330:], strict=True)
+    assert illocute.load("model").tag(texts).labels == list(labels)

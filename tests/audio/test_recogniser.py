@@ -1,0 +1,81 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from illocute.audio import pauses
+from illocute.audio.recogniser import Recogniser
+from illocute.pipeline.listening import unpunctuated
+from tests.support.voices import RATE, hum, needs_espeak, write
+
+TINY = "openai/whisper-tiny"
+
+
+def talk(*sounds):
+    return np.concatenate([np.pad(sound, (RATE // 2, RATE // 2)) for sound in sounds])
+
+
+@pytest.fixture(scope="module")
+def whisper():
+    from huggingface_hub import errors, hf_hub_download
+
+    try:
+        hf_hub_download(TINY, "config.json")
+    except errors.LocalEntryNotFoundError:
+        pytest.skip("there is no network")
+    return TINY
+
+
+@needs_espeak
+def test_real_whisper_transcribes_korean_and_the_voice_decides(run, whisper):
+    from recipes.data.speech import Recording, say
+
+    recording, rng = Recording.of(say("천천히 가고 있어", "ko", 0.85)), np.random.default_rng(0)
+    write("talk.wav", talk(*(recording.repitched(c, rng) for c in ("high_rise", "fall"))))
+    result = run("tag", "talk.wav", "-m", "ko", "--recogniser", whisper, "-o", "talk.jsonl")
+    records = [json.loads(line) for line in Path("talk.jsonl").read_text("utf-8").splitlines()]
+    assert result.status == 0 and len(records) == 2 and records[0]["end"] < records[1]["start"]
+    assert all(r["speech_act"] and any("가" <= c <= "힣" for c in r["text"]) for r in records)
+    again = map(json.loads, run("tag", "talk.jsonl", "-m", "contour").out.splitlines())
+    assert [record["speech_act"] for record in again] == ["high_rise", "fall"]
+
+
+@needs_espeak
+def test_real_whisper_hears_the_words(whisper):
+    from recipes.data.speech import say
+
+    write("talk.wav", talk(say("Good morning", "en-us", 0.9), say("What time is it", "en-us", 0.9)))
+    said = Recogniser(whisper).utterances("talk.wav", "en")
+    assert [unpunctuated(s.text).lower() for s in said] == ["good morning", "what time is it"]
+
+
+def test_guessed_marks_never_settle_a_label(run, monkeypatch):
+    guesses = iter(["천천히 가고 있어?", "천천히 가고 있어."])
+    monkeypatch.setattr(Recogniser, "_text", lambda *_: next(guesses))
+    write("talk.wav", talk(hum("fall"), hum("high_rise")))
+    told, asked = map(json.loads, run("tag", "talk.wav", "-m", "ko").out.splitlines())
+    assert (told["text"], told["transcript"]) == ("천천히 가고 있어", "천천히 가고 있어?")
+    assert told["speech_act"] != "question" == asked["speech_act"]
+    assert unpunctuated("“It's 3.5, e-mail me... 네?아니") == "It's 3.5 e-mail me 네 아니"
+
+
+def test_a_long_recording_is_cut_at_its_pauses_in_bounded_pieces(monkeypatch):
+    monkeypatch.setattr(pauses, "LONGEST", 200)
+    monkeypatch.setattr(pauses, "WINDOW", 600 * pauses.HOP)
+    sound = talk(*[hum("fall")] * 9, np.tile(hum("level"), 8))
+    sound += np.random.default_rng(0).normal(0, 0.005, len(sound)).astype(np.float32)
+    found = list(pauses.stretches(np.array_split(sound, 70)))
+    spans = np.array([(first, first + len(part)) for first, part in found]) / RATE
+    assert np.allclose(spans[:9], np.arange(9)[:, None] * 2 + [0.35, 1.65], atol=0.06)
+    lengths = np.diff(spans[9:])
+    assert lengths.max() < 3.6 and lengths.sum() == pytest.approx(8.3, abs=0.15)
+
+
+def test_bad_input_is_refused_before_any_download(refused):
+    write("silent.wav", np.zeros(RATE))
+    write("voice.wav", hum("fall"))
+    Path("damaged.m4a").write_text("not a sound")
+    assert "silent.wav: no voice" in refused("tag", "silent.wav", "-m", "ko")
+    assert "damaged.m4a: the recording is damaged" in refused("tag", "damaged.m4a", "-m", "ko")
+    assert "no such folder" in refused("tag", "voice.wav", "-m", "ko", "--recogniser", "./typo")

@@ -1,0 +1,128 @@
+import json
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+from illocute.audio.recordings import RecordingError, samples
+from illocute.data.utterances import Utterance, Utterances
+from illocute.formats.examples import read_examples
+
+CODECS = {"wav": "pcm_s16le", "flac": "flac", "mp3": "libmp3lame", "ogg": "libopus", "m4a": "aac"}
+
+
+def sweep(seconds, rate):
+    """A tone that never repeats, so that any shift in time shows."""
+    t = np.arange(round(seconds * rate)) / rate
+    return (0.4 * np.sin(2 * np.pi * (150 * t + 10 * t**2))).astype(np.float32)
+
+
+def record(name, sound, rate, layout="mono"):
+    with av.open(name, "w") as container:
+        track = container.add_stream(CODECS[name.rsplit(".")[-1]], rate, layout=layout)
+        planes = np.tile(sound, (track.channels, 1))
+        frame = av.AudioFrame.from_ndarray(planes, "fltp", layout)
+        frame.rate, frame.pts = rate, 0
+        container.mux([*track.encode(frame), *track.encode(None)])
+
+
+def hear(audio, **span):
+    return samples(Utterance("", audio=audio, **span), 16000)
+
+
+def likeness(found, wanted):
+    return np.corrcoef(found[: len(wanted)], wanted)[0, 1]
+
+
+@pytest.mark.parametrize("suffix", CODECS)
+@pytest.mark.parametrize(("rate", "layout"), [(8000, "mono"), (48000, "stereo")])
+def test_each_format_gives_the_same_sound_and_the_same_span(suffix, rate, layout):
+    record(name := f"a.{suffix}", sweep(8, rate), rate, layout)
+    wanted = sweep(8, 16000)
+    assert likeness(hear(name), wanted) > 0.97
+    span = hear(name, start=5.25, end="6,5")
+    assert abs(len(span) - 20000) <= 1 and likeness(span, wanted[84000:103990]) > 0.97
+    assert np.std(span) == pytest.approx(np.std(wanted), rel=0.15)
+
+
+@pytest.mark.parametrize("suffix", CODECS)
+def test_a_span_is_read_without_the_rest(suffix, monkeypatch):
+    record(name := f"a.{suffix}", sweep(100, 8000), 8000)
+    decoded, real = [], av.AudioResampler
+
+    class Counting:
+        def __init__(self, format):
+            self.real = real(format)
+
+        def resample(self, frame):
+            decoded.append(frame.samples / frame.rate)
+            return self.real.resample(frame)
+
+    monkeypatch.setattr(av, "AudioResampler", Counting)
+    assert len(hear(name, start="1:10", end=71)) == 16000
+    assert 1 <= sum(decoded) < 4
+
+
+def test_arrays_of_any_type_and_layout():
+    sound, wanted = sweep(1, 44100), sweep(1, 16000)
+    for audio in [
+        (sound, 44100),
+        (sound.tolist(), 44100.0),
+        (np.stack([sound, sound]), np.int64(44100)),
+        ((np.stack([sound, sound], 1) * 32767).astype(np.int16), 44100),
+        ((sound * 128 + 128).round().astype(np.uint8), 44100),
+        {"array": sound, "sampling_rate": 44100},
+    ]:
+        found = samples(Utterances.of([{"audio": audio}]).detail(0), 16000)
+        assert found.dtype == np.float32 and np.abs(found - wanted)[100:-100].max() < 0.02
+
+
+@pytest.mark.parametrize(
+    ("audio", "span", "cause"),
+    [
+        ("gone.wav", {}, "gone.wav: no such file"),
+        (".", {}, "not a file"),
+        ("nothing.wav", {}, "nothing.wav: the recording is empty"),
+        ("silent.wav", {}, "silent.wav: the recording is silent"),
+        ("words.wav", {}, "damaged or in an unknown format"),
+        ("list.ffconcat", {}, "damaged or in an unknown format"),
+        ("a.wav", {"start": 9}, "ends before 9 s"),
+        ("a.wav", {"start": 1, "end": 0.5}, "not after the start"),
+        ("a.wav", {"end": "soon"}, "'end' must be a number of seconds"),
+        ("a.wav", {"start": -1}, "'start' must be a number of seconds"),
+        (np.ones(9), {}, "an array and its sample rate"),
+        ((np.ones(9), 0), {}, "a sample rate of 0"),
+        ((np.zeros(0), 8000), {}, "empty"),
+        ((np.full(900, np.nan), 8000), {}, "not numbers"),
+        ((np.full(900, 1e30), 8000), {}, "not numbers"),
+        (None, {}, "has no audio"),
+    ],
+)
+def test_a_fault_names_the_record_the_file_and_the_cause(audio, span, cause):
+    record("a.wav", sweep(2, 8000), 8000)
+    record("silent.wav", np.zeros(8000, np.float32), 8000)
+    Path("nothing.wav").touch()
+    Path("words.wav").write_text("not a sound\n" * 50)
+    Path("list.ffconcat").write_text("ffconcat version 1.0\nfile a.wav\n")
+    with pytest.raises(RecordingError, match=f"^in.jsonl, line 3: .*{cause}"):
+        hear(audio, file="in.jsonl", line=3, **span)
+
+
+@pytest.mark.parametrize("suffix", ["wav", "flac", "mp3", "m4a"])
+def test_a_file_that_is_cut_short_has_lost_its_ending(suffix):
+    record(name := f"a.{suffix}", sweep(4, 16000), 16000)
+    Path(name).write_bytes(Path(name).read_bytes()[: Path(name).stat().st_size * 3 // 4])
+    with pytest.raises(RecordingError, match="damaged"):
+        hear(name)
+
+
+def test_examples_may_be_recordings_alone_with_paths_relative_to_their_file():
+    Path("set").mkdir()
+    record("set/a.wav", sweep(2, 8000), 8000)
+    Path("set/a.csv").write_text("Clips\n\nAudio;Start;Label\na.wav;0,5;x\na.wav;;y\n;;y\n")
+    rows = [{"audio": "a.wav", "end": 1, "label": "x"}, {"text": "so", "label": "y"}]
+    Path("set/a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    *heard, read = read_examples(["set/a.csv", "set/a.jsonl"]).utterances
+    assert [len(samples(utterance, 8000)) for utterance in heard] == [12000, 16000, 8000]
+    assert read.audio is None

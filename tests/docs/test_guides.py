@@ -1,0 +1,143 @@
+"""The `sh` blocks of each guide, run by one shell as they stand, but for a free port."""
+
+import bz2
+import csv
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import httpx2
+import pympi
+
+import illocute
+from tests.support.paths import ROOT
+from tests.support.voices import hummed
+
+GUIDES = ROOT / "docs" / "guides"
+PATIENCE = 600
+
+
+def follow(name, after_start=None):
+    """What each block prints. `after_start(port)` stands in for a person, once a server runs."""
+    blocks = re.findall(r"```sh\n(.*?)```", (GUIDES / name).read_text("utf-8"), re.DOTALL)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    script = ""
+    for number, block in enumerate(blocks):
+        script += f"{{ {re.sub('87[56]0', str(port), block)} }} > {number}.out\n"
+        script += "read -r\n" * block.endswith("&\n")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    with (
+        Path("errors").open("w") as errors,
+        subprocess.Popen(
+            ["bash", "-euo", "pipefail", "-c", f"{script}wait"],
+            stdin=subprocess.PIPE,
+            stderr=errors,
+            env=os.environ | {"PATH": path, "no_proxy": "127.0.0.1"},
+            start_new_session=True,
+        ) as shell,
+    ):
+        try:
+            if after_start:
+                after_start(port)
+            shell.communicate(b"\n", PATIENCE)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(shell.pid, signal.SIGKILL)
+    assert shell.returncode == 0, Path("errors").read_text()
+    return [Path(f"{number}.out").read_text("utf-8") for number in range(len(blocks))]
+
+
+def rows_of(name):
+    return list(csv.DictReader(Path(name).read_text("utf-8-sig").splitlines()))
+
+
+def test_every_guide_has_a_test():
+    tested = re.findall(r'follow\("(.+?)"', Path(__file__).read_text("utf-8"))
+    assert {page.name for page in GUIDES.glob("*.md")} <= set(tested)
+
+
+def test_forums():
+    said = {
+        ("www.a.example", 2009): ("Vad kostar bilen?", "question"),
+        ("a.example", 2010): ("Stäng dörren.", "directive"),
+        ("b.example", 2010): ("Tåget går klockan fem.", "assertion"),
+    }
+    corpus = "".join(
+        f"# text = {text}\n# date = {year}-04-28 00:01:16\n# url = http://{host}/t/{n}\n"
+        f"# speech_act = {act}\n\n"
+        for (host, year), (text, act) in said.items()
+        for n in range(5)
+    )
+    Path("data/swedish").mkdir(parents=True)
+    Path("data/swedish/test-set.conllu.bz2").write_bytes(bz2.compress(corpus.encode()))
+    counted, *_, by_people = follow("forums.md")
+    assert "corrected" in counted and "b.example" in counted and "| corrected" not in by_people
+    found = [row for row in rows_of("forums.csv") if row["count"] != "0"]
+    assert [(row["site"], row["year"], row["label"]) for row in found] == [
+        ("a.example", "2009", "question"),
+        ("a.example", "2010", "directive"),
+        ("b.example", "2010", "assertion"),
+    ]
+    assert all(row["corrected"] for row in found) and "<svg" in Path("forums.html").read_text()
+    assert [row["text"] for row in rows_of("directives.csv")] == ["Stäng dörren."] * 5
+
+
+def test_clarifications():
+    follow("clarifications.md")
+    for name in ("talk.eaf", "tagged.eaf", "requests.eaf"):
+        labels = pympi.Eaf(name).get_annotation_data_for_tier("speech_act@B")
+        asked = [(text, label) for _, _, label, text in labels if label != "none"]
+        assert asked == [("Who?", "Sluice"), ("Kim?", "CE"), ("The fish?", "CE")]
+    rows = rows_of("requests.csv")
+    assert len(rows) == 6 and rows[3 - int(rows[3]["antecedent"])]["text"] == "Your sister."
+
+
+def test_assistant():
+    hummed("turn.wav", "high_rise")
+    _, texts, heard, talk, _ = follow("assistant.md")
+    assert re.findall(r'"label":"(\w+)"', texts) == ["command", "intonation_dependent"]
+    wanted = {"label": "question", "stage": "audio", "contour": "high_rise"}
+    assert wanted.items() <= json.loads(heard).items()
+    last = json.loads(talk)["results"][-1]
+    assert (last["label"], last["antecedent"]) == ("HelpReject", 1)
+
+
+def test_new_labels(word_order, encoder):
+    truth = {text: "question" if act == "ask" else "remark" for text, act in word_order}
+    truth |= {f"{verb} people": "request" for verb in ("read", "leave", "wait", "sing")}
+    Path("messages.txt").write_text("\n".join(truth))
+    shutil.copytree(encoder, "sentence-transformers/all-MiniLM-L12-v2")  # so nothing is fetched
+
+    def label(port):
+        for _ in range(10 * PATIENCE):
+            if "http://" in "".join(map(Path.read_text, Path().glob("*.out"))):
+                break
+            assert "illocute:" not in Path("errors").read_text()
+            time.sleep(0.1)
+        address, seat = f"http://127.0.0.1:{port}/api/", {"labeller": "test"}
+        with httpx2.Client(base_url=address, params=seat, timeout=PATIENCE, trust_env=False) as web:
+            task = web.get("next").json()["task"]
+            for _ in range(100):
+                text = next(turn["text"] for turn in task["turns"] if not turn["back"])
+                answer = {"item": task["item"], "label": truth[text]}
+                task = web.post("answer", json=answer).json()["task"]
+
+    *_, scores, tagged = follow("new-labels.md", label)
+    test, train = ({row["text"] for row in rows_of(f"{name}.csv")} for name in ("test", "train"))
+    assert (len(test), len(train), len(test | train)) == (20, 80, 100)
+    assert set(Path("pool.txt").read_text().splitlines()) == truth.keys() - test
+    assert all(name in scores for name in ("plain", "teacher", "student"))
+    student = illocute.load("student")
+    assert json.loads(tagged)["speech_act"] in student.labels
+    right = Counter(map(str.__eq__, student.tag(list(train)).labels, map(truth.get, train)))
+    assert right[True] > 60

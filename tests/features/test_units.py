@@ -1,0 +1,42 @@
+import unicodedata
+
+from illocute._util.code_points import may_compose
+from illocute.data.utterances import Utterances
+from illocute.features.characters import character_table
+from illocute.features.units import END, MAX_UNITS, RESERVED, START, UNKNOWN, Vocabulary
+
+PIECES = ["▁b", "▁bil", "▁bilen", "en", "ar", "a", "r", "▁?", "▁0", "0", "▁가", "다"]
+
+
+def cut(text, punctuation=True):
+    vocabulary, pieces = Vocabulary.of_pieces(character_table(punctuation), PIECES)
+    units, offsets = vocabulary.cut(Utterances([text]).packed)
+    assert (units[0], units[-1], list(offsets)) == (START, END, [0, len(units)])
+    return ["<unk>" if unit == UNKNOWN else pieces[unit - RESERVED] for unit in units[1:-1]]
+
+
+def test_takes_the_longest_piece_first():
+    assert cut("Bilen bilar bra") == ["▁bilen", "▁bil", "ar", "▁b", "r", "a"]
+    assert cut("가다") == ["▁가", "다"]
+
+
+def test_unknown_characters_and_digits():
+    assert cut("bilxar 42 😀") == ["▁bil", "<unk>", "ar", "▁0", "0", "<unk>"]
+
+
+def test_marks_are_units_or_spaces():
+    assert cut("bil?bil ？") == ["▁bil", "▁?", "▁bil", "▁?"]
+    assert cut("bil?bil 😀", punctuation=False) == ["▁bil", "▁bil"]
+
+
+def test_keeps_both_ends_of_a_long_text():
+    half = MAX_UNITS // 2
+    assert cut("bil " * 200 + "bilen " * 200) == ["▁bil"] * half + ["▁bilen"] * half
+
+
+def test_characters_that_are_not_tidied_never_change_in_composing():
+    passed = {chr(code) for code in range(0x20000) if not may_compose.py_func(code)}
+    assert all(unicodedata.is_normalized("NFC", c) and not unicodedata.combining(c) for c in passed)
+    parts = (unicodedata.decomposition(chr(code)).split() for code in range(0x20000))
+    seconds = {chr(int(p[1], 16)) for p in parts if len(p) == 2 and not p[0].startswith("<")}
+    assert passed.isdisjoint(seconds)

@@ -1,0 +1,139 @@
+import json
+import shutil
+import time
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from illocute import IllocuteError
+from illocute.annotation import retraining
+from illocute.annotation.adjudication import final_labels
+from illocute.annotation.assignment import Desk
+from illocute.annotation.project import Project
+from illocute.annotation.retraining import Coach
+from illocute.web.guards import Access
+from tests.support.paths import STORED
+from tests.support.projects import fetch, server, write_records
+
+ANSWER = "/api/answer?labeller=a"
+
+
+@pytest.fixture(scope="module")
+def url(tmp_path_factory, word_order):
+    folder = tmp_path_factory.mktemp("served")
+    for name in ("clip.wav", "unlisted.wav", "notes.txt"):
+        (folder / name).write_text(f"the bytes of {name}")
+    (folder / "link.wav").symlink_to("notes.txt")
+    sounds = [{"audio": name} for name in ("clip.wav", "notes.txt", "link.wav", "missing.wav")]
+    corpus = write_records([*sounds, *dict(word_order)], folder / "corpus.jsonl")
+    with server(corpus, "--scheme=sv", "-p", folder / "corpus.sqlite") as process:
+        yield process.url
+
+
+def test_the_model_retrains_in_the_background(url, word_order):
+    gold = {text: {"tell": "assertion", "ask": "question"}[x] for text, x in word_order}
+    state, suggested = json.loads(fetch(url, "/api/next?labeller=a").content), set()
+    while state["done"] < 120:
+        task = state["task"]
+        label = gold.get(next(turn["text"] for turn in task["turns"] if not turn["back"]), "other")
+        suggested.add(task["suggestion"])
+        state = json.loads(fetch(url, ANSWER, {"item": task["item"], "label": label}).content)
+        while (state["learnt"] or 0) < state["done"] - 20 and not state["failure"]:
+            time.sleep(0.05)
+            state = json.loads(fetch(url, "/api/next?labeller=a").content)
+    assert suggested == {None, "assertion", "question"}
+    assert json.loads(fetch(url, "/api/curve").content)["points"][-1]["macro_f1"] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"host": "localhost:9"}, 200),
+        ({"host": "other.example"}, 400),
+        ({"host": "localhost.other.example"}, 400),
+        ({"host": "["}, 400),
+        ({"origin": "http://other.example"}, 403),
+        ({"origin": "http://127.0.0.1:9"}, 403),
+        ({"origin": "null"}, 403),
+        ({"sec_fetch_site": "cross-site"}, 403),
+    ],
+)
+def test_host_and_origin(url, headers, status):
+    assert fetch(url, "/api/status", **headers).status == status
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "headers", "status"),
+    [
+        (ANSWER, "", {"content_length": "70000"}, 413),
+        (ANSWER, "0\r\n\r\n", {"transfer_encoding": "chunked"}, 411),
+        (ANSWER, {"item": 0, "label": "other"}, {"content_type": "text/plain"}, 400),
+        (ANSWER, "{", {}, 400),
+        (ANSWER, {"item": 10**30, "label": "other"}, {}, 400),
+        (ANSWER, {"item": 0, "label": "other", "revision": 10**30}, {}, 400),
+        ("/api/undo?labeller=a", {"item": 10**30, "label": None}, {}, 400),
+        ("/api/next?labeller=%20", None, {}, 400),
+        ("/api/next?labeller=a&mode=x", None, {}, 400),
+        (f"/api/audio?item={10**30}", None, {}, 400),
+        ("/api/export?to=xls", None, {}, 400),
+    ],
+)
+def test_a_bad_request_gets_a_message(url, path, body, headers, status):
+    response = fetch(url, path, body, **headers)
+    assert response.status == status and json.loads(response.content)["error"]
+
+
+def test_only_the_projects_own_audio_is_served(url):
+    assert fetch(url, "/api/audio?item=0").content == b"the bytes of clip.wav"
+    assert fetch(url, "/api/audio?item=0", range="bytes=4-8").content == b"bytes"
+    paths = [
+        *(f"/api/audio?item={item}" for item in (1, 2, 3, 4)),
+        "/unlisted.wav",
+        "/../guards.py",
+    ]
+    assert {fetch(url, path).status for path in paths} == {404}
+    assert "default-src 'self'" in fetch(url, "/").headers["content-security-policy"]
+
+
+def test_a_port_in_use(url, refused):
+    port = urlsplit(url).port
+    assert "cannot listen" in refused(
+        "annotate", write_records(["a"]), "--scheme=sv", "--port", port
+    )
+
+
+def test_only_loopback_goes_without_a_token():
+    assert [Access.of(host).token for host in ("127.0.0.1", "::1", "localhost")] == [None] * 3
+    for host in ("0.0.0.0", "::", "", "192.0.2.1", "lab.example"):  # none is listened on here
+        access = Access.of(host)
+        assert len(access.token) >= 32 and not access.admits("") and not access.admits("å")
+        assert access.knows("192.0.2.1:80") and not access.knows("other.example")
+    with pytest.raises(IllocuteError, match="at least 16"):
+        Access.of("127.0.0.1", "short")
+
+
+def test_a_token_and_a_kill():
+    with server(write_records(["a", "b"]), "--scheme=sv", "--allow-host=lab.example") as process:
+        url, token = process.url.split("?token=")
+        for path in ("/", "/app.js", "/?token=wrong", "/api/status", f"/api/status?token={token}"):
+            assert fetch(url, path).status == 401
+        entry = fetch(url, f"/?token={token}", host="lab.example")
+        cookie = entry.headers["set-cookie"]
+        assert entry.status == 303 and "HttpOnly" in cookie
+        assert fetch(url, "/", cookie=cookie.partition(";")[0]).status == 200
+        answer = {"item": 1, "label": "question"}
+        assert fetch(url, ANSWER, answer).status == 401
+        assert fetch(url, ANSWER, answer, authorization=f"Bearer {token}").status == 200
+        process.kill()
+    assert sorted(path.name for path in Path().iterdir()) == ["corpus.jsonl", "corpus.sqlite"]
+    assert final_labels(Project(shutil.copy("corpus.sqlite", "copy"))) == {1: "question"}
+
+
+def test_labelling_goes_on_if_the_model_fails(monkeypatch):
+    shutil.copy(STORED / "project-v1.sqlite", "old.sqlite")
+    desk = Desk(Project("old.sqlite"))
+    monkeypatch.setattr(retraining, "learner_for", lambda *_: 1 / 0)
+    with Coach(desk) as failing:
+        pass
+    assert failing.failure == "division by zero" and desk.next("a", "label")
