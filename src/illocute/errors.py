@@ -1,8 +1,11 @@
-"""The errors that users see."""
+"""The errors and warnings that users see."""
 
 import re
+import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
@@ -24,6 +27,31 @@ class InputError(IllocuteError):
 
     def __reduce__(self) -> tuple[type, tuple[str, int | None, str]]:
         return type(self), (self.file, self.line, self.cause)
+
+
+class IllocuteWarning(UserWarning):
+    """Something that the user must know of a run that goes on, such as what was passed over."""
+
+
+def warn(message: str) -> None:
+    """A command prints each distinct message once, on standard error."""
+    warnings.warn(str(IllocuteError(message)), IllocuteWarning, stacklevel=1)
+
+
+@contextmanager
+def printing_warnings() -> Iterator[None]:
+    """Show our warnings as plain lines, whatever the filters of the process."""
+    with warnings.catch_warnings(action="default", category=IllocuteWarning):
+        usual = warnings.showwarning
+
+        def show(message: Any, category: type[Warning], *place: Any, **more: Any) -> None:
+            if category is IllocuteWarning:
+                print(f"illocute: {message}", file=sys.stderr)
+            else:
+                usual(message, category, *place, **more)
+
+        warnings.showwarning = show
+        yield
 
 
 @contextmanager

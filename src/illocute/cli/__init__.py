@@ -24,7 +24,7 @@ from illocute.cli import (
     tag,
     train,
 )
-from illocute.errors import IllocuteError
+from illocute.errors import IllocuteError, printing_warnings
 
 COMMANDS = {
     "tag": tag,
@@ -57,7 +57,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     options = parser().parse_args(arguments)
     try:
-        COMMANDS[options.command].run(options)
+        with printing_warnings():
+            COMMANDS[options.command].run(options)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has had enough. Keep Python from flushing into the closed pipe at exit.
