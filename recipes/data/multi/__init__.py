@@ -1,0 +1,1 @@
+"""The texts and labels behind `multi`."""
