@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from illocute.data.utterances import BLANK, PLAIN, Turns, Utterances
+from illocute.data.packed import BLANK, PLAIN
+from illocute.data.utterances import Turns, Utterances
 from illocute.features import hashed
 from illocute.features.characters import character_table
 from illocute.features.context import ABSENT, ECHOES, FARTHEST, RELATIONS, echoes_of, neighbours_of

@@ -16,8 +16,9 @@ from illocute._util.storage import faults_of
 from illocute.annotation.project import LABEL, RANDOM_SHARE, TABLES, Project, Settings, choice_for
 from illocute.annotation.records import OTHER, SWEDISH_NAMES, value_of
 from illocute.audio.recordings import blamed, seconds_in
+from illocute.data.fields import name_in
 from illocute.data.scheme import Scheme, spelling
-from illocute.data.utterances import Utterance, name_in
+from illocute.data.utterances import Utterance
 from illocute.errors import IllocuteError
 from illocute.formats import base, registry
 from illocute.formats.base import ANTECEDENT, SCORE, ReadOptions, Record, label_field

@@ -12,7 +12,7 @@ from illocute._util.storage import folded
 from illocute.annotation.adjudication import Verdict, verdict, voices
 from illocute.annotation.project import Project
 from illocute.annotation.records import retired_name, value_of, with_label, write_entries
-from illocute.data.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE, SENTIMENT, TOKENS
+from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, SENTIMENT, TOKENS
 from illocute.errors import IllocuteError
 from illocute.formats.base import ANTECEDENT, LABEL, TEXT, TEXT_NAMES, Entry, as_text, find_field
 from illocute.formats.examples import Context, Examples

@@ -14,8 +14,8 @@ from illocute.annotation.records import (
     with_label,
     write_entries,
 )
+from illocute.data.normalisation import evenly_spelt
 from illocute.data.scheme import Scheme, spelling
-from illocute.data.utterances import evenly_spelt
 from illocute.errors import IllocuteError, InputError
 from illocute.evaluation.agreement import Rated, majority
 from illocute.features.characters import wording

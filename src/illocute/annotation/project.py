@@ -10,8 +10,9 @@ import msgspec
 
 from illocute._util.storage import Ledger
 from illocute.annotation.records import OTHER, UNSURE
+from illocute.data.normalisation import evenly_spelt
 from illocute.data.scheme import Scheme
-from illocute.data.utterances import Utterance, evenly_spelt
+from illocute.data.utterances import Utterance
 from illocute.errors import IllocuteError
 from illocute.training.strategies import STRATEGIES
 

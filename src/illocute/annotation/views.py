@@ -6,7 +6,7 @@ from illocute._util.storage import folded
 from illocute.annotation.adjudication import verdict, voices
 from illocute.annotation.assignment import ROUND, Desk
 from illocute.annotation.project import SETTLE, Project, Vote
-from illocute.data.utterances import MAX_CHARACTERS
+from illocute.data.normalisation import MAX_CHARACTERS
 from illocute.errors import IllocuteError
 from illocute.features.context import FARTHEST
 

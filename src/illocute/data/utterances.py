@@ -1,64 +1,33 @@
-"""Batches of utterances, and their columnar form for compiled code."""
+"""An utterance, and the batches of them that models are given."""
 
-import os
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from illocute._util.code_points import is_invisible, may_compose, may_trail
-from illocute._util.compiling import cached
+from illocute.data.fields import (
+    AUDIO,
+    AUDIO_FOLDER,
+    DIALOGUE,
+    END,
+    SENTIMENT,
+    SPEAKER,
+    START,
+    TOKENS,
+    dialogue_in,
+    is_missing,
+    name_in,
+    recording_in,
+    speaker_in,
+)
+from illocute.data.packed import Packed, code_points_of, pack
 from illocute.errors import IllocuteError, InputError
 
-MAX_CHARACTERS = 4096
-"""Of a longer text, only the first and last half of this many characters are kept."""
-_MOST_COMPOSED = 3 * MAX_CHARACTERS
-
-BLANK, PLAIN, ASKS = 0, 1, 2
-"""How a text ends: it has nothing visible, it has no final question mark, or it has one."""
-_UNTIDY = 3
-
-TOKENS, SENTIMENT = "conllu", "sentiment_label"
-"""The fields of a record that hold its CoNLL-U token lines and its sentiment."""
-SPEAKER, DIALOGUE = "speaker", "dialogue"
-AUDIO, START, END = "audio", "start", "end"
-AUDIO_FOLDER = "audio_folder"
-"""Where a relative `audio` path starts, if not in the folder of the file that names it."""
 NOBODY = -1
 """The number of a speaker who is not named."""
-
-T = TypeVar("T", str, list[Any])
-
-
-def ends_of(sequence: T, limit: int) -> T:
-    half = limit // 2
-    return sequence if len(sequence) <= limit else sequence[:half] + sequence[-half:]
-
-
-def evenly_spelt(text: str) -> str:
-    """The text with its spaces evened out and, unless it is far too long, its letters composed."""
-    spaced = " ".join(text.split())
-    # A long run of accents takes quadratic time to put in order.
-    return spaced if len(spaced) > _MOST_COMPOSED else unicodedata.normalize("NFC", spaced)
-
-
-def tidy(text: str) -> str:
-    """Compose the characters, even out the spaces and cut the middle from an over-long text."""
-    spaced = ends_of(" ".join(text.split()), _MOST_COMPOSED)
-    return ends_of(unicodedata.normalize("NFC", spaced), MAX_CHARACTERS)
-
-
-class Packed(NamedTuple):
-    """Texts as code points in normal form C: text `i` is `codes[starts[i]:ends[i]]`."""
-
-    codes: np.ndarray
-    starts: np.ndarray
-    ends: np.ndarray
-    endings: np.ndarray
 
 
 class Utterance(msgspec.Struct, gc=False):
@@ -133,7 +102,7 @@ class Utterances:
             value if isinstance(value := record.get(name), str) else ""
             for name in (TOKENS, SENTIMENT)
         )
-        name = str(record.get("id", ""))
+        name = name_in(record.get("id"))
         who, where = (name_in(record.get(field)) for field in (SPEAKER, DIALOGUE))
         said = (self.texts[row], tokens, sentiment, name, "", self._first + row, who, where)
         audio = recording_in(record.get(AUDIO), name_in(record.get(AUDIO_FOLDER)))
@@ -153,31 +122,18 @@ class Utterances:
     @cached_property
     def turns(self) -> Turns:
         return Turns(
-            _numbered(_field(self._items, SPEAKER), _speaker_in),
+            _numbered(_field(self._items, SPEAKER), speaker_in),
             _numbered(_field(self._items, DIALOGUE), dialogue_in),
         )
 
     def code_points(self) -> tuple[np.ndarray, np.ndarray]:
         """Those of all the texts as they were given, and how many each has."""
-        codes = np.frombuffer("".join(self.texts).encode("utf-32-le", "surrogatepass"), np.uint32)
-        return codes, np.fromiter(map(len, self.texts), np.int64, len(self))
+        return code_points_of(self.texts)
 
     @cached_property
     def packed(self) -> Packed:
-        """The batch as arrays. Only the few texts that need it are tidied one by one."""
-        packed = _pack(*self.code_points(), True)
-        untidy = (packed.endings == _UNTIDY).nonzero()[0]
-        if not len(untidy):
-            return packed
-        spans = (packed.codes[packed.starts[i] : packed.ends[i]] for i in untidy.tolist())
-        texts = [tidy(span.tobytes().decode("utf-32-le", "surrogatepass")) for span in spans]
-        tidied = _pack(*Utterances(texts).code_points(), False)
-        packed.starts[untidy] = tidied.starts + len(packed.codes)
-        packed.ends[untidy] = tidied.ends + len(packed.codes)
-        packed.endings[untidy] = tidied.endings
-        codes = np.concatenate([packed.codes, tidied.codes])
-        codes.flags.writeable = False  # as from _pack, so that the kernels compile only once
-        return packed._replace(codes=codes)
+        """The batch as arrays, for compiled code."""
+        return pack(*self.code_points())
 
 
 def as_list(items: Iterable[Any]) -> list[Any]:
@@ -189,33 +145,6 @@ def as_list(items: Iterable[Any]) -> list[Any]:
     if hasattr(items, "to_pylist"):  # Arrow would yield its own scalars
         return items.to_pylist()
     return items if isinstance(items, list) else list(items)
-
-
-def name_in(value: object) -> str:
-    """A speaker's or a dialogue's name, the same whether it is given as text or as a number."""
-    if isinstance(value, float):  # a table's column of numbers, with NaN for its empty cells
-        return "" if value != value else str(value).removesuffix(".0")
-    return "" if value is None else str(value).strip()
-
-
-def dialogue_in(value: object) -> str:
-    """The same however its letters are composed. Case counts, as it does in many identifiers."""
-    name = name_in(value)
-    return name if name.isascii() else unicodedata.normalize("NFKC", tidy(name))
-
-
-def _speaker_in(value: object) -> str:
-    """The same in any letter case, with any spaces, and with a full stop or a colon after it."""
-    name = " ".join(dialogue_in(value).casefold().split())
-    return name.rstrip(".: ") or name
-
-
-def recording_in(value: Any, *folders: str) -> Any:
-    """A record's `audio`, with a relative path put under the folders. None for an empty cell."""
-    if isinstance(value, str | os.PathLike):
-        path = os.fspath(value).strip()
-        return os.path.join(*folders, path) if path else None  # noqa: PTH118
-    return None if isinstance(value, float) and value != value else value
 
 
 def _field(items: list[Any], name: str) -> list[Any]:
@@ -254,41 +183,6 @@ def _text_of(item: Any, index: int) -> str:
         text = item.get("text")
     if isinstance(text, str):
         return text
-    if text is None or (isinstance(text, float) and text != text):  # NaN is a table's empty cell
+    if is_missing(text):
         return ""
     raise IllocuteError(f"item {index}: a text must be a string, not {type(text).__name__}")
-
-
-def _pack(codes: np.ndarray, lengths: np.ndarray, find_untidy: bool) -> Packed:
-    packed = Packed(codes, np.empty_like(lengths), lengths, np.empty(len(lengths), np.uint8))
-    _survey(*packed, find_untidy)
-    return packed
-
-
-@cached(nogil=True)
-def _survey(
-    codes: np.ndarray, starts: np.ndarray, ends: np.ndarray, endings: np.ndarray, find_untidy: bool
-) -> None:
-    """Turn the lengths in `ends` into spans, and see how each text ends."""
-    position = 0
-    for row in range(len(starts)):
-        text = codes[position : position + ends[row]]
-        starts[row] = position
-        position += len(text)
-        ends[row] = position
-        untidy = len(text) > MAX_CHARACTERS
-        for i in range(len(text)):
-            untidy |= may_compose(text[i])
-        if untidy and find_untidy:
-            endings[row] = _UNTIDY
-            continue
-        endings[row] = BLANK
-        for i in range(len(text) - 1, -1, -1):
-            c = np.int64(text[i])
-            if c in (0x3F, 0xFF1F, 0x61F, 0x2047, 0x2048, 0x2049, 0x2753, 0x2754):
-                endings[row] = ASKS
-                break
-            if not is_invisible(c):
-                endings[row] = PLAIN
-                if not may_trail(c):
-                    break

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from illocute.data.utterances import evenly_spelt
+from illocute.data.normalisation import evenly_spelt
 
 LETTER, SPACE, MARK, IGNORED = 0, 1, 2, 3
 ROLE_BITS = 2

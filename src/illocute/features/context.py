@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from illocute._util.compiling import cached
-from illocute.data.utterances import BLANK, NOBODY, Turns
+from illocute.data.packed import BLANK
+from illocute.data.utterances import NOBODY, Turns
 
 FARTHEST = 16
 """Empty records are passed over, but no neighbour lies more records away than this."""

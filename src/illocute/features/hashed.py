@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from illocute._util.compiling import cached
-from illocute.data.utterances import Packed
+from illocute.data.packed import Packed
 from illocute.features.characters import IGNORED, MARK, ROLE, ROLE_BITS, SPACE, entry_of
 from illocute.features.units import mix
 

@@ -11,7 +11,8 @@ import numpy as np
 from numba import njit
 
 from illocute._util.compiling import cached
-from illocute.data.utterances import MAX_CHARACTERS, Packed
+from illocute.data.normalisation import MAX_CHARACTERS
+from illocute.data.packed import Packed
 from illocute.features.characters import IGNORED, LETTER, MARK, ROLE, ROLE_BITS, entry_of
 
 UNKNOWN, START, END = 0, 1, 2

@@ -12,9 +12,7 @@ from typing import Any, ClassVar, NamedTuple
 import msgspec
 import numpy as np
 
-from illocute.data.predictions import NO_LABEL, Predictions
-from illocute.data.scheme import Scheme, spelling
-from illocute.data.utterances import (
+from illocute.data.fields import (
     AUDIO,
     AUDIO_FOLDER,
     DIALOGUE,
@@ -23,9 +21,11 @@ from illocute.data.utterances import (
     SPEAKER,
     START,
     TOKENS,
-    Utterance,
     recording_in,
 )
+from illocute.data.predictions import NO_LABEL, Predictions
+from illocute.data.scheme import Scheme, spelling
+from illocute.data.utterances import Utterance
 from illocute.errors import InputError
 
 TEXT, LABEL, SCORE, GOLD = "text", "speech_act", "speech_act_score", "speech_act_gold"

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from illocute.data.fields import AUDIO, DIALOGUE, TOKENS
 from illocute.data.predictions import Predictions
-from illocute.data.utterances import AUDIO, DIALOGUE, TOKENS
 from illocute.formats.base import (
     ANTECEDENT,
     EXPLANATION,

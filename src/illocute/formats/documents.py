@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 
 from illocute._util.atomic import filling
+from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, END, SPEAKER, START
 from illocute.data.predictions import Predictions
-from illocute.data.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE, END, SPEAKER, START
 from illocute.errors import InputError, first_line
 from illocute.formats.base import (
     ANTECEDENT,

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
+from illocute.data.fields import dialogue_in, name_in
 from illocute.data.scheme import Scheme, spelling
-from illocute.data.utterances import Utterance, dialogue_in, name_in
+from illocute.data.utterances import Utterance
 from illocute.errors import IllocuteError, InputError
 from illocute.formats import registry
 from illocute.formats.base import (

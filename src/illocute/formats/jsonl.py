@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from illocute.data.fields import AUDIO
 from illocute.data.predictions import Predictions
 from illocute.data.scheme import spelling
-from illocute.data.utterances import AUDIO
 from illocute.formats.base import (
     ANSWERS,
     ANTECEDENT,

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from illocute.data.fields import SPEAKER
 from illocute.data.predictions import Predictions
 from illocute.data.scheme import Scheme
-from illocute.data.utterances import SPEAKER
 from illocute.formats.base import (
     GOLD,
     LABEL,

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 
-from illocute.data.utterances import AUDIO, AUDIO_FOLDER, DIALOGUE, SPEAKER
+from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, SPEAKER
 from illocute.errors import InputError
 from illocute.formats.base import (
     ANSWERS,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import repeat
 
-from illocute.data.utterances import SPEAKER
+from illocute.data.fields import SPEAKER
 from illocute.formats.base import (
     GOLD,
     LABEL,

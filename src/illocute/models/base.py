@@ -12,9 +12,11 @@ import numba
 import numpy as np
 
 from illocute._util.compiling import cached
+from illocute.data.fields import SPEAKER
+from illocute.data.packed import ASKS, BLANK
 from illocute.data.predictions import NO_LABEL, Prediction, Predictions
 from illocute.data.scheme import Scheme
-from illocute.data.utterances import ASKS, BLANK, SPEAKER, Utterance, Utterances, as_list
+from illocute.data.utterances import Utterance, Utterances, as_list
 from illocute.errors import IllocuteError
 from illocute.models import folder
 from illocute.models.confusions import Confusions

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from illocute.data.normalisation import ends_of, tidy
 from illocute.data.predictions import NO_LABEL, Predictions
-from illocute.data.utterances import Utterances, ends_of, tidy
+from illocute.data.utterances import Utterances
 from illocute.features.units import MAX_UNITS
 from illocute.models.base import Model
 

@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 from illocute.audio.recogniser import Recogniser
+from illocute.data.fields import AUDIO, END, START
 from illocute.data.predictions import NOT_HEARD, Predictions
-from illocute.data.utterances import AUDIO, END, START, Utterance
+from illocute.data.utterances import Utterance
 from illocute.formats.base import HEARING, TEXT, Block, Columns, Record
 from illocute.formats.batches import Batch
 from illocute.formats.documents import RecordBlock

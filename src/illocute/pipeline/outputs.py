@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from illocute.data.utterances import AUDIO, AUDIO_FOLDER
+from illocute.data.fields import AUDIO, AUDIO_FOLDER
 from illocute.errors import IllocuteError
 from illocute.formats import registry
 from illocute.formats.base import Block, Columns, ReadOptions, Writer

@@ -14,8 +14,8 @@ import numpy as np
 from illocute._util.atomic import filling
 from illocute._util.progress import progress
 from illocute._util.sampling import numbered
+from illocute.data.fields import AUDIO, AUDIO_FOLDER
 from illocute.data.scheme import spelling
-from illocute.data.utterances import AUDIO, AUDIO_FOLDER
 from illocute.errors import IllocuteError, InputError
 from illocute.formats import registry
 from illocute.formats.base import (

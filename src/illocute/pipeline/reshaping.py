@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from illocute._util.sampling import evened, linked, partition
-from illocute.data.utterances import evenly_spelt
+from illocute.data.normalisation import evenly_spelt
 from illocute.errors import IllocuteError
 from illocute.features.characters import wording
 from illocute.formats.base import Entry

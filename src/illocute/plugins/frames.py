@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from illocute.data.fields import AUDIO, DIALOGUE, END, SENTIMENT, SPEAKER, START, TOKENS
 from illocute.data.predictions import NO_LABEL, Predictions
-from illocute.data.utterances import AUDIO, DIALOGUE, END, SENTIMENT, SPEAKER, START, TOKENS
 from illocute.errors import IllocuteError, needs_extra
 from illocute.formats.base import (
     ANTECEDENT,

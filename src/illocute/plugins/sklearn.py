@@ -11,9 +11,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 import illocute
+from illocute.data.fields import DIALOGUE
 from illocute.data.predictions import NO_LABEL
 from illocute.data.scheme import Label, Scheme
-from illocute.data.utterances import DIALOGUE, Utterances, as_list
+from illocute.data.utterances import Utterances, as_list
 from illocute.formats.examples import Examples
 from illocute.models.base import Model
 

@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from itertools import islice
 from urllib.parse import urlsplit
 
+from illocute.data.fields import DIALOGUE, SPEAKER
+from illocute.data.normalisation import evenly_spelt
 from illocute.data.scheme import spelling
-from illocute.data.utterances import DIALOGUE, SPEAKER, evenly_spelt
 from illocute.errors import IllocuteError
 from illocute.formats.base import Block, ReadOptions
 

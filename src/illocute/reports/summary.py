@@ -10,8 +10,8 @@ from typing import TypeVar
 import msgspec
 import numpy as np
 
+from illocute.data.normalisation import evenly_spelt
 from illocute.data.scheme import spelling
-from illocute.data.utterances import evenly_spelt
 from illocute.errors import IllocuteError
 from illocute.features.characters import wording
 from illocute.reports import shares

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from illocute._util.sampling import partition
+from illocute.data.normalisation import tidy
 from illocute.data.predictions import softmax
 from illocute.data.scheme import Scheme
-from illocute.data.utterances import Utterances, tidy
+from illocute.data.utterances import Utterances
 from illocute.errors import IllocuteError, needs_extra
 from illocute.features.characters import without_marks
 from illocute.features.context import ABSENT, echoes_of, neighbours_of

@@ -11,7 +11,8 @@ import numpy as np
 from illocute._util import parallel
 from illocute._util.progress import progress
 from illocute._util.storage import Memo, key_of
-from illocute.data.utterances import Utterance, tidy
+from illocute.data.normalisation import tidy
+from illocute.data.utterances import Utterance
 from illocute.features.characters import wording
 from illocute.formats.base import ReadOptions
 from illocute.formats.batches import Batch, batches

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from illocute.data.normalisation import evenly_spelt
 from illocute.data.scheme import Scheme, spelling
-from illocute.data.utterances import NOBODY, Utterance, Utterances, as_list, evenly_spelt
+from illocute.data.utterances import NOBODY, Utterance, Utterances, as_list
 from illocute.errors import needs_extra
 from illocute.features.characters import character_table, without_marks
 from illocute.features.context import ABSENT, OTHER, neighbours_of

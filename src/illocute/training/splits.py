@@ -6,8 +6,8 @@ import numpy as np
 
 from illocute._util.progress import progress
 from illocute._util.sampling import linked, numbered, partition
+from illocute.data.fields import name_in
 from illocute.data.predictions import Predictions
-from illocute.data.utterances import name_in
 from illocute.errors import IllocuteError
 from illocute.evaluation.metrics import answers
 from illocute.features.characters import wording

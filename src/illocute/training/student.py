@@ -6,8 +6,9 @@ import numpy as np
 import torch
 
 from illocute._util.hardware import best_device, mixed_precision
+from illocute.data.normalisation import tidy
 from illocute.data.scheme import Scheme
-from illocute.data.utterances import Utterances, tidy
+from illocute.data.utterances import Utterances
 from illocute.features.ngrams import hash_ngrams
 from illocute.features.units import RESERVED, WORD_START, Vocabulary
 from illocute.models.folder import Normalisation

@@ -14,7 +14,8 @@ from msgspec import structs
 from illocute.audio import recordings
 from illocute.audio.pitch import RATE
 from illocute.audio.recogniser import Recogniser
-from illocute.data.utterances import Utterance, name_in
+from illocute.data.fields import name_in
+from illocute.data.utterances import Utterance
 from illocute.errors import IllocuteError
 from illocute.models.base import Model
 from illocute.models.cascade import Cascade

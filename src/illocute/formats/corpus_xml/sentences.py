@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from illocute.data.utterances import AUDIO, DIALOGUE, SPEAKER
+from illocute.data.fields import AUDIO, DIALOGUE, SPEAKER
 from illocute.formats.base import TEXT, Block, Record, as_text
 from illocute.formats.documents import Answers, Builder, changes, with_numbers
 from illocute.formats.markup import permitted

@@ -12,7 +12,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from illocute.data.utterances import AUDIO
+from illocute.data.fields import AUDIO
 from illocute.errors import InputError, first_line
 from illocute.formats.base import (
     ANTECEDENT,

@@ -11,7 +11,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from illocute._util.atomic import no_room
-from illocute.data.utterances import AUDIO, DIALOGUE
+from illocute.data.fields import AUDIO, DIALOGUE
 from illocute.errors import InputError, first_line
 from illocute.formats.base import (
     Parse,

@@ -7,7 +7,7 @@ from typing import Any
 
 import pylangacq
 
-from illocute.data.utterances import DIALOGUE
+from illocute.data.fields import DIALOGUE
 from illocute.errors import InputError
 from illocute.formats.base import (
     ANTECEDENT,

@@ -6,15 +6,7 @@ from itertools import groupby, pairwise
 from pathlib import Path
 
 from illocute.audio.recordings import Unheard, seconds_in
-from illocute.data.utterances import (
-    AUDIO,
-    AUDIO_FOLDER,
-    DIALOGUE,
-    END,
-    SPEAKER,
-    START,
-    recording_in,
-)
+from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, END, SPEAKER, START, recording_in
 from illocute.errors import InputError
 from illocute.formats.base import ANTECEDENT, KEPT_AS, find_field
 from illocute.formats.documents import Builder

@@ -5,9 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from illocute.data.normalisation import tidy
 from illocute.data.predictions import softmax
 from illocute.data.scheme import Scheme
-from illocute.data.utterances import Utterances, tidy
+from illocute.data.utterances import Utterances
 from illocute.features.endings import pieces
 from illocute.models import folder, loader
 from illocute.models.acoustic.base import Listener

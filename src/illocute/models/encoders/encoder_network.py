@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from illocute._util.progress import progress
-from illocute.data.utterances import ends_of, tidy
+from illocute.data.normalisation import ends_of, tidy
 from illocute.errors import IllocuteError, first_line, needs_extra
 from illocute.features.characters import without_marks
 

@@ -8,8 +8,9 @@ from typing import ClassVar, Self
 import msgspec
 import numpy as np
 
+from illocute.data.normalisation import tidy
 from illocute.data.scheme import Scheme
-from illocute.data.utterances import Utterances, tidy
+from illocute.data.utterances import Utterances
 from illocute.features.characters import wording
 from illocute.models import folder
 from illocute.models.base import Preprocessors

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import msgspec
 
+from illocute.data.fields import SENTIMENT
 from illocute.data.scheme import BUNDLED, spelling
-from illocute.data.utterances import SENTIMENT, Utterance
+from illocute.data.utterances import Utterance
 from illocute.errors import IllocuteError
 from illocute.features.blocks import BlockFinder, Sequences, Words
 from illocute.models import folder, loader

@@ -3,7 +3,7 @@
 from typing import Any
 
 from illocute._util.progress import progress
-from illocute.data.utterances import tidy
+from illocute.data.normalisation import tidy
 from illocute.errors import IllocuteError, first_line, needs_extra
 
 with needs_extra("parse", "Parsing raw text"):

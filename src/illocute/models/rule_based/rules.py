@@ -5,9 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from illocute.data.packed import BLANK
 from illocute.data.predictions import Predictions
 from illocute.data.scheme import Scheme
-from illocute.data.utterances import BLANK, Utterances
+from illocute.data.utterances import Utterances
 from illocute.errors import IllocuteError, InputError
 from illocute.features.blocks import Sequences, first_match
 from illocute.models.base import Model, Preprocessors

@@ -1,0 +1,21 @@
+"""Paths as users give them, and as they are written into files."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
+"""One path or several."""
+
+
+def path_list(paths: Paths) -> list[str]:
+    return list(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+
+
+def relative(path: PathLike, folder: PathLike) -> str:
+    """The path from the folder, with forward slashes; absolute if it is on another drive."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:
+        return Path(path).absolute().as_posix()
