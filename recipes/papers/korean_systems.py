@@ -18,8 +18,9 @@ from illocute.evaluation.metrics import answers, judge
 from illocute.evaluation.report import table, with_interval
 from illocute.features.characters import wording
 from illocute.formats import registry
-from illocute.formats.base import ReadOptions, as_text, find_field
+from illocute.formats.base import ReadOptions
 from illocute.formats.examples import Examples, read_examples
+from illocute.formats.fields import as_text, find_field
 from illocute.models.base import Model
 from illocute.models.cascade import Cascade, Gate
 from illocute.models.korean_paper.multimodal import MultiModal, Speech

@@ -31,7 +31,7 @@ def speech_acts(
     model: str | None = Config("illocute_sparv.model"),
 ) -> None:
     """The sentences of one text are each other's context."""
-    from illocute.formats.base import score_texts
+    from illocute.formats.writing import score_texts
 
     if not (name := model or BUNDLED.get(language)):
         raise SparvErrorMessage(f"No bundled model is for '{language}'; set illocute_sparv.model.")

@@ -7,8 +7,8 @@ from illocute.annotation.assignment import Desk
 from illocute.annotation.creation import create
 from illocute.annotation.export import examples
 from illocute.formats.base import ReadOptions
+from illocute.formats.catalogue import FORMATS
 from illocute.formats.examples import read_examples
-from illocute.formats.names import FORMATS, TURNS
 from tests.support.projects import FRAGMENTS, SCHEME, desk_of, give, records_in
 
 
@@ -22,11 +22,11 @@ def exported(run):
     return exported
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", [name for name in FORMATS if not FORMATS[name].structured])
 def test_every_format_holds_the_labels(exported, name):
     give(desk_of(["Är det så?", "unlabelled", 'Ja, "visst".']), "a", {2: "tell", 0: "ask"})
     exported("-o", "out", "--to", name)
-    found = read_examples(["out"], SCHEME, ReadOptions("3i4k" if name in TURNS else name))
+    found = read_examples(["out"], SCHEME, ReadOptions("3i4k" if FORMATS[name].turns else name))
     assert (found.texts, found.labels.tolist()) == (["Är det så?", 'Ja, "visst".'], [1, 0])
 
 

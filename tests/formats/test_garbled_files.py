@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from illocute.formats.names import FORMATS
+from illocute.formats.catalogue import FORMATS
 
 SAMPLES = {
     "text": "Vad då?\n\nGå hem.\n",
@@ -20,7 +20,7 @@ EDITS = st.lists(st.tuples(st.integers(0, 70), st.integers(0, 9), JUNK), max_siz
 
 @pytest.mark.parametrize("name", SAMPLES)
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
-@given(edits=EDITS, target=st.sampled_from(FORMATS))
+@given(edits=EDITS, target=st.sampled_from([n for n in FORMATS if not FORMATS[n].structured]))
 def test_a_result_or_a_message_with_the_place(run, name, edits, target):
     content = SAMPLES[name].encode()
     for at, cut, junk in edits:

@@ -20,8 +20,10 @@ from illocute.data.fields import name_in
 from illocute.data.scheme import Scheme, spelling
 from illocute.data.utterances import Utterance
 from illocute.errors import IllocuteError
-from illocute.formats import base, registry
-from illocute.formats.base import ANTECEDENT, SCORE, ReadOptions, Record, label_field
+from illocute.formats import fields, registry
+from illocute.formats.base import ReadOptions
+from illocute.formats.fields import ANTECEDENT, SCORE, Record
+from illocute.formats.true_labels import label_field
 from illocute.models.folder import checksum
 from illocute.training.pool import candidates, word_limit
 
@@ -117,7 +119,7 @@ class _Copy:
         assert scheme
         if not (written := value_of(record, field)):
             return
-        if SCORE in record and field == base.LABEL and not self._options.label_column:
+        if SCORE in record and field == fields.LABEL and not self._options.label_column:
             raise turn.error(
                 "this label is a model's; to import it, pass --label-column speech_act"
             )

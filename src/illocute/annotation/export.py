@@ -14,9 +14,11 @@ from illocute.annotation.project import Project
 from illocute.annotation.records import retired_name, value_of, with_label, write_entries
 from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, SENTIMENT, TOKENS
 from illocute.errors import IllocuteError
-from illocute.formats.base import ANTECEDENT, LABEL, TEXT, TEXT_NAMES, Entry, as_text, find_field
+from illocute.formats.base import Entry
+from illocute.formats.catalogue import named
 from illocute.formats.examples import Context, Examples
-from illocute.formats.names import STANDARD, TIMED
+from illocute.formats.fields import ANTECEDENT, LABEL, TEXT, TEXT_NAMES, as_text, find_field
+from illocute.formats.names import STANDARD
 from illocute.pipeline.outputs import output_format_for, refuse_to_overwrite
 
 ENOUGH_RANDOM = 50
@@ -62,7 +64,9 @@ def export(
     if not labels:
         raise IllocuteError(f"{project.path}: there are no labels to export yet")
     folder = folder or (Path() if target == STANDARD else Path(target).resolve().parent)
-    folder = project.path.parent if output_format in TIMED else folder  # its writer relinks them
+    folder = (
+        project.path.parent if named(output_format).timed else folder
+    )  # its writer relinks them
     entries = _entries(project, labels, whole or any(scheme.dependent), folder.resolve())
     columns = [*_added(project), *filter(None, map(retired_name, project.settings.fields)), LABEL]
     columns += [ANTECEDENT] * any(scheme.dependent)

@@ -20,17 +20,11 @@ from illocute.errors import IllocuteError, InputError
 from illocute.evaluation.agreement import Rated, majority
 from illocute.features.characters import wording
 from illocute.formats import registry
-from illocute.formats.base import (
-    ANTECEDENT,
-    LABEL,
-    TEXT_NAMES,
-    Entry,
-    ReadOptions,
-    find_field,
-    no_field,
-)
+from illocute.formats.base import Entry, ReadOptions
+from illocute.formats.catalogue import BY_SUFFIX
 from illocute.formats.examples import MAX_LABELS
-from illocute.formats.names import BINARY, BY_SUFFIX, suffix_of
+from illocute.formats.fields import ANTECEDENT, LABEL, TEXT_NAMES, find_field, no_field
+from illocute.formats.names import suffix_of
 from illocute.formats.streams import Source
 from illocute.pipeline.outputs import output_format_for
 
@@ -102,7 +96,8 @@ class Comparison:
 
 def _with_format(file: str, options: _Options) -> ReadOptions:
     """The Swedish authors' tool names its files `.✏️`, so look for its comments in the file."""
-    if not options.format and Path(file).is_file() and BY_SUFFIX.get(suffix_of(file)) not in BINARY:
+    usual = BY_SUFFIX.get(suffix_of(file))
+    if not options.format and Path(file).is_file() and not (usual and usual.binary):
         first = next(Source(file, options.encoding).chunks(), None)
         if first and first.data.lstrip().startswith(b"#") and b"\n# speech_act =" in first.data:
             return replace(options, format="conllu")

@@ -5,19 +5,18 @@ from itertools import islice
 
 from illocute.data.scheme import Scheme
 from illocute.formats import registry
-from illocute.formats.base import (
+from illocute.formats.base import Entry, ReadOptions
+from illocute.formats.catalogue import FORMATS
+from illocute.formats.fields import (
     ANTECEDENT,
     EXPLANATION,
     KEPT_AS,
     LABEL,
     SCORE,
-    Entry,
-    ReadOptions,
     Record,
     as_text,
     find_field,
 )
-from illocute.formats.names import TABLES
 from illocute.formats.streams import open_output
 from illocute.pipeline.record_store import WRITTEN_AT_ONCE
 
@@ -50,7 +49,7 @@ def write_entries(
 ) -> int:
     """Write a whole file, and count its records. A table gets these `columns`."""
     writer = registry.writer(output_format, target, ReadOptions(scheme=scheme), input_formats)
-    empty = dict.fromkeys(columns if output_format in TABLES else ())
+    empty = dict.fromkeys(columns if FORMATS[output_format].table else ())
     rest, count = iter(entries), 0
     with open_output(target) as write:
         while part := list(islice(rest, WRITTEN_AT_ONCE)):

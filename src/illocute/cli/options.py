@@ -5,7 +5,8 @@ import sys
 from typing import TYPE_CHECKING
 
 import illocute
-from illocute.formats.names import READABLE, STANDARD, WRITABLE
+from illocute.formats.catalogue import READABLE, WRITABLE
+from illocute.formats.names import STANDARD
 
 if TYPE_CHECKING:
     from illocute.formats.base import ReadOptions

@@ -10,26 +10,7 @@ import numpy as np
 
 from illocute.data.fields import AUDIO, DIALOGUE, TOKENS
 from illocute.data.predictions import Predictions
-from illocute.formats.base import (
-    ANTECEDENT,
-    EXPLANATION,
-    KEPT_AS,
-    LABEL,
-    NO_MORE,
-    REMARKS,
-    SCORE,
-    TEXT,
-    Block,
-    Columns,
-    Entry,
-    Parse,
-    ReadOptions,
-    Record,
-    Writer,
-    as_text,
-    one_line,
-    score_texts,
-)
+from illocute.formats.base import Block, Entry, Parse, ReadOptions
 from illocute.formats.conllu_layout import (
     SOUND,
     TANGLED,
@@ -39,9 +20,22 @@ from illocute.formats.conllu_layout import (
     spliced,
 )
 from illocute.formats.encoded import Encoded, EncodedBlock
+from illocute.formats.fields import (
+    ANTECEDENT,
+    EXPLANATION,
+    KEPT_AS,
+    LABEL,
+    REMARKS,
+    SCORE,
+    TEXT,
+    Record,
+    as_text,
+    one_line,
+)
 from illocute.formats.spans import Spans
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import after_last_blank_line
+from illocute.formats.writing import NO_MORE, Columns, Writer, score_texts
 
 SENTENCE_ID = "sent_id"
 

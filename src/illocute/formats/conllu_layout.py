@@ -9,8 +9,9 @@ from numba import njit, uint64
 
 from illocute._util.compiling import cached
 from illocute.data.predictions import NO_LABEL, Predictions
-from illocute.formats.base import GOLD, LABEL, SCORE, one_line, score_steps, written_scores
+from illocute.formats.fields import GOLD, LABEL, SCORE, one_line
 from illocute.formats.spans import Spans, interleave
+from illocute.formats.writing import score_steps, written_scores
 
 SOUND, UNLABELLED, TANGLED = -1, 0, -1
 _LABEL, _NEWDOC = (np.frombuffer(name.encode(), np.uint8) for name in (LABEL, "newdoc"))

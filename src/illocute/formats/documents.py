@@ -14,27 +14,22 @@ from illocute._util.atomic import filling
 from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, END, SPEAKER, START
 from illocute.data.predictions import Predictions
 from illocute.errors import InputError, first_line
-from illocute.formats.base import (
+from illocute.formats.base import Block, Entry, ReadOptions
+from illocute.formats.fields import (
     ANTECEDENT,
     GOLD_ANTECEDENT,
     KEPT_AS,
-    NO_MORE,
     REMARKS,
     SCORE,
     TEXT,
-    Block,
-    Columns,
-    Entry,
-    ReadOptions,
     Record,
-    Writer,
-    answer_columns,
     as_text,
     find_field,
-    relabel,
 )
 from illocute.formats.names import RECORDINGS, STANDARD, stem_of
 from illocute.formats.streams import CHUNK_BYTES, Source
+from illocute.formats.true_labels import relabel
+from illocute.formats.writing import NO_MORE, Columns, Writer, answer_columns
 
 MAX_DOCUMENT_BYTES = 256 << 20
 TOO_LARGE = f"larger than {MAX_DOCUMENT_BYTES >> 20} MiB, the limit for a file that is read whole"
@@ -137,7 +132,7 @@ class Amender(Writer):
 class Builder(Writer):
     """Keeps the records on disk until the last has come, and then builds a file of them."""
 
-    in_order = True
+    in_order, resumes = True, False
     _DECODER = msgspec.json.Decoder(Entry, float_hook=float)
 
     def __init__(

@@ -13,19 +13,19 @@ from illocute.data.scheme import Scheme, spelling
 from illocute.data.utterances import Utterance
 from illocute.errors import IllocuteError, InputError
 from illocute.formats import registry
-from illocute.formats.base import (
+from illocute.formats.base import ReadOptions
+from illocute.formats.fields import (
     ANTECEDENT,
     GOLD_ANTECEDENT,
     LABEL,
     SCORE,
-    ReadOptions,
     Record,
     as_text,
     find_field,
-    label_field,
     no_field,
 )
 from illocute.formats.folders import files_in
+from illocute.formats.true_labels import label_field
 
 MAX_LABELS = 500
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from illocute.errors import IllocuteError
-from illocute.formats.names import BY_SUFFIX, STANDARD, is_recording, suffix_of
+from illocute.formats.catalogue import BY_SUFFIX
+from illocute.formats.names import STANDARD, is_recording, suffix_of
 
 
 class Folder(NamedTuple):
@@ -27,7 +28,9 @@ def contents(folder: str, only: str | None = None, output: str = STANDARD) -> Fo
         found += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
     paths = [str(path) for path in sorted(found) if path.is_file()]
     texts = [path for path in paths if not is_recording(path)]
-    known = {path: BY_SUFFIX[suffix_of(path)] for path in texts if suffix_of(path) in _SUFFIXES}
+    known = {
+        path: BY_SUFFIX[suffix_of(path)].name for path in texts if suffix_of(path) in _SUFFIXES
+    }
     if only:
         named = [p for p in known if known[p] == only]
         files = named or [p for p in known if known[p] == _KEPT_AS.get(only, "text")] or texts

@@ -12,31 +12,30 @@ import numpy as np
 from illocute.data.fields import AUDIO
 from illocute.data.predictions import Predictions
 from illocute.data.scheme import spelling
-from illocute.formats.base import (
+from illocute.formats.base import Block, Entry, Parse, ReadOptions
+from illocute.formats.fields import (
     ANSWERS,
     ANTECEDENT,
     LABEL,
-    NO_MORE,
     SCORE,
     TEXT,
-    Block,
-    Columns,
-    Entry,
-    Parse,
-    ReadOptions,
     Record,
-    Writer,
     as_text,
     find_field,
     no_field,
-    score_steps,
-    tagged_entries,
-    written_scores,
 )
 from illocute.formats.spans import Spans, interleave
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import TextBlock
 from illocute.formats.transcript import TurnBlock
+from illocute.formats.writing import (
+    NO_MORE,
+    Columns,
+    Writer,
+    score_steps,
+    tagged_entries,
+    written_scores,
+)
 
 _ENCODER = msgspec.json.Encoder()
 _WHOLE = msgspec.json.Decoder(float_hook=str)

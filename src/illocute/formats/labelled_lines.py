@@ -6,24 +6,12 @@ from functools import partial
 from illocute.data.fields import SPEAKER
 from illocute.data.predictions import Predictions
 from illocute.data.scheme import Scheme
-from illocute.formats.base import (
-    GOLD,
-    LABEL,
-    NO_MORE,
-    TEXT,
-    Block,
-    Columns,
-    Entry,
-    Parse,
-    ReadOptions,
-    Record,
-    Writer,
-    as_text,
-    one_line,
-)
+from illocute.formats.base import Block, Entry, Parse, ReadOptions
+from illocute.formats.fields import GOLD, LABEL, TEXT, Record, as_text, one_line
 from illocute.formats.spans import Spans, interleave
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import TextBlock, lines_of
+from illocute.formats.writing import NO_MORE, Columns, Output, Writer
 
 GOLD_MARK = f"\t{GOLD}="
 """Follows the text of a line that had a label before it was tagged."""
@@ -73,6 +61,10 @@ class LineWriter(Writer):
             for alias in label.aliases
             if numbered and alias.isdecimal()
         }
+
+    @classmethod
+    def for_output(cls, output: Output) -> Writer:
+        return cls(output.options.scheme, output.format.name == "3i4k", output.format.turns)
 
     def _field(self, label: object) -> str:
         name = as_text(label)

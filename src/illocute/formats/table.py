@@ -11,16 +11,8 @@ from typing import NamedTuple
 
 from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, SPEAKER
 from illocute.errors import InputError
-from illocute.formats.base import (
-    ANSWERS,
-    KEPT_AS,
-    Block,
-    Parse,
-    ReadOptions,
-    Record,
-    find_field,
-    no_field,
-)
+from illocute.formats.base import Block, Parse, ReadOptions
+from illocute.formats.fields import ANSWERS, KEPT_AS, Record, find_field, no_field
 from illocute.formats.streams import MAX_RECORD_BYTES, TOO_LONG, Chunk, Source
 
 SEPARATORS = ",;\t|"

@@ -10,26 +10,13 @@ from typing import Any
 
 from illocute.data.predictions import Predictions
 from illocute.errors import InputError
-from illocute.formats.base import (
-    ANSWERS,
-    ANTECEDENT,
-    EXPLANATION,
-    GOLD,
-    LABEL,
-    NO_MORE,
-    SCORE,
-    Block,
-    Columns,
-    Entry,
-    Writer,
-    as_text,
-    relabel,
-    score_texts,
-    tagged_entries,
-)
+from illocute.formats.base import Block, Entry
+from illocute.formats.catalogue import FORMATS
 from illocute.formats.documents import Builder
-from illocute.formats.names import TABLES
+from illocute.formats.fields import ANSWERS, ANTECEDENT, EXPLANATION, GOLD, LABEL, SCORE, as_text
 from illocute.formats.table import Row, Table, TableBlock
+from illocute.formats.true_labels import relabel
+from illocute.formats.writing import NO_MORE, Columns, Output, Writer, score_texts, tagged_entries
 
 _FORMULA = re.compile(r"[=+\-@\t\r]")
 _NUMBER = re.compile(r"[-+]\d+(\.\d+)?([eE][-+]?\d+)?")
@@ -43,10 +30,18 @@ def inert(text: str) -> str:
 class TableWriter(Writer):
     in_order = True
 
+    @classmethod
+    def for_output(cls, output: Output) -> Writer:
+        writer = cls(output.format.name, output.input_formats)
+        varying = any(FORMATS[name].structured for name in output.input_formats - {"parquet"})
+        return Builder(writer.build, output.target, output.options) if varying else writer
+
     def __init__(self, name: str, input_formats: set[str]) -> None:
         self._separator = "," if name == "csv" else "\t"
         self._like_the_input = input_formats == {name}
-        self._cell: Callable[[str], str] = str if input_formats <= TABLES else inert
+        self._cell: Callable[[str], str] = (
+            str if all(FORMATS[name].table for name in input_formats) else inert
+        )
         """What was a cell already is not altered."""
         self._columns: list[str] = []
         self._end = "\n"

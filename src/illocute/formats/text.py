@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import repeat
 
-from illocute.formats.base import TEXT, Block, Parse, ReadOptions, Record
+from illocute.formats.base import Block, Parse, ReadOptions
 from illocute.formats.encoded import Encoded, EncodedBlock
+from illocute.formats.fields import TEXT, Record
 from illocute.formats.spans import Spans
 from illocute.formats.streams import CHUNK_BYTES, Chunk, Source, after_last_line
 

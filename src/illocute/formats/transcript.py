@@ -6,17 +6,8 @@ from functools import partial
 from itertools import repeat
 
 from illocute.data.fields import SPEAKER
-from illocute.formats.base import (
-    GOLD,
-    LABEL,
-    TEXT,
-    Block,
-    Parse,
-    ReadOptions,
-    Record,
-    find_field,
-    ready,
-)
+from illocute.formats.base import Block, Parse, ReadOptions, ready
+from illocute.formats.fields import GOLD, LABEL, TEXT, Record, find_field
 from illocute.formats.labelled_lines import GOLD_MARK
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import lines_of

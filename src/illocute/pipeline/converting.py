@@ -7,8 +7,9 @@ import numpy as np
 
 from illocute.formats import registry
 from illocute.formats.base import ReadOptions
+from illocute.formats.catalogue import FORMATS
 from illocute.formats.folders import files_in
-from illocute.formats.names import STANDARD, STRUCTURED, WRITABLE
+from illocute.formats.names import STANDARD
 from illocute.formats.streams import open_output
 from illocute.pipeline.outputs import formats_of, output_format_for, refuse_to_overwrite
 from illocute.pipeline.record_store import stored_records
@@ -27,7 +28,7 @@ def convert_files(
     refuse_to_overwrite(files, target)
     formats = formats_of(files, options)
     name = output_format or output_format_for(target, formats, len(files))
-    if len(files) == 1 and formats == {name} and name in STRUCTURED & set(WRITABLE):
+    if len(files) == 1 and formats == {name} and FORMATS[name].amender:
         amender = registry.amender(name)
         with open_output(target) as write:
             for parse in registry.read(files[0], options):

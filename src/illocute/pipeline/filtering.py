@@ -8,8 +8,9 @@ import numpy as np
 
 from illocute.data.scheme import spelling
 from illocute.errors import IllocuteError
-from illocute.formats.base import ANTECEDENT, ReadOptions, as_text
+from illocute.formats.base import ReadOptions
 from illocute.formats.examples import read_texts
+from illocute.formats.fields import ANTECEDENT, as_text
 from illocute.formats.folders import files_in
 from illocute.pipeline.outputs import refuse_to_overwrite
 from illocute.pipeline.record_store import RecordStore

@@ -12,8 +12,9 @@ import msgspec
 
 from illocute.errors import IllocuteError, InputError
 from illocute.formats.base import ReadOptions
+from illocute.formats.catalogue import named
 from illocute.formats.folders import contents, is_folder
-from illocute.formats.names import STANDARD, SUFFIXES, compression_of, stem_of, suffix_of
+from illocute.formats.names import STANDARD, compression_of, stem_of, suffix_of
 from illocute.formats.streams import open_output
 from illocute.pipeline.mirroring import Run, run_each
 from illocute.pipeline.outputs import formats_of, identity, own_format, refuse_to_overwrite
@@ -83,9 +84,9 @@ def _mirror(
     names = []
     for file, place in places:
         formats = formats_of([file], options)
-        suffix = SUFFIXES[name := output_format or own_format(formats)]
+        suffix = usual = named(name := output_format or own_format(formats)).suffixes[0]
         suffix += f".{packed}" if (packed := compression_of(file)) else ""
-        kept = formats == {name} and SUFFIXES[name].lower() == suffix_of(file)
+        kept = formats == {name} and usual.lower() == suffix_of(file)
         short = place if kept else place.with_name(stem_of(file) + suffix)
         names.append((short, place if kept else place.with_name(place.name + suffix)))
     taken = Counter(str(short).casefold() for short, _ in names)

@@ -7,9 +7,11 @@ from illocute.audio.recogniser import Recogniser
 from illocute.data.fields import AUDIO, END, START
 from illocute.data.predictions import NOT_HEARD, Predictions
 from illocute.data.utterances import Utterance
-from illocute.formats.base import HEARING, TEXT, Block, Columns, Record
+from illocute.formats.base import Block
 from illocute.formats.batches import Batch
 from illocute.formats.documents import RecordBlock
+from illocute.formats.fields import HEARING, TEXT, Record
+from illocute.formats.writing import Columns
 from illocute.models.base import Model
 from illocute.pipeline.outputs import relinked, way_to
 

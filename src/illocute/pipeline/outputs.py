@@ -12,21 +12,10 @@ from typing import TextIO
 from illocute.data.fields import AUDIO, AUDIO_FOLDER
 from illocute.errors import IllocuteError
 from illocute.formats import registry
-from illocute.formats.base import Block, Columns, ReadOptions, Writer
-from illocute.formats.names import (
-    BINARY,
-    LINES,
-    STANDARD,
-    STRUCTURED,
-    TIMED,
-    WRITABLE,
-    format_of,
-    is_recording,
-    suffix_of,
-)
-
-WHOLE = {"xml", *TIMED}
-"""Formats whose files cannot be put one after another."""
+from illocute.formats.base import Block, ReadOptions
+from illocute.formats.catalogue import FORMATS, format_of, named
+from illocute.formats.names import STANDARD, is_recording, suffix_of
+from illocute.formats.writing import Columns, Writer
 
 
 def formats_of(files: Iterable[str], options: ReadOptions) -> set[str]:
@@ -41,17 +30,18 @@ def formats_of(files: Iterable[str], options: ReadOptions) -> set[str]:
 
 def own_format(input_formats: set[str]) -> str:
     """That of the inputs, if they have but one and it has room for labels."""
-    fits = len(input_formats) == 1 and input_formats <= set(WRITABLE) - LINES
-    return min(input_formats) if fits else "jsonl"
+    own = FORMATS[min(input_formats, default="jsonl")]
+    return own.name if len(input_formats) == 1 and own.writable and not own.lines else "jsonl"
 
 
 def output_format_for(target: str, input_formats: set[str], files: int = 1) -> str:
-    if suffix_of(target):
-        named = format_of(target, "--to")
-        alike = named == "text" and len(input_formats) == 1 and input_formats <= LINES
-        return min(input_formats) if alike else named
-    own = own_format(input_formats)
-    return "jsonl" if own in BINARY or (files > 1 and own in WHOLE) else own
+    """That of the suffix, which may be one that the inputs' format shares; or else their own."""
+    if suffix := suffix_of(target):
+        own = FORMATS[min(input_formats, default="jsonl")]
+        alike = len(input_formats) == 1 and own.writable and suffix in own.suffixes
+        return own.name if alike else format_of(target, "--to")
+    own = FORMATS[own_format(input_formats)]
+    return "jsonl" if own.binary or (files > 1 and not own.joins) else own.name
 
 
 def writer_for(
@@ -60,17 +50,16 @@ def writer_for(
     """For tagging. An input that has the output's format is kept whole."""
     formats = formats_of(files, options)
     name = output_format or output_format_for(target, formats, len(files))
-    if explain and name in LINES:
+    if explain and named(name).lines:
         raise IllocuteError(f"{target}: plain lines have no room for explanations; write .jsonl")
-    joined = name == "vrt" or len(files) == 1
-    if formats == {name} and joined and name in STRUCTURED & set(WRITABLE):
+    if formats == {name} and FORMATS[name].amender and (FORMATS[name].joins or len(files) == 1):
         return registry.amender(name)
     return new_writer(name, target, options, formats)
 
 
 def new_writer(name: str, target: str, options: ReadOptions, input_formats: set[str]) -> Writer:
     """For a file made of records, which must not pass for the input with all else gone."""
-    if name in input_formats & {*WHOLE, "vrt"}:
+    if name in input_formats and FORMATS[name].amender and not FORMATS[name].binary:
         raise IllocuteError(
             f"{target}: joining or reordering {name} would lose all but its utterances; "
             "write another format, such as .jsonl, or tag the files into a folder"

@@ -18,22 +18,14 @@ from illocute.data.fields import AUDIO, AUDIO_FOLDER
 from illocute.data.scheme import spelling
 from illocute.errors import IllocuteError, InputError
 from illocute.formats import registry
-from illocute.formats.base import (
-    GOLD,
-    LABEL,
-    SCORE,
-    Block,
-    Entry,
-    ReadOptions,
-    Writer,
-    as_text,
-    find_field,
-    label_field,
-    no_field,
-)
+from illocute.formats.base import Block, Entry, ReadOptions
+from illocute.formats.catalogue import FORMATS
+from illocute.formats.fields import GOLD, LABEL, SCORE, as_text, find_field, no_field
 from illocute.formats.folders import files_in
-from illocute.formats.names import LINES, STANDARD, STRUCTURED, TABLES, TIMED, suffix_of
+from illocute.formats.names import STANDARD, suffix_of
 from illocute.formats.streams import open_output
+from illocute.formats.true_labels import label_field
+from illocute.formats.writing import Writer
 from illocute.pipeline.outputs import (
     audio_folders,
     moves,
@@ -63,7 +55,7 @@ class RecordStore:
         self.name = ", ".join("standard input" if file == STANDARD else file for file in files)
         self._formats = {registry.input_format(file, options) for file in files}
         usual = min(self._formats) if len(self._formats) == 1 else "jsonl"
-        usual = "jsonl" if usual in STRUCTURED else usual
+        usual = "jsonl" if FORMATS[usual].structured else usual
         self._output_formats = [
             output_format or (output_format_for(t, self._formats) if suffix_of(t) else usual)
             for t in targets
@@ -158,9 +150,10 @@ class RecordStore:
                     for file, fields in self._fields.items()
                     if (field := find_field(fields, [AUDIO]))
                     and moves(file, target)
-                    and name not in TIMED
+                    and not FORMATS[name].timed
                 }
-                if self._formats == {name} - STRUCTURED and len(self._heads) <= 1 and not ways:
+                alike = self._formats == {name} and not FORMATS[name].structured
+                if alike and len(self._heads) <= 1 and not ways:
                     write("".join(self._heads).encode())
                     render = self._as_written
                 else:
@@ -197,7 +190,7 @@ class RecordStore:
                 field, way = ways[entry.file]
                 said = (as_text(record.get(key)) for key in (field, AUDIO_FOLDER))
                 record |= {AUDIO_FOLDER: folder} if (folder := way(*said)) else {}
-            return entry._replace(record=columns | record if name in TABLES else record)
+            return entry._replace(record=columns | record if FORMATS[name].table else record)
 
         return lambda rows: writer.render_entries(map(converted, rows))
 
@@ -207,7 +200,7 @@ class RecordStore:
         labels = self._names(lambda fields: label_field(fields, options), "label", None)
         text = "text" if output_format == "conllu" else next(iter(texts.values()), "")
         label = GOLD if GOLD in labels.values() else next(filter(None, labels.values()), "")
-        label = LABEL if output_format in LINES else label
+        label = LABEL if FORMATS[output_format].lines else label
         return {
             file: {
                 old: new

@@ -11,10 +11,11 @@ from illocute._util import parallel
 from illocute._util.progress import progress
 from illocute.audio.recogniser import Recogniser
 from illocute.errors import IllocuteError
-from illocute.formats.base import ReadOptions, Writer
+from illocute.formats.base import ReadOptions
 from illocute.formats.batches import Batch, batches
 from illocute.formats.folders import files_in
 from illocute.formats.names import STANDARD, is_recording
+from illocute.formats.writing import Writer
 from illocute.models.base import Model
 from illocute.pipeline import listening
 from illocute.pipeline.outputs import refuse_to_overwrite, relinked, writer_for
@@ -96,7 +97,7 @@ def tag_files(
 def _write(
     jobs: Iterable[Callable[[], Tagged]], writer: Writer, target: str, key: str | None, workers: int
 ) -> Tally:
-    if type(writer).finish is not Writer.finish:  # it holds back what a draft would need
+    if not writer.resumes:
         key = None
     with (
         drafted(target, key) as draft,

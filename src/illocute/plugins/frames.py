@@ -8,7 +8,7 @@ import numpy as np
 from illocute.data.fields import AUDIO, DIALOGUE, END, SENTIMENT, SPEAKER, START, TOKENS
 from illocute.data.predictions import NO_LABEL, Predictions
 from illocute.errors import IllocuteError, needs_extra
-from illocute.formats.base import (
+from illocute.formats.fields import (
     ANTECEDENT,
     KEPT_AS,
     LABEL,

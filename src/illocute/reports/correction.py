@@ -8,7 +8,7 @@ import numpy as np
 
 from illocute.data.scheme import spelling
 from illocute.errors import IllocuteError
-from illocute.formats.base import score_texts
+from illocute.formats.writing import score_texts
 from illocute.models import confusions, loader
 from illocute.models.base import Model
 from illocute.models.confusions import Confusions

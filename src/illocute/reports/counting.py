@@ -13,18 +13,12 @@ from illocute.data.scheme import spelling
 from illocute.data.utterances import Utterance
 from illocute.errors import IllocuteError, InputError
 from illocute.formats import registry
-from illocute.formats.base import (
-    LABEL,
-    SCORE,
-    Block,
-    ReadOptions,
-    find_field,
-    label_field,
-    no_field,
-    score_texts,
-)
+from illocute.formats.base import Block, ReadOptions
 from illocute.formats.batches import batches
 from illocute.formats.examples import MAX_LABELS
+from illocute.formats.fields import LABEL, SCORE, find_field, no_field
+from illocute.formats.true_labels import label_field
+from illocute.formats.writing import score_texts
 from illocute.models.base import Model
 from illocute.reports.groups import Grouping, fields_of
 

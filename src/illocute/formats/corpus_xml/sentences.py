@@ -7,8 +7,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from illocute.data.fields import AUDIO, DIALOGUE, SPEAKER
-from illocute.formats.base import TEXT, Block, Record, as_text
+from illocute.formats.base import Block
 from illocute.formats.documents import Answers, Builder, changes, with_numbers
+from illocute.formats.fields import TEXT, Record, as_text
 from illocute.formats.markup import permitted
 from illocute.formats.streams import Chunk
 

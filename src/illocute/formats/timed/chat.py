@@ -9,19 +9,7 @@ import pylangacq
 
 from illocute.data.fields import DIALOGUE
 from illocute.errors import InputError
-from illocute.formats.base import (
-    ANTECEDENT,
-    EXPLANATION,
-    GOLD,
-    GOLD_ANTECEDENT,
-    HEARING,
-    LABEL,
-    SCORE,
-    Parse,
-    ReadOptions,
-    Record,
-    ready,
-)
+from illocute.formats.base import Parse, ReadOptions, ready
 from illocute.formats.corpus_xml.sentences import spelt_out
 from illocute.formats.documents import (
     Answers,
@@ -31,6 +19,16 @@ from illocute.formats.documents import (
     recording_beside,
     said,
     whole_text,
+)
+from illocute.formats.fields import (
+    ANTECEDENT,
+    EXPLANATION,
+    GOLD,
+    GOLD_ANTECEDENT,
+    HEARING,
+    LABEL,
+    SCORE,
+    Record,
 )
 from illocute.formats.markup import permitted
 from illocute.formats.streams import Source

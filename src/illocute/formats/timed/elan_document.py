@@ -9,7 +9,7 @@ from lxml import etree
 
 from illocute.data.scheme import Scheme
 from illocute.errors import InputError
-from illocute.formats.base import LABEL
+from illocute.formats.fields import LABEL
 from illocute.formats.markup import SAFE, permitted, well_formed
 from illocute.formats.timed.tiers import tier_for
 

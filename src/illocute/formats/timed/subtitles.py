@@ -7,8 +7,9 @@ from collections.abc import Iterator
 import pysubs2
 
 from illocute.errors import InputError
-from illocute.formats.base import Parse, ReadOptions, Record, ready
+from illocute.formats.base import Parse, ReadOptions, ready
 from illocute.formats.documents import Transcript, recording_beside, said, whole_text
+from illocute.formats.fields import Record
 from illocute.formats.streams import Source
 
 _TIMING = re.compile(r"^[ \t]*+(?:\d[^\n]*?-->|\d++:[\d:.,]++[ \t]*+[-–—]++ ?>).*\n", re.MULTILINE)

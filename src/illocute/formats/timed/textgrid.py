@@ -13,8 +13,9 @@ from typing import Any
 from praatio.utilities.textgrid_io import getTextgridAsStr
 
 from illocute.errors import InputError
-from illocute.formats.base import KEPT_AS, REMARKS, Parse, ReadOptions, as_text, ready
+from illocute.formats.base import Parse, ReadOptions, ready
 from illocute.formats.documents import Answers, Builder, recording_beside, whole_text
+from illocute.formats.fields import KEPT_AS, REMARKS, as_text
 from illocute.formats.streams import Source
 from illocute.formats.timed.tiers import Mark, Tier, TierBlock, chosen, label_in, owner, tier_for
 from illocute.formats.timed.timeline import field_names, on_tiers

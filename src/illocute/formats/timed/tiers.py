@@ -12,17 +12,17 @@ from typing import NamedTuple
 
 from illocute.data.scheme import spelling
 from illocute.errors import InputError
-from illocute.formats.base import (
+from illocute.formats.base import ReadOptions
+from illocute.formats.documents import Transcript, said
+from illocute.formats.fields import (
     ANSWERS,
     KEPT_AS,
     LABEL_NAMES,
     TEXT,
     TEXT_NAMES,
-    ReadOptions,
     Record,
     find_field,
 )
-from illocute.formats.documents import Transcript, said
 
 _NOT_UTTERANCES = re.compile(
     r"(?<![^\W_])(?:(?:word|phone|phoneme|syllable|tone|comment|note|translation|gesture|noise)s?"

@@ -8,8 +8,8 @@ from pathlib import Path
 from illocute.audio.recordings import Unheard, seconds_in
 from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, END, SPEAKER, START, recording_in
 from illocute.errors import InputError
-from illocute.formats.base import ANTECEDENT, KEPT_AS, find_field
 from illocute.formats.documents import Builder
+from illocute.formats.fields import ANTECEDENT, KEPT_AS, find_field
 from illocute.formats.names import is_recording, stem_of
 from illocute.formats.timed.tiers import is_for_speech, is_nobody
 

@@ -10,8 +10,9 @@ from typing import Any
 import msgspec
 
 from illocute.errors import InputError, first_line
-from illocute.formats.base import Parse, ReadOptions, Record, as_text, ready
+from illocute.formats.base import Parse, ReadOptions, ready
 from illocute.formats.documents import Transcript, recording_beside, said, whole
+from illocute.formats.fields import Record, as_text
 from illocute.formats.streams import Chunk, Source
 
 LISTS = ("segments", "transcription", "chunks")
