@@ -113,7 +113,7 @@ def test_bad_recordings_keep_the_text_s_answer_and_are_counted(ko, run, refused)
         assert (record["speech_act"], record["speech_act_stage"]) == (ko.labels[6], "text")
         assert record["speech_act_audio_error"].startswith(record["audio"])
         assert f"a.jsonl, line {line}: sentence '{line - 1}': {record['audio']}: " in result.err
-    assert result.err.splitlines()[-1].startswith("4 recordings could not be heard")
+    assert "\nillocute: 4 recordings could not be heard" in result.err
     assert "gone.wav" in refused("tag", "a.jsonl", "-m", "ko", "--strict-audio", "-o", "b.jsonl")
     assert not Path("b.jsonl").exists()
 

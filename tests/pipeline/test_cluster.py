@@ -70,13 +70,13 @@ def test_a_killed_worker_changes_nothing(run, cluster, there, monkeypatch):
     assert run(*command, "one.jsonl.bz2", "--threads", 1).status == 0
     pids, grave = {nanny.pid for nanny in cluster.workers.values()}, Path("grave").resolve()
 
-    def fatal(recipe, batch, *more):
+    def fatal(spec, batch, *more):
         """Runs on the workers. The first to get line 1,500 is killed with that job in hand."""
         if any(said.line == 1500 for said in batch.details):
             with suppress(FileExistsError), grave.open("x") as file:
                 print(os.getpid(), file=file, flush=True)
                 os.kill(os.getpid(), signal.SIGKILL)
-        return workers._answer(recipe, batch, *more)
+        return workers._answer(spec, batch, *more)
 
     monkeypatch.setattr(workers, "_answer", fatal)
     assert run(*command, "all.jsonl.bz2", *there).status == 0
@@ -146,9 +146,9 @@ def test_bootstrap_learns_the_same_student(run, there, monkeypatch):
     ],
 )
 def test_a_worker_must_have_the_very_same_model(sv, cluster, change, message):
-    recipe = workers.Recipe.of("sv", Preprocessors())._replace(**change)
+    spec = workers.ModelSpec.of("sv", Preprocessors())._replace(**change)
     with (
-        workers.spread(sv, recipe, cluster.scheduler_address, None) as model,
+        workers.distributed(sv, spec, cluster.scheduler_address, None) as model,
         pytest.raises(illocute.IllocuteError, match=message),
     ):
         model.tag(["Hej"])

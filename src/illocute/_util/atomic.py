@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from illocute._util.overwriting import refuse_input
 from illocute.errors import IllocuteError
 
 
@@ -15,8 +16,9 @@ from illocute.errors import IllocuteError
 def staged(target: Path, keep: Callable[[BaseException], bool] | None = None) -> Iterator[Path]:
     """Yield a path of the same name to write to; on success, it takes the target's place.
 
-    After an error it is removed, unless `keep` wants it.
+    After an error it is removed, unless `keep` wants it. A run's input is never replaced.
     """
+    refuse_input(target)
     final = Path(os.path.realpath(target))  # write through a link, do not replace it
     try:
         stage = Path(tempfile.mkdtemp(prefix=".illocute-", dir=final.parent))
@@ -26,6 +28,7 @@ def staged(target: Path, keep: Callable[[BaseException], bool] | None = None) ->
     try:
         draft = stage / target.name
         yield draft
+        refuse_input(target)
         if final.exists():
             shutil.copymode(final, draft)
         draft.replace(final)

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
+from illocute._util.overwriting import protect
 from illocute._util.progress import progress
 from illocute.errors import IllocuteError
 
@@ -64,6 +65,7 @@ class Ledger:
     """
 
     def __init__(self, path: Path) -> None:
+        protect(path)
         self.path, self._lock = path, threading.RLock()
         with faults_of(path):
             self._connection = sqlite3.connect(

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from illocute import __version__
+from illocute._util.overwriting import inputs_protected
 from illocute.cli import (
     agree,
     annotate,
@@ -57,7 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     options = parser().parse_args(arguments)
     try:
-        with printing_warnings():
+        with printing_warnings(), inputs_protected():
             COMMANDS[options.command].run(options)
         sys.stdout.flush()
     except BrokenPipeError:

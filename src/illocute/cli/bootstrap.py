@@ -44,10 +44,10 @@ def run(options: argparse.Namespace) -> None:
     if settings and options.kind in (None, "student"):
         raise IllocuteError("--encoder needs --kind frozen or --kind encoder")
 
-    from illocute.pipeline.workers import Recipe, spread
+    from illocute.pipeline.workers import ModelSpec, distributed
     from illocute.training.bootstrap import bootstrap
 
-    recipe = Recipe.of(options.teacher, preprocessors(options))
+    spec = ModelSpec.of(options.teacher, preprocessors(options))
     output = options.output.absolute()
     work = options.work or output.with_name(f"{output.name}.illocute-work")
     trained = bootstrap(
@@ -62,7 +62,9 @@ def run(options: argparse.Namespace) -> None:
         balance=BALANCES.get(options.balance),
         seed=options.seed,
         threads=options.threads,
-        spread=partial(spread, recipe=recipe, scheduler=options.scheduler, threads=options.threads),
+        spread=partial(
+            distributed, spec=spec, scheduler=options.scheduler, threads=options.threads
+        ),
     )
     save(trained, options.output)
     if not options.work:

@@ -57,9 +57,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     import numpy as np
 
-    from illocute.formats.batches import batches
     from illocute.models.cascade import Cascade, Gate
     from illocute.models.folder import require_free
+    from illocute.pipeline.blocks import BlockTagger
 
     if options.probability and not options.label:
         raise IllocuteError("--probability needs the --label that it is the probability of")
@@ -73,12 +73,8 @@ def run(options: argparse.Namespace) -> None:
             raise IllocuteError("give a gate: --label, --confidence or --share")
         gate, confidence = first.gate, first.gate.confidence
     if options.share:
-        scores = [
-            first.tag_rows(items, rows, None, False, False).confidences
-            for file in options.sample
-            for parse in batches(file, reading(options), first.reads_details, *first.context_window)
-            for _, items, rows in [parse()]
-        ]
+        tagged = BlockTagger(first, reading(options)).tagged(options.sample)
+        scores = [predictions.confidences for _, predictions in tagged]
         confidence = Gate.for_share(np.concatenate([[], *scores]), options.share).confidence
     gate = Gate(
         gate.labels,

@@ -63,20 +63,10 @@ def add_files(parser: argparse.ArgumentParser, default_format: str) -> None:
     )
 
 
-def for_each_output(
-    run: "Run", options: argparse.Namespace, read: "ReadOptions", threads: int = 1
-) -> None:
+def for_each_output(run: "Run", options: argparse.Namespace, read: "ReadOptions") -> None:
     from illocute.pipeline.jobs import run_jobs
 
-    left = run_jobs(
-        run, options.files, options.output, read, options.to, options.set_aside, threads
-    )
-    if others := left.passed_over:
-        more = f" and {len(others) - 1:,} more" * (len(others) > 1)
-        print(f"Passed over {others[0]}{more}: not of a format to be read.", file=sys.stderr)
-    if left.set_aside:
-        where = f"Set {left.set_aside:,} aside in {options.set_aside}"
-        print(f"{where}. The first: {left.first_fault}", file=sys.stderr)
+    run_jobs(run, options.files, options.output, read, options.to, options.set_aside)
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
@@ -152,7 +142,7 @@ def add_reading(parser: argparse.ArgumentParser, labelled: bool) -> None:
         )
 
 
-def reading(options: argparse.Namespace, split_language: str | None = None) -> "ReadOptions":
+def reading(options: argparse.Namespace) -> "ReadOptions":
     from illocute.formats.base import ReadOptions
 
     label_column, raw = getattr(options, "label_column", None), getattr(options, "raw", False)
@@ -161,7 +151,6 @@ def reading(options: argparse.Namespace, split_language: str | None = None) -> "
         options.encoding,
         options.text_column,
         label_column,
-        split_language,
         raw=raw,
         speaker_column=options.speaker_column,
         dialogue_column=options.dialogue_column,
@@ -177,7 +166,7 @@ def report_unheard(faults: list[str], count: int, model: "Model") -> None:
         outcome = "no label" if model.needs_audio else "the label of the text alone"
         what = "recording could not be heard; its record has"
         what = what if count == 1 else "recordings could not be heard; their records have"
-        print(f"{count:,} {what} {outcome}.", file=sys.stderr)
+        print(f"illocute: {count:,} {what} {outcome}.", file=sys.stderr)
 
 
 def print_json(value: object) -> None:

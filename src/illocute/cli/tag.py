@@ -3,18 +3,13 @@
 import argparse
 import os
 import sys
-from functools import partial
 
 from illocute.cli.options import (
     add_files,
     add_preprocessors,
     add_reading,
     add_workers,
-    for_each_output,
-    load,
-    preprocessors,
     reading,
-    report_unheard,
 )
 from illocute.formats.names import STANDARD
 
@@ -66,37 +61,27 @@ def _start_numba() -> None:
 
 def run(options: argparse.Namespace) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and its threads spin at first
-    from illocute.audio.recogniser import Recogniser
-    from illocute.pipeline.jobs import wants_folder
-    from illocute.pipeline.resuming import Ledger
     from illocute.pipeline.tagging import tag_files
-    from illocute.pipeline.tally import Tally
-    from illocute.pipeline.workers import Recipe, spread
 
-    model = load(options.model, options)
     _start_numba()
-    recipe, tally = Recipe.of(options.model, preprocessors(options)), Tally()
-    ledger = Ledger(options.output) if wants_folder(options.files, options.output) else None
-    with spread(model, recipe, options.scheduler, options.threads) as model:
-        tag = partial(
-            tag_files,
-            model,
-            tally=tally,
-            output_format=options.to,
-            threads=options.threads,
-            explain=options.explain,
-            live=options.live or (options.files == [STANDARD] and sys.stdin.isatty()),
-            without=options.without,
-            strict_audio=options.strict_audio,
-            recogniser=Recogniser(options.recogniser),
-            fingerprint=recipe,
-            ledger=ledger,
-        )
-        read = reading(options, model.scheme.language if options.split else None)
-        for_each_output(tag, options, read, model.thread_count(options.threads))
-    if ledger:
-        ledger.close()
-    if tally.passed_on is not None and tally.texts:
-        share = tally.passed_on / tally.texts
-        print(f"Passed on {tally.passed_on:,} of {tally.texts:,} ({share:.1%}).", file=sys.stderr)
-    report_unheard(tally.faults, tally.unheard, model)
+    summary = tag_files(
+        options.model,
+        options.files,
+        options.output,
+        reading(options),
+        output_format=options.to,
+        set_aside=options.set_aside,
+        split=options.split,
+        explain=options.explain,
+        live=options.live or (options.files == [STANDARD] and sys.stdin.isatty()),
+        without=options.without,
+        strict_audio=options.strict_audio,
+        recogniser=options.recogniser,
+        parser=options.parser,
+        sentiment=options.sentiment,
+        threads=options.threads,
+        scheduler=options.scheduler,
+    )
+    if summary.passed_on is not None and summary.texts:
+        counts = f"{summary.passed_on:,} of {summary.texts:,}"
+        print(f"Passed on {counts} ({summary.passed_on / summary.texts:.1%}).", file=sys.stderr)

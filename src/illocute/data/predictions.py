@@ -137,7 +137,10 @@ class Predictions(Sequence[Prediction]):
         )
 
     def without(self, *names: str) -> "Predictions":
-        """The likeliest of the other labels, with their probabilities scaled to sum to one."""
+        """The likeliest of the other labels, with their probabilities scaled to sum to one.
+
+        An antecedent belongs to its label, and goes with it.
+        """
         for name in set(names) - set(self.names):
             raise IllocuteError(
                 f"no label '{name}' to leave out; there are {', '.join(self.names)}"
@@ -149,7 +152,9 @@ class Predictions(Sequence[Prediction]):
         weights = (self.probabilities + np.float32(1e-30)) * kept
         weights *= labelled[:, None] / weights.sum(1, keepdims=True)
         indices = np.where(labelled, weights.argmax(1), NO_LABEL).astype(np.int32)
-        return replace(self, probabilities=weights, indices=indices)
+        found = self.antecedents
+        antecedents = None if found is None else found * (indices == self.indices)
+        return replace(self, probabilities=weights, indices=indices, antecedents=antecedents)
 
     @property
     def labels(self) -> list[str | None]:

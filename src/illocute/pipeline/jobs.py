@@ -4,20 +4,21 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from illocute.errors import IllocuteError, InputError
+from illocute._util.overwriting import inputs_protected
+from illocute.errors import IllocuteError, InputError, warn
 from illocute.formats.base import ReadOptions
 from illocute.formats.catalogue import named
 from illocute.formats.folders import contents, is_folder
 from illocute.formats.names import STANDARD, compression_of, stem_of, suffix_of
 from illocute.formats.streams import open_output
 from illocute.pipeline.mirroring import Run, run_each
-from illocute.pipeline.outputs import formats_of, identity, own_format, refuse_to_overwrite
+from illocute.pipeline.outputs import formats_of, own_format, refuse_to_overwrite
 
 
 class Job(NamedTuple):
@@ -25,13 +26,7 @@ class Job(NamedTuple):
     target: str
 
 
-@dataclass
-class Leftovers:
-    passed_over: list[str] = field(default_factory=list)
-    set_aside: int = 0
-    first_fault: str = ""
-
-
+@inputs_protected()
 def run_jobs(
     run: Run,
     inputs: Sequence[str],
@@ -40,9 +35,9 @@ def run_jobs(
     output_format: str | None = None,
     set_aside: str | None = None,
     threads: int = 1,
-) -> Leftovers:
+) -> None:
     """Run once or, if the output is a folder, once for each file."""
-    left, places = Leftovers(), []
+    places, passed_over = [], []
     for path in inputs:
         if not is_folder(path):
             places.append((path, Path(Path(path).name)))
@@ -50,20 +45,22 @@ def run_jobs(
         files, others = contents(path, options.format, output)
         under = Path(Path(path).resolve().name if len(inputs) > 1 else "")
         places += [(file, under / Path(file).relative_to(path)) for file in files]
-        left.passed_over += others
+        passed_over += others
     files = [file for file, _ in places]
     mirrored = wants_folder(inputs, output)
     jobs = _mirror(places, output, options, output_format) if mirrored else [Job(files, output)]
-    if set_aside:
-        refuse_to_overwrite(files, set_aside)
-        if Path(set_aside).resolve() in {Path(job.target).resolve() for job in jobs}:
-            raise IllocuteError(f"{set_aside}: two outputs are the same file")
-    with setting_aside(set_aside, options, left) as options:
+    targets = [job.target for job in jobs]
+    refuse_to_overwrite(files, *targets, *filter(None, [set_aside]))
+    if set_aside and Path(set_aside).resolve() in {Path(target).resolve() for target in targets}:
+        raise IllocuteError(f"{set_aside}: two outputs are the same file")
+    with setting_aside(set_aside, options) as options:
         if mirrored:
             run_each(run, jobs, options, threads)
         else:
             run(files, output, options)
-    return left
+    if passed_over:
+        more = f" and {len(passed_over) - 1:,} more" * (len(passed_over) > 1)
+        warn(f"Passed over {passed_over[0]}{more}: not of a format to be read.")
 
 
 def wants_folder(inputs: Sequence[str], output: str) -> bool:
@@ -80,7 +77,7 @@ def _mirror(
     files = [file for file, _ in places]
     if STANDARD in files:
         raise IllocuteError(f"{folder}: is a folder; name a file to write to")
-    refuse_to_overwrite(files, folder)
+    refuse_to_overwrite(files)
     names = []
     for file, place in places:
         formats = formats_of([file], options)
@@ -94,26 +91,25 @@ def _mirror(
         str(folder / (short if taken[str(short).casefold()] == 1 else long))
         for short, long in names
     ]
-    inputs, counts = set(map(identity, files)), Counter(map(str.casefold, targets))
+    counts = Counter(map(str.casefold, targets))
     for target in targets:
-        if identity(target) in inputs:
-            refuse_to_overwrite(files, target)
         if counts[target.casefold()] > 1:
             raise IllocuteError(f"{target}: two inputs have this name; give their folders instead")
     return [Job([file], target) for file, target in zip(files, targets, strict=True)]
 
 
 @contextmanager
-def setting_aside(path: str | None, options: ReadOptions, left: Leftovers) -> Iterator[ReadOptions]:
+def setting_aside(path: str | None, options: ReadOptions) -> Iterator[ReadOptions]:
     """Yield options under which each bad record goes to this file, as a line of JSON."""
     if path is None:
         yield options
         return
+    count, first = 0, ""
     with open_output(path) as write:
 
         def keep(error: InputError, record: bytes | None) -> None:
-            left.set_aside += 1
-            left.first_fault = left.first_fault or str(error)
+            nonlocal count, first
+            count, first = count + 1, first or str(error)
             written = None if record is None else record.decode(errors="backslashreplace")
             fault = {
                 "file": error.file,
@@ -124,3 +120,5 @@ def setting_aside(path: str | None, options: ReadOptions, left: Leftovers) -> It
             write(msgspec.json.encode(fault) + b"\n")
 
         yield replace(options, set_aside=keep)
+    if count:
+        warn(f"Set {count:,} aside in {path}. The first: {first}")

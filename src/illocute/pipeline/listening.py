@@ -1,6 +1,6 @@
 """What tagging files has to do for recordings: as inputs, and as fields of the output."""
 
-import re
+import unicodedata
 from pathlib import Path
 
 from illocute.audio.recogniser import Recogniser
@@ -12,12 +12,11 @@ from illocute.formats.batches import Batch
 from illocute.formats.documents import RecordBlock
 from illocute.formats.fields import HEARING, TEXT, Record
 from illocute.formats.writing import Columns
-from illocute.models.base import Model
 from illocute.pipeline.outputs import relinked, way_to
 
 TRANSCRIPT = "transcript"
-_GUESSED = re.compile(r"(?<!\w)[^\w\s]+|[^\w\s]+(?!\w)|[?!？！。、…]|(?<!\d)[.,]|[.,](?!\d)")
-"""Marks, but not those inside `it's`, `e-mail` or `3.5`."""
+_BREAKS = "?!？！。、…"
+"""Marks that are never part of a word."""
 
 
 class SpokenBlock(RecordBlock):
@@ -27,20 +26,47 @@ class SpokenBlock(RecordBlock):
 
 
 def unpunctuated(text: str) -> str:
-    return " ".join(_GUESSED.sub(" ", text).split())
+    """The text without its punctuation. That inside `it's`, `e-mail` or `3.5` stays."""
+
+    def stays(before: str, character: str, after: str) -> bool:
+        if not unicodedata.category(character).startswith("P") or character in "%&#@":
+            return True
+        if character in ".,":
+            return before.isdecimal() and after.isdecimal()
+        in_word = all(unicodedata.category(c)[0] in "LMN" for c in (before, after))
+        return in_word and character not in _BREAKS
+
+    triples = zip(f" {text}", text, f"{text[1:]} ", strict=False)
+    return " ".join("".join(triple[1] if stays(*triple) else " " for triple in triples).split())
 
 
-def spoken(file: str, target: str, model: Model, recogniser: Recogniser) -> Batch:
-    """A recording as utterances. A model never sees the marks, which are only guessed."""
+def transcribed(file: str, target: str, language: str, recogniser: Recogniser) -> Batch:
+    """A recording as utterances. A model never sees the punctuation, which is only guessed."""
+    link = _link(file, target)
     records: list[Record] = [
-        {AUDIO: (way_to(Path(file).parent, target) / Path(file).name).as_posix()}
+        {TEXT: words, TRANSCRIPT: said.text, AUDIO: link, START: said.start, END: said.end}
+        for said in recogniser.utterances(file, language)
+        if (words := unpunctuated(said.text))
     ]
-    if model.reads_text:
-        records = [
-            {TEXT: words, TRANSCRIPT: said.text, **records[0], START: said.start, END: said.end}
-            for said in recogniser.utterances(file, model.scheme.language)
-            if (words := unpunctuated(said.text))
-        ]
+    return _batch(file, records)
+
+
+def transcription_failed(file: str, target: str) -> Batch:
+    """One record with no words, and with the fields of the others, as a table needs."""
+    record = {TEXT: "", TRANSCRIPT: "", AUDIO: _link(file, target), START: None, END: None}
+    return _batch(file, [record])
+
+
+def untranscribed(file: str, target: str) -> Batch:
+    """A recording as one utterance, for a model that reads no text."""
+    return _batch(file, [{AUDIO: _link(file, target)}])
+
+
+def _link(file: str, target: str) -> str:
+    return (way_to(Path(file).parent, target) / Path(file).name).as_posix()
+
+
+def _batch(file: str, records: list[Record]) -> Batch:
     block = SpokenBlock(file, list(enumerate(records, 1)))
     items = [
         Utterance(text, file=file, audio=file, start=record.get(START), end=record.get(END))

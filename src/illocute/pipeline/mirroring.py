@@ -16,7 +16,7 @@ from illocute.formats.streams import CHUNK_BYTES
 Run = Callable[[list[str], str, ReadOptions], object]
 """Takes some files to one output."""
 Rejected = list[tuple[InputError, bytes | None]]
-FEW_BLOCKS, USUAL_PACKING = 4 * CHUNK_BYTES, 6
+FEW_BLOCKS, USUAL_COMPRESSION = 4 * CHUNK_BYTES, 6
 
 
 def run_each(
@@ -52,5 +52,7 @@ def run_each(
 
 
 def _is_small(files: list[str]) -> bool:
-    sizes = (Path(f).stat().st_size * (USUAL_PACKING if compression_of(f) else 1) for f in files)
+    sizes = (
+        Path(f).stat().st_size * (USUAL_COMPRESSION if compression_of(f) else 1) for f in files
+    )
     return sum(sizes) < FEW_BLOCKS

@@ -1,14 +1,13 @@
 """An output's format; keeping it from replacing an input, and its paths from breaking."""
 
 import os
-import stat
-import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
-from typing import TextIO
 
+from illocute._util.overwriting import inputs_protected, protect, refuse_input
+from illocute._util.paths import relative
 from illocute.data.fields import AUDIO, AUDIO_FOLDER
 from illocute.errors import IllocuteError
 from illocute.formats import registry
@@ -67,16 +66,18 @@ def new_writer(name: str, target: str, options: ReadOptions, input_formats: set[
     return registry.writer(name, target, options, input_formats)
 
 
-def refuse_to_overwrite(files: list[str], target: str) -> None:
-    """Also sees through links and shell redirection, and fails early on a missing input."""
-    written = _status(target, sys.stdout)
-    for file in files:
-        read = _status(file, sys.stdin)
-        if read is None and file != STANDARD:
-            raise IllocuteError(f"{file}: no such file")
-        if read and written and stat.S_ISREG(read.st_mode) and os.path.samestat(read, written):
-            name = "standard output" if target == STANDARD else target
-            raise IllocuteError(f"{name}: the output would overwrite an input; choose another name")
+@inputs_protected()
+def refuse_to_overwrite(files: Sequence[str], *targets: str) -> None:
+    """Refuse a missing input, or an output that is an input, before any work is done.
+
+    It also protects inputs that are opened only after an output has been written.
+    """
+    named = [file for file in files if file != STANDARD]
+    for file in filterfalse(os.path.exists, named):
+        raise IllocuteError(f"{file}: no such file")
+    protect(named)
+    for target in targets:
+        refuse_input(None if target == STANDARD else target)
 
 
 def moves(file: str, target: str) -> bool:
@@ -88,7 +89,7 @@ def moves(file: str, target: str) -> bool:
 def way_to(folder: Path, target: str) -> Path:
     """A folder as seen from that of the output; for standard output, from the current one."""
     old, new = folder.resolve(), Path("" if target == "/dev/stdout" else target).parent.resolve()
-    return Path(os.path.relpath(old, new)) if old.drive == new.drive else old
+    return Path(relative(old, new))
 
 
 def audio_folders(file: str, target: str) -> Callable[[str, str], str | None]:
@@ -109,15 +110,3 @@ def relinked(block: Block, target: str) -> Columns:
     _, fields = block.columns((AUDIO, AUDIO_FOLDER))
     rows = (islice(column, len(block.texts)) for column in fields)
     return {AUDIO_FOLDER: list(map(audio_folders(block.file, target), *rows))}
-
-
-def identity(path: str) -> tuple[int, int] | None:
-    status = _status(path, sys.stdin)
-    return (status.st_dev, status.st_ino) if status else None
-
-
-def _status(path: str, standard: TextIO) -> os.stat_result | None:
-    try:
-        return os.fstat(standard.fileno()) if path == STANDARD else Path(path).stat()
-    except (OSError, ValueError):
-        return None

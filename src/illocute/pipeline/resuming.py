@@ -1,25 +1,28 @@
 """Notes of how far tagging has come, so that the same command goes on after an interruption."""
 
+import os
 import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from illocute import __version__
-from illocute._util.storage import name_of
+from illocute._util.storage import key_of, name_of
 from illocute.errors import InputError
 from illocute.formats import streams
+from illocute.formats.base import Block, ReadOptions
 from illocute.formats.compression import Sink
 from illocute.formats.names import STANDARD
-from illocute.pipeline.tally import Tally
+from illocute.pipeline.summary import TaggingSummary
 
 NOTE_SECONDS = 1.0
 """About the most work that an interruption can cost, beside the blocks under way."""
-LEDGER = ".illocute-finished"
+FINISHED = ".illocute-finished"
 COPIED_AT_ONCE = 1 << 20
 
 
@@ -38,6 +41,25 @@ def _stamp(path: Path) -> tuple[int, int, int]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
+def recordings_digest(block: Block, options: ReadOptions) -> int:
+    """A number that changes if a recording that the block links to does. Those of blocks add up."""
+    sources = (said.audio for said in block.utterances(options)) if block.has_audio else ()
+    paths = sorted({source for source in sources if isinstance(source, str)})
+    stamps = [_stamp(Path(path)) if os.path.isfile(path) else None for path in paths]  # noqa: PTH113
+    return key_of(stamps) % (1 << 36) + 1 if paths else 0
+
+
+class Checkpoint(NamedTuple):
+    """What must be unchanged for an earlier run's work to be kept."""
+
+    key: str
+    recordings: Callable[[int | None], int]
+    """The present digest of the recordings of so many blocks, or of all."""
+
+    def same_recordings(self, summary: TaggingSummary, blocks: int | None = None) -> bool:
+        return not summary.recordings_digest or summary.recordings_digest == self.recordings(blocks)
+
+
 class Note(msgspec.Struct):
     key: str
     stage: str
@@ -48,27 +70,28 @@ class Note(msgspec.Struct):
     """Of the draft's first `size` bytes, which a crash may have kept from reaching the disk."""
     held: bytes
     """What follows those, and was still to be compressed."""
-    tally: Tally
+    summary: TaggingSummary
 
 
 class Draft:
     """An output that is written a block at a time."""
 
     def __init__(self, write: Callable[[bytes], object]) -> None:
-        self.write, self.blocks, self.tally = write, 0, Tally()
+        self.write, self.blocks, self.summary = write, 0, TaggingSummary()
 
-    def add(self, data: bytes, tally: Tally) -> None:
+    def add(self, data: bytes, summary: TaggingSummary) -> None:
         self.write(data)
         self.blocks += 1
-        self.tally.add(tally)
+        self.summary.add(summary)
 
 
 class NotedDraft(Draft):
     """It begins as a copy of what an interrupted run left, if that run had the same key."""
 
-    def __init__(self, sink: Sink, target: str, key: str) -> None:
+    def __init__(self, sink: Sink, target: str, checkpoint: Checkpoint) -> None:
         super().__init__(sink.write)
-        self._sink, self._target, self._key, self._stage = sink, target, key, sink.path.parent
+        self._sink, self._target, self._stage = sink, target, sink.path.parent
+        self._checkpoint, self._key = checkpoint, checkpoint.key
         self._owner = self._stage.stat().st_uid
         name = name_of(ascii(Path(target).resolve().name), self._owner)
         self._path = self._stage.with_name(f".illocute-{name}.resume")
@@ -88,14 +111,16 @@ class NotedDraft(Draft):
             return
         if note.key != self._key:
             _tell(f"Starting {self._target} anew: the input, the model or an option has changed.")
+        elif not self._checkpoint.same_recordings(note.summary, note.blocks):
+            _tell(f"Starting {self._target} anew: a recording has changed.")
         elif not self._copied(note):
             self._sink.empty()
             _tell(f"Starting {self._target} anew: its draft is missing or damaged.")
         else:
             self.write(note.held)
-            self.blocks, self.tally = note.blocks, note.tally
+            self.blocks, self.summary = note.blocks, note.summary
             self._note()
-            _tell(f"Resuming {self._target} after {note.tally.texts:,} texts.")
+            _tell(f"Resuming {self._target} after {note.summary.texts:,} texts.")
 
     def _copied(self, note: Note) -> bool:
         """The run that left the draft may be alive yet, so we never write to that file."""
@@ -105,14 +130,14 @@ class NotedDraft(Draft):
                 sink.store(data)
         return (sink.size, sink.checksum) == (note.size, note.checksum)
 
-    def add(self, data: bytes, tally: Tally) -> None:
-        super().add(data, tally)
+    def add(self, data: bytes, summary: TaggingSummary) -> None:
+        super().add(data, summary)
         if time.monotonic() - self._noted_at >= NOTE_SECONDS:
             self._note()
 
     def _note(self) -> None:
         sink, new = self._sink, self._stage / self._path.name
-        written = (self.blocks, sink.size, sink.checksum, sink.held(), self.tally)
+        written = (self.blocks, sink.size, sink.checksum, sink.held(), self.summary)
         new.touch(0o600)
         new.write_bytes(msgspec.msgpack.encode(Note(self._key, self._stage.name, *written)))
         new.replace(self._path)
@@ -130,9 +155,9 @@ class NotedDraft(Draft):
 
 
 @contextmanager
-def drafted(target: str, key: str | None) -> Iterator[Draft]:
-    """With a key, the draft outlives any error but one in the input, which has to change."""
-    if key is None:
+def drafted(target: str, checkpoint: Checkpoint | None) -> Iterator[Draft]:
+    """With a checkpoint, the draft outlives any error but one in the input, which has to change."""
+    if checkpoint is None:
         with streams.open_output(target) as write:
             yield Draft(write)
         return
@@ -145,29 +170,30 @@ def drafted(target: str, key: str | None) -> Iterator[Draft]:
         return bool(draft and draft.is_noted)
 
     with streams.open_file(target, keep) as sink:
-        draft = NotedDraft(sink, target, key)
+        draft = NotedDraft(sink, target, checkpoint)
         draft.take_over()
         yield draft
     draft.forget()
 
 
-class Ledger:
+class FinishedFiles:
     """The finished files of an output folder. It is there only until they all are."""
 
     def __init__(self, folder: str) -> None:
-        self._path, self._finished = Path(folder, LEDGER), dict[str, Tally]()
+        self._path, self._finished = Path(folder, FINISHED), dict[str, TaggingSummary]()
         for line in self._path.read_bytes().splitlines() if self._path.is_file() else ():
             with suppress(msgspec.DecodeError):  # a line that was cut short
-                self._finished.update([msgspec.json.decode(line, type=tuple[str, Tally])])
+                self._finished.update([msgspec.json.decode(line, type=tuple[str, TaggingSummary])])
         if self._finished:
             _tell(f"Resuming {folder}: its finished files stay, unless something has changed.")
 
-    def find(self, key: str, target: str) -> Tally | None:
+    def find(self, checkpoint: Checkpoint, target: str) -> TaggingSummary | None:
         path = Path(target)
-        return self._finished.get(name_of(key, _stamp(path))) if path.is_file() else None
+        found = path.is_file() and self._finished.get(name_of(checkpoint.key, _stamp(path)))
+        return found if found and checkpoint.same_recordings(found) else None
 
-    def add(self, key: str, target: str, tally: Tally) -> None:
-        entry = msgspec.json.encode((name_of(key, _stamp(Path(target))), tally))
+    def add(self, checkpoint: Checkpoint, target: str, summary: TaggingSummary) -> None:
+        entry = msgspec.json.encode((name_of(checkpoint.key, _stamp(Path(target))), summary))
         with self._path.open("ab") as file:
             file.write(b"\n" + entry)
 

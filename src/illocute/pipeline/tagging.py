@@ -3,118 +3,194 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
+from typing import Any
 
 from illocute._util import parallel
+from illocute._util.overwriting import inputs_protected
+from illocute._util.paths import PathLike, Paths, path_list
 from illocute._util.progress import progress
 from illocute.audio.recogniser import Recogniser
 from illocute.errors import IllocuteError
 from illocute.formats.base import ReadOptions
-from illocute.formats.batches import Batch, batches
-from illocute.formats.folders import files_in
 from illocute.formats.names import STANDARD, is_recording
 from illocute.formats.writing import Writer
-from illocute.models.base import Model
+from illocute.models import loader
+from illocute.models.base import Model, Preprocessors
 from illocute.pipeline import listening
-from illocute.pipeline.outputs import refuse_to_overwrite, relinked, writer_for
-from illocute.pipeline.resuming import Ledger, drafted, key_for
-from illocute.pipeline.tally import Tally
+from illocute.pipeline.blocks import BlockTagger, TaggedBlock
+from illocute.pipeline.jobs import run_jobs, wants_folder
+from illocute.pipeline.outputs import relinked, writer_for
+from illocute.pipeline.resuming import (
+    Checkpoint,
+    FinishedFiles,
+    drafted,
+    key_for,
+    recordings_digest,
+)
+from illocute.pipeline.summary import TaggingSummary
+from illocute.pipeline.workers import ModelSpec, distributed
 
-Tagged = tuple[bytes | Callable[[], bytes], Tally]
+Rendered = tuple[bytes | Callable[[], bytes], TaggingSummary]
 """A block's output or, if that depends on the blocks before it, what renders it."""
 
 
+@inputs_protected()
 def tag_files(
-    model: Model,
-    inputs: Sequence[str | os.PathLike[str]],
-    output: str | os.PathLike[str] = STANDARD,
+    model: Model | PathLike,
+    inputs: Paths,
+    output: PathLike = STANDARD,
     options: ReadOptions | None = None,
     *,
     output_format: str | None = None,
-    threads: int | None = None,
+    set_aside: PathLike | None = None,
+    split: bool = False,
     explain: bool = False,
     live: bool = False,
-    without: Sequence[str] = (),
+    without: str | Sequence[str] = (),
     strict_audio: bool = False,
-    recogniser: Recogniser | None = None,
-    tally: Tally | None = None,
-    fingerprint: object = None,
-    ledger: Ledger | None = None,
-) -> Tally:
-    """Tag the inputs, in order, into one output. `-` is standard input or output.
+    recogniser: str | None = None,
+    parser: str | None = None,
+    sentiment: str | None = None,
+    threads: int | None = None,
+    scheduler: str | None = None,
+    **reading: Any,
+) -> TaggingSummary:
+    """Label the utterances in files, and write them with their labels, as `illocute tag` does.
 
-    An input that is itself a recording is transcribed first, unless the model reads no text.
-    Given a `fingerprint` that tells this model from all others, an interrupted run resumes.
+    Args:
+        model: A model, or a bundled name, a model folder or a rule file. Given by name or path,
+            it lets an interrupted call resume, and rules parse in several processes.
+        inputs: One file or folder, or several. A recording is transcribed first.
+        output: A file, or a folder to get one for each input. `-` is standard output.
+        options: How to read the inputs, as a whole; see `reading`.
+        output_format: By default, from the output's name.
+        set_aside: A file that gets the bad records, so that the run goes on.
+        split: Whether to split running text into sentences.
+        explain: Whether to add why each text got its label.
+        live: Whether to label each turn from the earlier turns alone.
+        without: Labels not to give.
+        strict_audio: Whether to stop at a recording that cannot be heard.
+        recogniser: A Whisper model's folder or name.
+        parser: For rules given by name or path, as in `illocute.load`.
+        sentiment: Likewise.
+        threads: The most cores to use.
+        scheduler: The address of a Dask cluster to run the model on.
+        **reading: The command's input options, such as `format`, `encoding` and `text_column`.
+
+    Returns:
+        The number of `texts`, how many a cascade `passed_on`, and how many recordings could not
+        be heard, as `audio_failures`.
+
+    Example:
+        >>> Path("in.txt").write_text("Is it far?")
+        10
+        >>> illocute.tag_files("en", "in.txt", "out.csv").texts
+        1
     """
-    options = replace(options or ReadOptions(), scheme=model.scheme)
-    files, target = files_in(inputs, options.format), os.fspath(output)
-    refuse_to_overwrite(files, target)
-    spoken = {file for file in files if is_recording(file) and not options.format}
-    writer = writer_for(files, target, options, output_format, explain)
-    recogniser, tally = recogniser or Recogniser(), tally or Tally()
-    without = [model.labels[at] if (at := model.scheme.find(x)) is not None else x for x in without]
-    workers, within = model.thread_count(threads), 1
-    if model.needs_audio:  # one block of recordings is work enough for all cores
-        workers, within = within, workers
-
-    def batches_of(file: str) -> Iterable[Callable[[], Batch]]:
-        if file in spoken:
-            return [partial(listening.spoken, file, target, model, recogniser)]
-        return batches(
-            file, options, model.reads_details, *model.context_window.given(live), model.listens
+    paths, target, spec = path_list(inputs), os.fspath(output), None
+    if not isinstance(model, Model):
+        name, preprocessors = model, Preprocessors(parser, sentiment)
+        model, spec = loader.load(name, preprocessors), ModelSpec.of(name, preprocessors)
+    elif scheduler:
+        raise IllocuteError("a cluster's workers load the model: give its name or its path")
+    options = replace(options or ReadOptions(), **reading)
+    options = replace(options, split_language=model.scheme.language) if split else options
+    finished = FinishedFiles(target) if spec and wants_folder(paths, target) else None
+    summary = TaggingSummary()
+    with distributed(model, spec, scheduler, threads) if spec else nullcontext(model) as model:
+        tagger = BlockTagger(
+            model,
+            threads=threads,
+            explain=explain,
+            live=live,
+            without=[without] if isinstance(without, str) else without,
+            strict_audio=strict_audio or (len(paths) == 1 and is_recording(paths[0])),
+            recogniser=Recogniser(recogniser),
         )
 
-    def tag(parse: Callable[[], Batch]) -> Tagged:
-        block, items, rows = parse()
-        predictions = model.tag_rows(items, rows, within, explain, live)
-        predictions = predictions.without(*without) if without else predictions
-        if strict_audio and predictions.audio_errors:
-            raise IllocuteError(predictions.audio_errors[0])
-        more = listening.columns(block, predictions, target) if model.listens else {}
-        more = more or (relinked(block, target) if block.links_audio else {})
-        render = partial(writer.render, block, predictions, more)
-        return render if writer.in_order else render(), Tally.of(predictions)
+        def run(files: list[str], target: str, options: ReadOptions) -> None:
+            own = replace(tagger, options=options, target=target)
+            summary.add(_tag_into_file(own, files, output_format, spec, finished))
 
+        aside, at_once = set_aside and os.fspath(set_aside), model.thread_count(threads)
+        with parallel.limited(threads):
+            run_jobs(run, paths, target, options, output_format, aside, at_once)
+    if finished:
+        finished.close()
+    summary.warn_of_audio()
+    return summary
+
+
+def _tag_into_file(
+    tagger: BlockTagger,
+    files: list[str],
+    output_format: str | None,
+    spec: ModelSpec | None,
+    finished: FinishedFiles | None,
+) -> TaggingSummary:
+    options, target = tagger.options, tagger.target
+    writer = writer_for(files, target, options, output_format, tagger.explain)
     reading = replace(options, scheme=None, set_aside=None), options.set_aside is None
-    settings = reading, output_format, explain, live, without, strict_audio, recogniser.name
-    key = key_for(files, target, (fingerprint, settings)) if fingerprint else None
-    with parallel.limited(threads):
-        blocks = chain.from_iterable(list(map(batches_of, files)))
-        if key and ledger and (finished := ledger.find(key, target)):
-            deque(blocks if options.set_aside else (), 0)  # to set the same records aside again
-            tally.add(finished)
-            return tally
-        jobs = (partial(tag, parse) for parse in blocks)
-        own = _write(jobs, writer, target, key, workers)
-    if key and ledger:
-        ledger.add(key, target, own)
-    tally.add(own)
-    return tally
+    tagging = tagger.explain, tagger.live, tagger.without, tagger.strict_audio
+    settings = spec, reading, output_format, tagging, tagger.recogniser.name
+    key = key_for(files, target, settings) if spec else None
+    checkpoint = Checkpoint(key, partial(_recordings_now, tagger, files)) if key else None
+    jobs = (partial(_render, job, tagger, writer) for job in tagger.jobs(files))
+    if checkpoint and finished and (summary := finished.find(checkpoint, target)):
+        deque(jobs if options.set_aside else (), 0)  # to set the same records aside again
+        return summary
+    summary = _write(jobs, writer, target, checkpoint, tagger.blocks_at_once)
+    if checkpoint and finished:
+        finished.add(checkpoint, target, summary)
+    return summary
+
+
+def _render(job: Callable[[], TaggedBlock], tagger: BlockTagger, writer: Writer) -> Rendered:
+    (block, predictions), listens = job(), tagger.model.listens
+    summary, more = TaggingSummary.of(predictions), {}
+    if listens or predictions.hearings:
+        more = listening.columns(block, predictions, tagger.target)
+    if listens:
+        summary.recordings_digest = recordings_digest(block, tagger.options)
+    more = more or (relinked(block, tagger.target) if block.links_audio else {})
+    render = partial(writer.render, block, predictions, more)
+    return render if writer.in_order else render(), summary
+
+
+def _recordings_now(tagger: BlockTagger, files: list[str], blocks: int | None) -> int:
+    """The digest of the recordings that the first blocks link to, as those are now."""
+    ignore = tagger.options.set_aside and (lambda *_: None)
+    tagger = replace(tagger, options=replace(tagger.options, set_aside=ignore))
+    parses = islice(chain.from_iterable(map(tagger.batches, files)), blocks)
+    return sum(recordings_digest(parse().block, tagger.options) for parse in parses)
 
 
 def _write(
-    jobs: Iterable[Callable[[], Tagged]], writer: Writer, target: str, key: str | None, workers: int
-) -> Tally:
+    jobs: Iterable[Callable[[], Rendered]],
+    writer: Writer,
+    target: str,
+    checkpoint: Checkpoint | None,
+    threads: int,
+) -> TaggingSummary:
     if not writer.resumes:
-        key = None
-    with (
-        drafted(target, key) as draft,
-        progress("tagging", "texts") as advance,
-    ):
+        checkpoint = None
+    with drafted(target, checkpoint) as draft, progress("tagging", "texts") as advance:
 
-        def add(tagged: Tagged) -> None:
-            draft.add(_bytes(tagged), tagged[1])
-            advance(tagged[1].texts)
+        def add(rendered: Rendered) -> None:
+            draft.add(_bytes(rendered), rendered[1])
+            advance(rendered[1].texts)
 
         jobs, begun = iter(jobs), not writer.in_order
         for job in islice(jobs, draft.blocks):
             begun = begun or bool(_bytes(job()))  # a table's columns are those of its first rows
-        parallel.each(jobs, add, workers)
+        parallel.each(jobs, add, threads)
         writer.finish(draft.write)
-    return draft.tally
+    return draft.summary
 
 
-def _bytes(tagged: Tagged) -> bytes:
-    return tagged[0]() if callable(tagged[0]) else tagged[0]
+def _bytes(rendered: Rendered) -> bytes:
+    return rendered[0]() if callable(rendered[0]) else rendered[0]

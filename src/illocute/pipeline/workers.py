@@ -11,6 +11,7 @@ from typing import NamedTuple, NoReturn
 
 from illocute import __version__
 from illocute._util import parallel
+from illocute._util.paths import PathLike
 from illocute.data.predictions import Predictions
 from illocute.data.utterances import Utterances
 from illocute.errors import IllocuteError
@@ -25,7 +26,7 @@ Send = Callable[[Callable[[], Answer]], Answer]
 _loading, _turn = threading.Lock(), threading.Lock()
 
 
-class Recipe(NamedTuple):
+class ModelSpec(NamedTuple):
     """How another process gets the same model."""
 
     name: str
@@ -34,27 +35,28 @@ class Recipe(NamedTuple):
     version: str
 
     @classmethod
-    def of(cls, model: str, preprocessors: Preprocessors) -> "Recipe":
+    def of(cls, model: PathLike, preprocessors: Preprocessors) -> "ModelSpec":
         parser, sentiment = (name and _from_anywhere(name) for name in preprocessors)
         checksums = tuple(loader.fingerprint(model))
         return cls(_from_anywhere(model), Preprocessors(parser, sentiment), checksums, __version__)
 
 
-def _from_anywhere(name: str) -> str:
+def _from_anywhere(name: PathLike) -> str:
+    """A path as an absolute one, and a name as it is."""
     path = Path(name).expanduser()
-    return str(path.resolve()) if name not in loader.bundled() and path.exists() else name
+    return str(path.resolve() if name not in loader.bundled() and path.exists() else name)
 
 
 @lru_cache(2)
-def _model_for(recipe: Recipe) -> Model:
-    if recipe.version != __version__:
-        raise IllocuteError(f"a worker has illocute {__version__}, and not {recipe.version}")
+def _model_for(spec: ModelSpec) -> Model:
+    if spec.version != __version__:
+        raise IllocuteError(f"a worker has illocute {__version__}, and not {spec.version}")
     try:
-        if tuple(loader.fingerprint(recipe.name)) == recipe.checksums:
-            return loader.load(recipe.name, recipe.preprocessors)
+        if tuple(loader.fingerprint(spec.name)) == spec.checksums:
+            return loader.load(spec.name, spec.preprocessors)
     except IllocuteError as error:
         raise IllocuteError(f"a worker cannot load the model: {error}") from error
-    raise IllocuteError(f"{recipe.name}: a worker has another model under this name")
+    raise IllocuteError(f"{spec.name}: a worker has another model under this name")
 
 
 def _folders(batch: Utterances) -> dict[str, str | None]:
@@ -65,12 +67,12 @@ def _folders(batch: Utterances) -> dict[str, str | None]:
 
 
 def _answer(
-    recipe: Recipe, batch: Utterances, explain: bool, folders: dict[str, str | None]
+    spec: ModelSpec, batch: Utterances, explain: bool, folders: dict[str, str | None]
 ) -> Answer:
     """Our errors are returned, so that no worker's log gets the texts with a traceback."""
     try:
         with _loading:
-            model = _model_for(recipe)
+            model = _model_for(spec)
         for folder, _ in folders.items() - _folders(batch).items() if folders else ():
             raise IllocuteError(
                 f"{folder}: a worker does not see the same recordings there; start the workers "
@@ -82,41 +84,49 @@ def _answer(
         return error
 
 
-class Remote(Model):
-    """Stands in for a model. Each thread that asks it waits for one worker's answer."""
+class StandIn(Model):
+    """Has another model's traits and gives its answers. Subclasses get those in other ways."""
 
-    def __init__(self, model: Model, recipe: Recipe, send: Send, at_once: int) -> None:
+    def __init__(self, model: Model) -> None:
         super().__init__(model.scheme, model.normalisation)
-        for name in (
-            "kind",
-            "reads_details",
-            "listens",
-            "needs_audio",
-            "reads_text",
-            "context_window",
-        ):
+        traits = "kind threaded reads_details listens needs_audio reads_text context_window"
+        for name in traits.split():
             setattr(self, name, getattr(model, name))
-        self._model, self._recipe, self._send, self._at_once = model, recipe, send, at_once
+        self.model = model
 
     def thread_count(self, wanted: int | None) -> int:
-        return super().thread_count(wanted or self._at_once)
+        return self.model.thread_count(wanted)
 
     def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
-        folders = _folders(batch) if self.listens else {}
-        answer = self._send(partial(_answer, self._recipe, batch, explain, folders))
-        if isinstance(answer, IllocuteError):
-            raise answer
-        return answer
+        return self.model.predict(batch, explain)
 
     def write(self, path: Path) -> None:
-        self._model.write(path)
+        self.model.write(path)
 
     @classmethod
     def read(cls, *_: object) -> NoReturn:
         raise TypeError("a stand-in is saved as the model that it stands for")
 
 
-class _Parsing(Remote):
+class RemoteModel(StandIn):
+    """Each thread that asks it waits for one worker's answer."""
+
+    def __init__(self, model: Model, spec: ModelSpec, send: Send, at_once: int) -> None:
+        super().__init__(model)
+        self._spec, self._send, self._at_once, self.threaded = spec, send, at_once, True
+
+    def thread_count(self, wanted: int | None) -> int:
+        return Model.thread_count(self, wanted or self._at_once)
+
+    def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
+        folders = _folders(batch) if self.listens else {}
+        answer = self._send(partial(_answer, self._spec, batch, explain, folders))
+        if isinstance(answer, IllocuteError):
+            raise answer
+        return answer
+
+
+class _RemoteParsing(RemoteModel):
     """Rules that send away only raw text. A parser holds the interpreter lock as it works."""
 
     _unparsed = 0
@@ -126,22 +136,22 @@ class _Parsing(Remote):
         self._unparsed += unparsed
         if unparsed and self._unparsed > PARSED_HERE:
             return super().predict(batch, explain)
-        return self._model.predict(batch, explain)
+        return self.model.predict(batch, explain)
 
 
 @contextmanager
-def spread(
-    model: Model, recipe: Recipe, scheduler: str | None, threads: int | None
+def distributed(
+    model: Model, spec: ModelSpec, scheduler: str | None, threads: int | None
 ) -> Iterator[Model]:
     """The model on a cluster, or else in the form in which it uses all the cores here."""
     if scheduler:
         from illocute.pipeline.cluster import connected
 
         with connected(scheduler) as (send, at_once):
-            yield Remote(model, recipe, send, at_once)
+            yield RemoteModel(model, spec, send, at_once)
     elif model.kind == "rules" and (count := threads or parallel.cores()) > 1:
         with _processes(count) as send:
-            yield _Parsing(model, recipe, send, count)
+            yield _RemoteParsing(model, spec, send, count)
     else:
         yield model
 
@@ -156,7 +166,10 @@ def _processes(count: int) -> Iterator[Send]:
         try:
             return pool.submit(job).result()
         except BrokenProcessPool:
-            return IllocuteError("a worker process died; if for want of memory, lower --threads")
+            return IllocuteError(
+                "a worker process died; if for want of memory, lower --threads. "
+                "A script must tag under if __name__ == '__main__'"
+            )
 
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_process)
     try:
