@@ -1,7 +1,6 @@
 """Files and standard streams as bytes: compression, encoding, and whole-or-nothing output."""
 
 import codecs
-import math
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -10,19 +9,17 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
 import numpy as np
 
 from illocute._util.atomic import staged
 from illocute.errors import IllocuteError, InputError, first_line
+from illocute.formats import encodings
 from illocute.formats.compression import Sink, sink_at, unpacked
 from illocute.formats.names import STANDARD, compression_of
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp949"]
-MOST_CHAOS = 0.2
-"""charset-normalizer's own default limit on how garbled a decoding may look."""
 CHUNK_BYTES = 1 << 18
 MAX_RECORD_BYTES = 16 << 20
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 TOO_LONG = f"a record is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB"
 
 
@@ -73,7 +70,7 @@ class Source:
                     yield Chunk(data[:cut], self.name, line)
                     line += int(np.count_nonzero(np.frombuffer(data, np.uint8, cut) == ord("\n")))
         except UnicodeDecodeError as error:
-            good = error.object[: error.start].decode(error.encoding, "ignore")
+            good = error.object[: error.start].decode(self.encoding or "utf-8", "ignore")
             line += rest.count(b"\n") + good.count("\n")
             raise InputError(self.name, line, _undecodable(error)) from error
         except UnicodeError as error:
@@ -83,13 +80,9 @@ class Source:
             yield Chunk(rest + ending, self.name, line)
 
     def _utf8(self) -> Iterator[bytes]:
-        pieces = self.pieces()
+        pieces = self._recoded(self.pieces())
         head = next(pieces, b"")
-        self.encoding = codecs.lookup(self.encoding or _encoding_of(head)).name
-        if self.encoding != "utf-8":
-            pieces = _recoded(head, pieces, self.encoding)
-            head = next(pieces, b"")
-        self.marked = self.encoding != "utf-8" or head.startswith(codecs.BOM_UTF8)
+        self.marked = self.encoding not in (None, "utf-8") or head.startswith(codecs.BOM_UTF8)
         head = head.removeprefix(codecs.BOM_UTF8)
         if b"\0" in head:
             line = head.count(b"\n", 0, head.index(b"\0")) + 1
@@ -101,6 +94,22 @@ class Source:
         only_returns = b"\r" in head[:-1] and b"\n" not in head
         for piece in chain([head], pieces):
             yield piece.replace(b"\r", b"\n") if only_returns else piece
+
+    def _recoded(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
+        """Plain ASCII passes as it is, and the first piece with anything else names the encoding."""
+        ahead = [next(pieces, b"")]
+        if not self.encoding and (b"\0" in ahead[0] or ahead[0].startswith(_WIDE_MARKS)):
+            self.encoding = encodings.wide(ahead[0])
+        while not self.encoding and ahead[0].isascii():
+            yield ahead[0]
+            if not (piece := next(pieces, b"")):
+                return
+            ahead = [piece]
+        self.encoding = codecs.lookup(self.encoding or encodings.of(self.name, ahead, pieces)).name
+        pieces = chain(ahead, pieces)
+        if self.encoding != "utf-8":
+            pieces = (text.encode() for text in codecs.iterdecode(pieces, self.encoding))
+        yield from pieces
 
     def pieces(self) -> Iterator[bytes]:
         """The bytes as they come, decompressed."""
@@ -121,26 +130,6 @@ class Source:
                 f"the archive is cut short or damaged after {done:,} bytes: {first_line(error)}"
             )
             raise InputError(self.name, None, cause) from error
-
-
-def _encoding_of(head: bytes) -> str:
-    """The best of our encodings. Valid UTF-8 is UTF-8, however odd its text looks."""
-    sample = head[: head.rfind(b"\n")] if b"\n" in head[1:] else head  # whole characters only
-    if b"\0" in sample:
-        sample = sample[: len(sample) // 2 * 2]
-    elif sample.isascii():  # then the last line must tell
-        sample = head.rstrip(bytes(range(0x80, 0x100)))
-    # Windows-1252 would read a damaged UTF-8 file without complaint, and garble each å, ä and ö.
-    candidates = [
-        e for e in ENCODINGS if e != "cp1252" or not re.search(rb"\xc3[\xa4-\xb6]", sample)
-    ]
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=candidates, threshold=math.inf)
-    fits = [m.encoding for m in matches if m.encoding == "utf_8" or m.bom or m.chaos < MOST_CHAOS]
-    return "utf_8" if "utf_8" in fits or not fits else fits[0]
-
-
-def _recoded(head: bytes, rest: Iterator[bytes], encoding: str) -> Iterator[bytes]:
-    return (text.encode() for text in codecs.iterdecode(chain([head], rest), encoding))
 
 
 def _undecodable(error: UnicodeDecodeError) -> str:

@@ -3,22 +3,28 @@
 import codecs
 import csv
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 
-from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, SPEAKER
+from illocute.data.fields import AUDIO
 from illocute.errors import InputError
 from illocute.formats.base import Block, Parse, ReadOptions
-from illocute.formats.fields import ANSWERS, KEPT_AS, Record, find_field, no_field
+from illocute.formats.fields import Record, find_field
+from illocute.formats.formulas import restored
+from illocute.formats.header import (
+    HEADER_WITHIN,
+    column_names,
+    content_field,
+    find_header,
+    text_column,
+)
 from illocute.formats.streams import MAX_RECORD_BYTES, TOO_LONG, Chunk, Source
 
 SEPARATORS = ",;\t|"
-HEADER_WITHIN = 100
 BLOCK_CHARACTERS = 1 << 18
-OURS = (*ANSWERS, *KEPT_AS, *KEPT_AS.values(), AUDIO_FOLDER)
 
 
 class Row(NamedTuple):
@@ -66,13 +72,15 @@ class TableBlock(Block):
         self._records = list(filter(table.is_record, rows))
         self.texts = self._column(table.text_column)
 
-    def record_of(self, row: Row) -> Record:
-        return dict(
-            zip(self.table.names, chain(row.cells, [""] * len(self.table.names)), strict=False)
-        )
+    def cells_of(self, row: Row) -> Record:
+        """The cells by name, with any apostrophes that keep them from being formulas."""
+        return dict(zip(self.table.names, chain(row.cells, repeat("")), strict=False))
 
     def records(self) -> Iterator[tuple[int, Record]]:
-        return ((row.line, self.record_of(row)) for row in self._records)
+        for row in self._records:
+            if "'" in row.written:
+                row = row._replace(cells=list(map(restored, row.cells)))
+            yield row.line, self.cells_of(row)
 
     def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
         known = self.table.names
@@ -87,7 +95,8 @@ class TableBlock(Block):
     def _column(self, at: int | None) -> list[str]:
         if at is None:
             return [""] * len(self._records)
-        return [row.cells[at] if at < len(row.cells) else "" for row in self._records]
+        cells = [row.cells[at] if at < len(row.cells) else "" for row in self._records]
+        return [restored(cell) if "'" in cell else cell for cell in cells]
 
     def written(self) -> list[str]:
         return [row.written for row in self._records]
@@ -131,23 +140,10 @@ def _find_table(source: Source, head: list[str], options: ReadOptions, usual: st
     preamble = "".join(head[: line - 1])
     if fault := _undecoded(source.name, 1, preamble + header.written):
         raise fault
-    column = text_column(source.name, line, header.cells, options)
+    cells = list(map(restored, header.cells))
+    column = text_column(source.name, line, cells, options)
     mark = codecs.BOM_UTF8.decode() * source.marked
-    return Table(source.name, separator, preamble, header, column_names(header.cells), column, mark)
-
-
-def text_column(file: str, line: int | None, header: list[str], options: ReadOptions) -> int | None:
-    """Check a table's header, and find its text. A table of recordings needs none."""
-    names = column_names(header)
-    name = find_field(names, options.text_names)
-    if name is None and (options.text_column or not find_field(names, [AUDIO])):
-        raise InputError(file, line, no_field("text", options.text_names, names))
-    if name and [cell.strip() for cell in header].count(name) > 1:
-        raise InputError(file, line, f"two columns are named '{name}'")
-    for what, wanted in ((SPEAKER, options.speaker_column), (DIALOGUE, options.dialogue_column)):
-        if wanted and not find_field(names, [wanted]):
-            raise InputError(file, line, no_field(what, [wanted], names))
-    return names.index(name) if name else None
+    return Table(source.name, separator, preamble, header, column_names(cells), column, mark)
 
 
 def _undecoded(file: str, line: int, written: str) -> InputError | None:
@@ -159,46 +155,18 @@ def _undecoded(file: str, line: int, written: str) -> InputError | None:
 
 
 def _find_header(head: list[str], options: ReadOptions, usual: str) -> tuple[int, str]:
-    """The number of the first line that names the text column, and the separator that it shows.
+    """The header's line, and the separator that gives it a text column and the most others.
 
-    If none does, the first line that is not blank.
+    For a single column, that is a separator that splits no text below it.
     """
-    split = {s: [_lenient_cells(line, s) for line in head] for s in usual + SEPARATORS}
-
-    def separator_of(at: int) -> str:
-        """That which gives the most columns; for one column, one that splits no text below it."""
-        return max(split, key=lambda s: (len(split[s][at]), -max(map(len, split[s][at:]))))
-
-    def width(at: int) -> int:
-        return len(split[separator_of(at)][at])
-
-    def lines_with(names: Sequence[str]) -> list[int]:
-        lines = range(len(head))
-        return [at for at in lines if any(find_field(rows[at], names) for rows in split.values())]
-
-    first = next(at for at, line in enumerate(head) if line.strip())
-    naming = lines_with(options.text_names) or lines_with([AUDIO])
-    found = naming[0] if naming else first
-    if len(naming) > 1 and naming[1] <= found + 3 and width(found) == 1 < width(naming[1]):
-        found = naming[1]  # the other was a title that happens to read "Text"
-    top, row = (split[separator_of(first)][at] for at in (first, found))
-    if len(top) == len(row) > 1 and all(top):
-        found = first  # no title, but a header: the name that we found is just a cell's value
-    return found + 1, separator_of(found)
-
-
-def _lenient_cells(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line.replace("\r", "")], delimiter=separator, skipinitialspace=True))
-
-
-def column_names(header: list[str]) -> list[str]:
-    names: dict[str, None] = {}
-    for number, cell in enumerate(header, 1):
-        name = find_field(OURS, [cell]) or cell.strip() or f"column_{number}"
-        while name in names:
-            name = f"{name}_{number}"
-        names[name] = None
-    return list(names)
+    found, lines = [], [line.replace("\r", "") for line in head]
+    for separator in dict.fromkeys(usual + SEPARATORS):
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
+        at = find_header(rows, options)
+        rank = bool(content_field(rows[at], options)), len(rows[at]), -max(map(len, rows[at:]))
+        found.append((rank, ends[at - 1] + 1 if at else 1, separator))
+    return max(found, key=lambda choice: choice[0])[1:]
 
 
 def _rows(

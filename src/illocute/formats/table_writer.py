@@ -1,8 +1,7 @@
 """Writing CSV and TSV. A table's own rows are kept as written, with two more cells."""
 
 import csv
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from types import SimpleNamespace
@@ -14,17 +13,10 @@ from illocute.formats.base import Block, Entry
 from illocute.formats.catalogue import FORMATS
 from illocute.formats.documents import Builder
 from illocute.formats.fields import ANSWERS, ANTECEDENT, EXPLANATION, GOLD, LABEL, SCORE, as_text
+from illocute.formats.formulas import inert, restored
 from illocute.formats.table import Row, Table, TableBlock
 from illocute.formats.true_labels import relabel
 from illocute.formats.writing import NO_MORE, Columns, Output, Writer, score_texts, tagged_entries
-
-_FORMULA = re.compile(r"[=+\-@\t\r]")
-_NUMBER = re.compile(r"[-+]\d+(\.\d+)?([eE][-+]?\d+)?")
-
-
-def inert(text: str) -> str:
-    """The text as a cell that a spreadsheet will not run as a formula."""
-    return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 class TableWriter(Writer):
@@ -39,10 +31,6 @@ class TableWriter(Writer):
     def __init__(self, name: str, input_formats: set[str]) -> None:
         self._separator = "," if name == "csv" else "\t"
         self._like_the_input = input_formats == {name}
-        self._cell: Callable[[str], str] = (
-            str if all(FORMATS[name].table for name in input_formats) else inert
-        )
-        """What was a cell already is not altered."""
         self._columns: list[str] = []
         self._end = "\n"
 
@@ -63,7 +51,7 @@ class TableWriter(Writer):
     def _from_entries(self, entries: list[Entry]) -> Iterator[str]:
         if entries and not self._columns:
             self._columns = list(dict.fromkeys(name for e in entries for name in e.record))
-            yield self._row(map(self._cell, self._columns))
+            yield self._row(map(inert, self._columns))
         known = set(self._columns)
         for file, line, _, record in entries:
             if not record.keys() <= known:
@@ -72,10 +60,17 @@ class TableWriter(Writer):
                     "for the earlier records; write JSON Lines, which keeps any field"
                 )
                 raise InputError(file, line, cause)
-            yield self._row(
-                (inert if name in ANSWERS else self._cell)(as_text(record.get(name)))
-                for name in self._columns
-            )
+            cells = (inert(as_text(record.get(name))) for name in self._columns)
+            yield self._unambiguous(self._row(cells), file, line)
+
+    def _unambiguous(self, row: str, file: str, line: int) -> str:
+        """Refuse a row of TSV whose first two lines would be read as two rows with stray quotes."""
+        if self._separator == "\t" and len(lines := row.split("\n", 2)) > 2:
+            tabs = len(self._columns) - 1
+            if lines[0].count("\t") == lines[1].count("\t") == tabs:
+                cause = "in TSV, this record's line break would be read as its end; write CSV"
+                raise InputError(file, line, cause)
+        return row
 
     def _from_table(
         self, block: TableBlock, predictions: Predictions, more: Columns
@@ -91,21 +86,21 @@ class TableWriter(Writer):
         if predictions.explanations is not None:
             columns[EXPLANATION] = [inert(reason or "") for reason in predictions.explanations]
         columns |= {name: [inert(x or "") for x in values] for name, values in more.items()}
-        written = dict(zip(table.names, table.header.cells, strict=True))
+        own = self._like_the_input and table.separator == self._separator
+        cell = str if own else _rebuilt
+        written = dict(zip(table.names, map(cell, table.header.cells), strict=True))
         header = relabel(written, columns)
         if not self._columns:
             self._columns, self._end = list(header), _ending(table.header)
             yield table.mark
-            yield table.preamble if table.separator == self._separator else self._recast(table)
+            yield table.preamble if own else self._recast(table)
             yield self._row(
                 name if name in (*columns, GOLD) else written.get(name, name) for name in header
             )
         if list(header) != self._columns:
             yield from self._from_entries(list(tagged_entries(block, predictions, more)))
             return
-        as_written = table.separator == self._separator and {*ANSWERS, *columns}.isdisjoint(
-            table.names
-        )
+        as_written = own and {*ANSWERS, *columns}.isdisjoint(table.names)
         answers = zip(*columns.values(), strict=True)
         for row in block.rows:
             added = next(answers) if table.is_record(row) else ("",) * len(columns)
@@ -113,12 +108,13 @@ class TableWriter(Writer):
                 yield row.written.rstrip("\r\n") + self._separator + self._row(added)
             else:
                 new = dict(zip(columns, added, strict=True))
-                yield self._row(relabel(block.record_of(row), new).values())
+                cells = {name: cell(value) for name, value in block.cells_of(row).items()}
+                yield self._row(relabel(cells, new).values())
 
     def _recast(self, table: Table) -> str:
         """The title of a table, for an output with another separator."""
         lines = table.preamble.splitlines()
-        return "".join(self._row([line]) for line in lines if not line.startswith("sep="))
+        return "".join(self._row([inert(line)]) for line in lines if not line.startswith("sep="))
 
     def _row(self, cells: Iterable[str]) -> str:
         return self._csv.writerow(cells)[:-2] + self._end
@@ -127,6 +123,11 @@ class TableWriter(Writer):
     def _csv(self) -> Any:
         """A writer that returns each row. Its CRLF makes it quote both kinds of line break."""
         return csv.writer(SimpleNamespace(write=str), delimiter=self._separator)
+
+
+def _rebuilt(cell: str) -> str:
+    """A cell for a table of another format, where no formula is the user's own."""
+    return inert(restored(cell))
 
 
 def _ending(row: Row) -> str:

@@ -17,9 +17,9 @@ from illocute.errors import InputError, first_line
 from illocute.formats.base import Block, Parse, ReadOptions, ready
 from illocute.formats.documents import Amender, Answers, Builder
 from illocute.formats.fields import ANTECEDENT, SCORE, TEXT, Record, as_text, find_field
+from illocute.formats.header import column_names, text_column
 from illocute.formats.names import STANDARD, compression_of
 from illocute.formats.streams import Source
-from illocute.formats.table import column_names, text_column
 from illocute.formats.true_labels import relabel
 
 BATCH_ROWS, GROUP_BYTES = 4096, 32 << 20

@@ -16,9 +16,9 @@ from illocute.errors import InputError, first_line
 from illocute.formats.base import Parse, ReadOptions, ready
 from illocute.formats.documents import Answers, Builder, RecordBlock, whole
 from illocute.formats.fields import Record, as_text, find_field, no_field
+from illocute.formats.header import HEADER_WITHIN, column_names, text_column
 from illocute.formats.sheets.workbook import MOST_COLUMNS, Workbook
 from illocute.formats.streams import Source
-from illocute.formats.table import HEADER_WITHIN, column_names, text_column
 from illocute.formats.true_labels import relabel
 
 MOST_ROWS, MOST_CHARACTERS = 1 << 20, 32_767

@@ -1,0 +1,112 @@
+"""The header of any table: which row it is, the columns' names, and the column of the text."""
+
+import re
+from collections.abc import Sequence
+
+from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, SPEAKER
+from illocute.errors import InputError
+from illocute.formats.base import ReadOptions
+from illocute.formats.fields import ANSWERS, KEPT_AS, find_field, no_field
+
+HEADER_WITHIN = 100
+TITLE_ROWS = 3
+"""The most rows that a title can have, if it is as wide as its table and no gap follows it."""
+OURS = (*ANSWERS, *KEPT_AS, *KEPT_AS.values(), AUDIO_FOLDER)
+_NO_NAME = re.compile(r"\s*[-+]?\d[\d\s.,:/TZ+-]*$|.*[:.?!。？！]\s*$", re.DOTALL)
+"""A number, a date, a sentence, or the `Date:` before a value."""
+
+Rows = Sequence[Sequence[str]]
+
+
+def text_field(names: Sequence[str], options: ReadOptions) -> str | None:
+    return find_field(names, options.text_names)
+
+
+def content_field(names: Sequence[str], options: ReadOptions) -> str | None:
+    """The name of the text or, in a table of recordings, of the audio."""
+    return text_field(names, options) or find_field(names, [AUDIO])
+
+
+def find_header(rows: Rows, options: ReadOptions) -> int:
+    """The index of the header among a table's top rows.
+
+    It is the first row that names the text, unless that is a title or a row of values. Failing
+    that, it is the row at which the table seems to begin, whose cells an error can then list.
+    """
+    naming = {at: name for at, row in enumerate(rows) if (name := content_field(row, options))}
+    headers = [at for at, name in naming.items() if not _is_value(rows, at, name)]
+    for at, later in zip(headers, [*headers[1:], None], strict=False):
+        if later is None or not _is_title(rows, at, later):
+            return at
+    filled = [at for at, row in enumerate(rows) if _width(row)]
+    wide = (at for at in filled[: TITLE_ROWS + 1] if _count(rows[at]) > 1)
+    return next(wide, filled[0] if filled else 0)
+
+
+def _width(row: Sequence[str]) -> int:
+    return max((at for at, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
+def _count(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _has_names(row: Sequence[str]) -> bool:
+    return not any(map(_NO_NAME.match, row))
+
+
+def _is_value(rows: Rows, at: int, name: str) -> bool:
+    """Whether a cell that reads `text` lies in a table that began above it."""
+    row, column = rows[at], rows[at].index(name)
+    start = max((above + 1 for above in range(at) if not _width(rows[above])), default=0)
+    if _count(row) == 1:
+        return at - start > TITLE_ROWS and _width(rows[at - 1]) >= _width(row)
+    recurs = any(name in other[column : column + 1] and other != row for other in rows[at + 1 :])
+    if recurs or not _has_names(row):
+        start = 0  # it looks like a record, so a gap does not part it from its header
+    above = [
+        other for other in rows[start:at] if _count(other) > 1 and _width(other) >= _width(row)
+    ]
+    return len(above) > TITLE_ROWS or any(
+        _has_names(other) or not _has_names(row) for other in above
+    )
+
+
+def _is_title(rows: Rows, at: int, later: int) -> bool:
+    """Whether a row such as `Text` or `Comment,draft` only stands above the real header."""
+    if later - at > 2 * TITLE_ROWS or not _has_names(rows[later]) or rows[later] == rows[at]:
+        return False
+    return _count(rows[later]) > _count(rows[at]) or (
+        _count(rows[later]) > 1 and not _width(rows[later - 1])
+    )
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """A distinct field name for each column."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(header, 1):
+        name = find_field(OURS, [cell]) or cell.strip() or f"column_{number}"
+        while name in names:
+            name = f"{name}_{number}"
+        names[name] = None
+    return list(names)
+
+
+def text_column(
+    file: str, line: int | None, header: Sequence[str], options: ReadOptions
+) -> int | None:
+    """Check a table's header, and find its text. A table of recordings needs none."""
+    names = column_names(header)
+    name = text_field(names, options)
+    if name is None and (options.text_column or not find_field(names, [AUDIO])):
+        cause = no_field("text", options.text_names, filter(str.strip, header))
+        if line and (len(header) == 1 or not _has_names(header)):
+            cause += ". If the file has no header, add a first row that calls the column 'text'"
+            cause += ", or read a file of bare lines with --format text" * (len(header) == 1)
+        raise InputError(file, line, cause)
+    if name and [cell.strip() for cell in header].count(name) > 1:
+        raise InputError(file, line, f"two columns are named '{name}'")
+    for what, wanted in ((SPEAKER, options.speaker_column), (DIALOGUE, options.dialogue_column)):
+        if wanted and not find_field(names, [wanted]):
+            raise InputError(file, line, no_field(what, [wanted], names))
+    return names.index(name) if name else None
