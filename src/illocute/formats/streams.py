@@ -53,6 +53,8 @@ class Source:
         self.encoding = encoding
         self.marked = False
         """Whether the input is anything but UTF-8 with no byte-order mark, once reading began."""
+        self.columns: list[str] = []
+        """Those that the input's first lines declare, for a reader that gets its chunks singly."""
 
     def chunks(self, boundary: Callable[[bytes], int] = after_last_line) -> Iterator[Chunk]:
         """The input in pieces, each cut where `boundary` finds the end of its last whole record."""
@@ -96,7 +98,7 @@ class Source:
             yield piece.replace(b"\r", b"\n") if only_returns else piece
 
     def _recoded(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
-        """Plain ASCII passes as it is, and the first piece with anything else names the encoding."""
+        """Plain ASCII passes as it is. The first piece with anything else shows the encoding."""
         ahead = [next(pieces, b"")]
         if not self.encoding and (b"\0" in ahead[0] or ahead[0].startswith(_WIDE_MARKS)):
             self.encoding = encodings.wide(ahead[0])

@@ -4,6 +4,7 @@ import io
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import count, islice, repeat
 from pathlib import Path
 from typing import IO, Any
@@ -13,16 +14,21 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from illocute.data.fields import AUDIO
+from illocute.data.utterances import Utterance
 from illocute.errors import InputError, first_line
 from illocute.formats.base import Block, Parse, ReadOptions, ready
 from illocute.formats.documents import Amender, Answers, Builder
 from illocute.formats.fields import ANTECEDENT, SCORE, TEXT, Record, as_text, find_field
 from illocute.formats.header import column_names, text_column
 from illocute.formats.names import STANDARD, compression_of
+from illocute.formats.sheets.parquet_metadata import class_names, renamed
 from illocute.formats.streams import Source
 from illocute.formats.true_labels import relabel
 
 BATCH_ROWS, GROUP_BYTES = 4096, 32 << 20
+RECORDING_ROWS = 64
+"""The size of a batch whose rows hold their recordings."""
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _ANSWER_TYPES = {SCORE: pa.float64(), ANTECEDENT: pa.int64()}
 
 
@@ -31,8 +37,16 @@ def _is_text(kind: Any) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null())
 
 
+def _holds_sound(kind: Any) -> bool:
+    """As Hugging Face's data sets store it: a file's bytes or its path, or samples."""
+    return pa.types.is_struct(kind) and not {"bytes", "array"}.isdisjoint(f.name for f in kind)
+
+
 def _plain(column: Any) -> list[Any]:
-    """The values as JSON would hold them."""
+    """The values as JSON would hold them. A duration is a number of seconds."""
+    if pa.types.is_duration(column.type):
+        ticks, rate = column.cast(pa.int64()).to_pylist(), _PER_SECOND[column.type.unit]
+        return [None if tick is None else tick / rate for tick in ticks]
     if pa.types.is_temporal(column.type):
         return column.cast(pa.string()).to_pylist()
     values = column.to_pylist()
@@ -62,22 +76,47 @@ class ParquetBlock(Block):
 
     def _values(self, at: int) -> list[Any]:
         with _readable(self.file):
-            return _plain(self.batch.column(at))
+            values, schema = _plain(self.batch.column(at)), self.batch.schema
+        if pa.types.is_integer(schema[at].type):
+            names = dict(enumerate(class_names(schema.metadata, schema[at].name) or ()))
+            if names:  # -1 marks a row with no label
+                return [None if value == -1 else names.get(value, value) for value in values]
+        return values
+
+    @cached_property
+    def _sounds(self) -> list[Any] | None:
+        """For each row its sound or else its path, if the audio column holds sounds."""
+        name = find_field(self.places, [AUDIO])
+        if not (name and _holds_sound((column := self.batch.column(self.places[name])).type)):
+            return None
+        sounds = (sound or {} for sound in column.to_pylist())
+        return [s if s.get("bytes") or s.get("array") else s.get("path") or "" for s in sounds]
 
     @property
     def has_audio(self) -> bool:
         name = find_field(self.places, [AUDIO])
-        return name is not None and _is_text(self.batch.schema[self.places[name]].type)
+        kind = self.batch.schema[self.places[name]].type if name else None
+        return kind is not None and (_is_text(kind) or _holds_sound(kind))
+
+    def utterances(self, options: ReadOptions) -> list[Utterance]:
+        utterances = super().utterances(options)
+        for utterance, sound in zip(utterances, self._sounds or (), strict=False):
+            if not isinstance(sound, str):
+                utterance.audio = sound
+        return utterances
 
     def records(self) -> Iterator[tuple[int, Record]]:
         rows = zip(*map(self._values, self.places.values()), strict=True)
         return enumerate((dict(zip(self.places, row, strict=True)) for row in rows), self._row)
 
     def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
-        found = (find_field(self.places, [name]) for name in names)
-        return count(self._row), [
-            map(as_text, self._values(self.places[name])) if name else repeat("") for name in found
-        ]
+        return count(self._row), list(map(self._column, names))
+
+    def _column(self, wanted: str) -> Iterable[str]:
+        if wanted == AUDIO and self._sounds is not None:
+            return [sound if isinstance(sound, str) else "" for sound in self._sounds]
+        name = find_field(self.places, [wanted])
+        return map(as_text, self._values(self.places[name])) if name else repeat("")
 
 
 @contextmanager
@@ -102,7 +141,8 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
             cause = f"the column '{names[text]}' must hold strings, not {schema[text].type}"
             raise InputError(source.name, None, cause)
         none = [pa.RecordBatch.from_pylist([], schema)] * (not parquet.metadata.num_rows)
-        for batch in none or parquet.iter_batches(BATCH_ROWS, use_threads=False):
+        size = RECORDING_ROWS if any(map(_holds_sound, schema.types)) else BATCH_ROWS
+        for batch in none or parquet.iter_batches(size, use_threads=False):
             yield ready(ParquetBlock(source.name, batch, names, text, row))
             row += len(batch)
 
@@ -147,16 +187,19 @@ class ParquetAmender(Amender):
 
     def amend(self, block: ParquetBlock, answers: Answers) -> bytes:
         schema, fields, arrays = block.batch.schema, [], []
+        names: dict[str, str | None] = dict.fromkeys(schema.names)
         new = {n: pa.array(v, _ANSWER_TYPES.get(n, pa.string())) for n, v in answers.items()}
         for name, column in (relabel(block.places, new) if new else block.places).items():
             if isinstance(column, int):
-                renamed = name not in block.places
-                fields.append(schema[column].with_name(name) if renamed else schema[column])
+                field = schema[column]
+                fields.append(field if name in block.places else field.with_name(name))
+                names[field.name] = fields[-1].name
                 arrays.append(block.batch.column(column))
             else:
                 fields.append(pa.field(name, column.type))
                 arrays.append(column)
-        return self._stream.add(pa.record_batch(arrays, pa.schema(fields, schema.metadata)))
+        metadata = renamed(schema.metadata, {old: n for old, n in names.items() if n != old})
+        return self._stream.add(pa.record_batch(arrays, pa.schema(fields, metadata)))
 
     def finish(self, write: Callable[[bytes], object]) -> None:
         write(self._stream.end())

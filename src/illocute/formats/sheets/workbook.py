@@ -8,122 +8,163 @@ import posixpath
 import re
 import zipfile
 import zlib
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple
 
 from lxml import etree
-from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 from illocute.errors import InputError, first_line
 from illocute.formats.documents import MAX_DOCUMENT_BYTES, TOO_LARGE
 from illocute.formats.markup import SAFE, well_formed
+from illocute.formats.sheets.worksheet import Cells, Worksheet, corners, widen
 
 MOST_COLUMNS, MOST_CELLS = 1 << 14, 50_000_000
-_FILLED = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*?\s)?r=["']([A-Z]{1,3})(\d{1,9})["'][^>]*+(?<!/)>""")
-_ESCAPED = re.compile(r"_(?=x[0-9a-fA-F]{4}_)|[\x00-\x08\x0b-\x1f\ufffe\uffff]")
-_CHAIN = "xl/calcChain.xml"
+_FILLED = re.compile(
+    rb"""<(?:\w+:)?c\s(?:[^>]*?\s)?r=["']([A-Z]{1,3})(\d{1,9})["'][^>]*+(?<!/)>(?!</)"""
+)
+_UNSAVED = re.compile(
+    rb"""<c r="(\w+)"(?![^>]*t="str")[^>]*+><f[^<]*+</f>(?:<v ?/>|<v></v>)?</c>"""
+)
+_BOOK, _CHAIN = "xl/workbook.xml", "xl/calcChain.xml"
+
+
+class Layout(NamedTuple):
+    """What a sheet's XML tells beyond the values of its cells."""
+
+    part: str = ""
+    filled: frozenset[int] = frozenset()
+    """The columns with a value or a formula."""
+    unsaved: str = ""
+    """The first cell with a formula whose value was never saved."""
+    tables: Mapping[str, Any] = {}
+    """The XML of each of Excel's tables on it, by part."""
+
+    def table_at(self, header: int, column: int) -> Any:
+        for table in self.tables.values():
+            top, left, _, right = corners(table.get("ref"))
+            if top == header and left <= column <= right and table.get("headerRowCount") != "0":
+                return table
+        return None
+
+
+class Edit(NamedTuple):
+    cells: Cells
+    header: int
+    """Its row, from 0."""
+    added: range
+    """The new columns."""
+
+
+def check_size(file: str, sheet: str, rows: int, columns: int) -> None:
+    """The reader makes room for every cell up to the last, however few are filled."""
+    if rows * columns > MOST_CELLS:
+        cause = f"the sheet '{sheet}' spans {rows:,} rows and {columns:,} columns"
+        raise InputError(file, None, f"{cause}; the limit is {MOST_CELLS:,} cells")
 
 
 class Workbook:
+    """An xlsx file. Of an xls or ods file, which is only read, it knows no sheets."""
+
     def __init__(self, file: str, data: bytes) -> None:
-        self.file, self._data = file, data
+        self.file = file
+        self.layouts: dict[str, Layout] = {}
+        if not data.startswith(b"PK"):
+            return
+        with self._sound():
+            self._archive = zipfile.ZipFile(io.BytesIO(data))
+            if sum(part.file_size for part in self._archive.infolist()) > MAX_DOCUMENT_BYTES:
+                raise InputError(file, None, f"unpacked, it is {TOO_LARGE}")
+            if _BOOK in self._archive.namelist():
+                parts = self._linked(_BOOK, "worksheet")
+                for sheet in self._tree(_BOOK).iter("{*}sheet"):
+                    link = "".join(v for name, v in sheet.items() if name.endswith("}id"))
+                    if link in parts:
+                        self.layouts[name] = self._layout(name := sheet.get("name"), parts[link])
+
+    @contextmanager
+    def _sound(self) -> Iterator[None]:
+        faults = zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, EOFError, ValueError
         try:
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                if sum(part.file_size for part in archive.infolist()) > MAX_DOCUMENT_BYTES:
-                    raise InputError(file, None, f"unpacked, it is {TOO_LARGE}")
-                self._parts = {name: archive.read(name) for name in archive.namelist()}
-            links = {link.get("Id"): link for link in self._tree("xl/_rels/workbook.xml.rels")}
-            self.sheets: dict[str, str] = {}
-            """The part that holds each worksheet."""
-            for sheet in self._tree("xl/workbook.xml").iter("{*}sheet"):
-                link = links["".join(v for name, v in sheet.items() if name.endswith("}id"))]
-                if link.get("Type", "").endswith("/worksheet"):
-                    part = posixpath.normpath(posixpath.join("/xl", link.get("Target", "")))[1:]
-                    self._check_size(name := sheet.get("name"), self._parts[part])
-                    self.sheets[name] = part
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            KeyError,
-            RuntimeError,
-            EOFError,
-            ValueError,
-        ) as error:
-            cause = f"not an xlsx workbook, or one with a password: {first_line(error)}"
-            raise InputError(file, None, cause) from error
+            yield
+        except (*faults, AttributeError) as error:  # the last is from a malformed range
+            cause = f"the workbook is damaged: {first_line(error)}"
+            raise InputError(self.file, None, cause) from error
+
+    def _parsed(self, part: str, xml: bytes) -> Any:
+        with well_formed(f"{self.file}, {part}"):
+            return etree.fromstring(xml, etree.XMLParser(**SAFE))
 
     def _tree(self, part: str) -> Any:
-        with well_formed(f"{self.file}, {part}"):
-            return etree.fromstring(self._parts[part], etree.XMLParser(**SAFE))
+        return self._parsed(part, self._archive.read(part))
 
-    def _check_size(self, name: str, sheet: bytes) -> None:
-        """The reader makes room for every cell up to the last, however few are filled."""
-        letters, rows = {b"A"}, 0
-        for cell in _FILLED.finditer(sheet):
+    def _linked(self, part: str, kind: str) -> dict[str, str]:
+        folder, name = posixpath.split(part)
+        if (links := f"{folder}/_rels/{name}.rels") not in self._archive.namelist():
+            return {}
+        return {
+            link.get("Id"): posixpath.normpath(posixpath.join(f"/{folder}", link.get("Target")))[1:]
+            for link in self._tree(links).iter("{*}Relationship")
+            if link.get("Type", "").endswith(f"/{kind}")
+        }
+
+    def _layout(self, name: str, part: str) -> Layout:
+        letters, rows, xml = set(), 0, self._archive.read(part)
+        for cell in _FILLED.finditer(xml):
             letters.add(cell[1])
             rows = max(rows, int(cell[2]))
-        columns = 1 + max(xl_cell_to_rowcol(f"{column.decode()}1")[1] for column in letters)
-        if rows * columns > MOST_CELLS:
-            cause = f"the sheet '{name}' spans {rows:,} rows and {columns:,} columns"
-            raise InputError(self.file, None, f"{cause}; the limit is {MOST_CELLS:,} cells")
+        filled = frozenset(xl_cell_to_rowcol(f"{column.decode()}1")[1] for column in letters)
+        check_size(self.file, name, rows, 1 + max(filled, default=0))
+        unsaved = _UNSAVED.search(xml) if b"</f>" in xml else None
+        tables = {table: self._tree(table) for table in self._linked(part, "table").values()}
+        for table in tables.values():
+            corners(table.get("ref"))
+        return Layout(part, filled, unsaved[1].decode() if unsaved else "", tables)
 
-    def with_cells(self, cells: dict[str, dict[int, dict[int, Any]]]) -> bytes:
-        """The file with these values, by sheet, by row from 1 and by column from 0."""
-        parts = dict(self._parts)
-        for name, rows in cells.items():
-            if max((at for row in rows.values() for at in row), default=0) >= MOST_COLUMNS:
-                raise InputError(
-                    self.file, None, f"the sheet '{name}' has no room for more columns"
-                )
-            if not rows:
-                continue
-            sheet = self._tree(self.sheets[name])
-            if _set(sheet, rows) and _CHAIN in parts:
-                del parts[_CHAIN]  # Excel makes it again
-                for index in ("[Content_Types].xml", "xl/_rels/workbook.xml.rels"):
-                    parts[index] = re.sub(rb"<[^<>]*calcChain\.xml[^<>]*/>", b"", parts[index])
-            parts[self.sheets[name]] = etree.tostring(sheet, encoding="UTF-8", standalone=True)
-        with zipfile.ZipFile(made := io.BytesIO(), "w") as archive:
-            for name, data in parts.items():
-                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    def edited(self, edits: Mapping[str, Edit]) -> bytes:
+        """The file with these changes to its sheets. A table takes in the columns next to it."""
+        if not self.layouts:
+            raise InputError(self.file, None, "not an xlsx workbook; pass --format xls or ods")
+        with self._sound(), zipfile.ZipFile(made := io.BytesIO(), "w") as archive:
+            left, lost_formula = dict.fromkeys(self._archive.namelist()), False
+
+            def write(part: str, pieces: Iterable[bytes]) -> None:
+                left.pop(part, None)
+                (entry := zipfile.ZipInfo(part)).compress_type = zipfile.ZIP_DEFLATED
+                with archive.open(entry, "w") as file:
+                    file.writelines(pieces)
+
+            for name, edit in edits.items():
+                if edit.added.stop > MOST_COLUMNS:
+                    cause = f"the sheet '{name}' has no room for more columns"
+                    raise InputError(self.file, None, cause)
+                part, _, _, tables = layout = self.layouts[name]
+                sheet = Worksheet(self._archive.read(part), partial(self._parsed, part))
+                write(part, sheet.with_cells(*edit))
+                lost_formula |= sheet.lost_formula
+                beside = layout.table_at(edit.header, edit.added.start - 1) if edit.added else None
+                for part, table in tables.items():
+                    if table is beside:
+                        write(part, [_widened(self._tree(part), edit)])
+            if lost_formula:
+                left.pop(_CHAIN, None)  # Excel makes it again
+            for part in list(left):
+                data = self._archive.read(part)
+                if lost_formula and part in ("[Content_Types].xml", "xl/_rels/workbook.xml.rels"):
+                    data = re.sub(rb"<[^<>]*calcChain\.xml[^<>]*/>", b"", data)
+                write(part, [data])
         return made.getvalue()
 
 
-def _set(sheet: Any, rows: dict[int, dict[int, Any]]) -> bool:
-    """Return whether a formula was replaced."""
-    space, number, formulas = sheet.tag.removesuffix("worksheet"), 0, False
-    for row in sheet.iterfind(f"{space}sheetData/{space}row"):
-        number = int(row.get("r") or number + 1)
-        if number not in rows:
-            continue
-        row.attrib.pop("spans", None)
-        cells, at = {}, -1
-        for cell in row.iterchildren(f"{space}c"):
-            at = xl_cell_to_rowcol(cell.get("r"))[1] if cell.get("r") else at + 1
-            cells[at] = cell
-        for at, value in rows[number].items():
-            if at not in cells:
-                cells[at] = row.makeelement(f"{space}c", r=xl_rowcol_to_cell(number - 1, at))
-                row.insert(sum(other < at for other in cells), cells[at])
-            formulas |= cells[at].find(f"{space}f") is not None
-            _fill(cells[at], value, space)
-    last = max(at for row in rows.values() for at in row)
-    for extent in sheet.iterfind(f"{space}dimension"):
-        first, _, end = extent.get("ref", "A1").partition(":")
-        bottom, right = xl_cell_to_rowcol(end or first)
-        extent.set(
-            "ref", f"{first}:{xl_rowcol_to_cell(max(bottom, max(rows) - 1), max(right, last))}"
-        )
-    return formulas
-
-
-def _fill(cell: Any, value: Any, space: str) -> None:
-    del cell[:]
-    cell.attrib.pop("t", None)
-    if type(value) in (int, float):
-        etree.SubElement(cell, f"{space}v").text = repr(value)
-    elif value not in (None, ""):
-        cell.set("t", "inlineStr")
-        text = etree.SubElement(etree.SubElement(cell, f"{space}is"), f"{space}t")
-        text.text = _ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
-        if text.text != text.text.strip():
-            text.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
+def _widened(table: Any, edit: Edit) -> bytes:
+    for element in (table, *table.iter("{*}autoFilter", "{*}sortState")):
+        widen(element, edit.added[-1])
+    columns = table.find("{*}tableColumns")
+    last = max((int(column.get("id", 0)) for column in columns), default=0)
+    for number, at in enumerate(edit.added, last + 1):
+        name = edit.cells[edit.header + 1][at]
+        etree.SubElement(columns, columns.tag.removesuffix("s"), id=str(number), name=name)
+    columns.set("count", str(len(columns)))
+    return etree.tostring(table, encoding="UTF-8", standalone=True)

@@ -1,9 +1,9 @@
-"""Excel's workbooks. calamine reads the cells, and XlsxWriter writes a new workbook."""
+"""Workbooks. calamine reads xlsx, xls and ods, and XlsxWriter writes a new xlsx file."""
 
-import datetime
 import io
 import tempfile
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import python_calamine
@@ -12,77 +12,29 @@ from xlsxwriter.exceptions import FileCreateError
 
 from illocute._util.atomic import no_room
 from illocute.data.fields import AUDIO, DIALOGUE
-from illocute.errors import InputError, first_line
+from illocute.errors import InputError, first_line, warn
 from illocute.formats.base import Parse, ReadOptions, ready
 from illocute.formats.documents import Answers, Builder, RecordBlock, whole
-from illocute.formats.fields import Record, as_text, find_field, no_field
-from illocute.formats.header import HEADER_WITHIN, column_names, text_column
-from illocute.formats.sheets.workbook import MOST_COLUMNS, Workbook
+from illocute.formats.fields import TEXT_NAMES, as_text, find_field
+from illocute.formats.header import text_column
+from illocute.formats.sheets.sheet import Sheet
+from illocute.formats.sheets.workbook import MOST_COLUMNS, Edit, Layout, Workbook, check_size
 from illocute.formats.streams import Source
 from illocute.formats.true_labels import relabel
 
 MOST_ROWS, MOST_CHARACTERS = 1 << 20, 32_767
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        return int(value)
-    return (
-        str(value)
-        if isinstance(value, datetime.date | datetime.time | datetime.timedelta)
-        else value
-    )
-
-
-def _is_filled(row: list[Any]) -> bool:
-    return bool("".join(map(as_text, row)).strip())
-
-
-class Sheet:
-    def __init__(self, sheet: python_calamine.CalamineSheet) -> None:
-        self.name, self._merged = sheet.name, sheet.merged_cell_ranges
-        self.rows = [list(map(_plain, row)) for row in sheet.to_python(skip_empty_area=False)]
-        self.top = [list(map(as_text, row)) for row in self.rows[:HEADER_WITHIN]]
-        self.header, self.names = 0, [""]
-
-    def find_header(self, wanted: list[str]) -> bool:
-        """The first row that names the column, unless it is a title that happens to."""
-        naming = [at for at, row in enumerate(self.top) if find_field(row, wanted)]
-        widths = [sum(map(bool, self.top[at])) for at in naming]
-        title = len(naming) > 1 and naming[1] <= naming[0] + 3 and widths[0] == 1 < widths[1]
-        if naming:
-            self.header = naming[title]
-            self.names = column_names(self.top[self.header])
-        return bool(naming)
-
-    def unmerge(self, wanted: str) -> None:
-        """In this column, a cell that is merged over several rows has its value in each."""
-        name, done = find_field(self.names, [wanted]), self.header
-        for (top, left), (bottom, _) in sorted(self._merged):
-            if top > done and left < len(self.names) and self.names[left] == name:
-                for row in self.rows[top + 1 : bottom + 1]:
-                    row[left] = self.rows[top][left] if _is_filled(row) else ""
-                done = bottom
-
-    def records(self) -> Iterator[tuple[int, Record]]:
-        rows = self.rows[self.header :]
-        used = [at for at in range(len(self.names)) if any(row[at] != "" for row in rows)]
-        for number, row in enumerate(rows[1:], self.header + 2):
-            if _is_filled(row):
-                yield number, {self.names[at]: row[at] for at in used}
-
-
 class WorkbookBlock(RecordBlock):
     def __init__(self, workbook: Workbook, sheets: list[Sheet], options: ReadOptions) -> None:
         self._workbook, self._sheets, records, texts = workbook, [], [], []
         for sheet in sheets:
-            at = text_column(workbook.file, sheet.header + 1, sheet.top[sheet.header], options)
-            for name in options.voice_names:
-                sheet.unmerge(name)
+            at = text_column(workbook.file, sheet.header + 1, sheet.header_cells, options)
+            name_it = len(sheets) > 1 and not find_field(sheet.names, [DIALOGUE])
             for number, record in sheet.records():
                 if at is not None:
                     record[sheet.names[at]] = as_text(record[sheet.names[at]])
-                if len(sheets) > 1 and not find_field(record, [DIALOGUE]):
+                if name_it:
                     record[DIALOGUE] = sheet.name
                 texts.append("" if at is None else record[sheet.names[at]])
                 records.append((number, record))
@@ -92,46 +44,80 @@ class WorkbookBlock(RecordBlock):
 
     def amended(self, answers: Answers) -> bytes:
         """No column is renamed or moved, since formulas and tables may refer to it."""
-        cells: dict[str, dict[int, dict[int, Any]]] = {}
-        places = {s: {name: at for at, name in enumerate(s.names)} for s in set(self._sheets)}
-        for sheet, (number, old), *values in zip(
-            self._sheets, self.records(), *answers.values(), strict=True
-        ):
-            new = relabel(old, dict(zip(answers, values, strict=True))) if answers else old
-            rows, columns = cells.setdefault(sheet.name, {}), places[sheet]
-            for name in (*new, *old):
-                if name not in old or old[name] != new.get(name):
-                    if name not in columns:
-                        columns[name] = len(columns)
-                        rows.setdefault(sheet.header + 1, {})[columns[name]] = name
-                    rows.setdefault(number, {})[columns[name]] = new.get(name)
-        return self._workbook.with_cells(cells)
+        edits = {}
+        rows = zip(self._sheets, self.records(), *answers.values(), strict=True)
+        for sheet, own in groupby(rows if answers else (), lambda row: row[0]):
+            changed: dict[int, dict[str, Any]] = {}
+            for _, (number, old), *values in own:
+                new = relabel(old, dict(zip(answers, values, strict=True)))
+                changed[number] = {
+                    n: new.get(n) for n in (*new, *old) if n not in old or old[n] != new.get(n)
+                }
+            edits[sheet.name] = self._edit(sheet, changed)
+        return self._workbook.edited(edits)
+
+    def _edit(self, sheet: Sheet, changed: dict[int, dict[str, Any]]) -> Edit:
+        names = {name: None for row in changed.values() for name in row if name not in sheet.used}
+        added = sheet.room_for(len(names))
+        places = sheet.used | dict(zip(names, added, strict=True))
+        cells = {at: {places[name]: v for name, v in row.items()} for at, row in changed.items()}
+        cells[sheet.header + 1] = {places[name]: name for name in names}
+        beside = sheet.layout.table_at(sheet.header, added.start - 1)
+        if names and sheet.table is not None and beside is not sheet.table:
+            warn(
+                f"{self.file}: on the sheet '{sheet.name}', other cells stand next to the table, "
+                "so the new columns lie outside it; resize the table before you sort it"
+            )
+        return Edit(cells, sheet.header, added)
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
     workbook = Workbook(source.name, data := whole(source, source.pieces()))
+    sheets = [sheet for sheet in _sheets(workbook, data, options) if not sheet.is_empty]
+    chosen = sheets if options.sheets else _with_utterances(sheets)
+    block = WorkbookBlock(workbook, chosen, options)
+    for sheet in sheets:
+        place = f"{source.name}: the sheet '{sheet.name}'"
+        if sheet not in chosen:
+            how = "--sheet" if sheet.content else "--sheet and --text-column"
+            warn(f"{place} is passed over; to read it, pass {how}")
+        elif sheet.layout.unsaved:
+            warn(
+                f"{place} has formulas with no saved value, as in {sheet.layout.unsaved}, which "
+                "are read as empty; to get their values, open and save it in a spreadsheet"
+            )
+    yield ready(block)
+
+
+def _sheets(workbook: Workbook, data: bytes, options: ReadOptions) -> Iterator[Sheet]:
+    file = workbook.file
     try:
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = [name for name in book.sheet_names if name in workbook.sheets]
+        worksheet = python_calamine.SheetTypeEnum.WorkSheet
+        names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == worksheet]
         for name in set(options.sheets) - set(names):
-            raise InputError(source.name, None, f"no sheet '{name}'; there are {', '.join(names)}")
-        sheets = [
-            Sheet(book.get_sheet_by_name(name, load_merged_cells=True))
-            for name in options.sheets or names
-        ]
+            raise InputError(file, None, f"no sheet '{name}'; there are {', '.join(names)}")
+        for name in dict.fromkeys(options.sheets or names):
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            check_size(file, name, *(last + 1 for last in sheet.end or (0, 0)))
+            yield Sheet(sheet, workbook.layouts.get(name, Layout()), options)
     except python_calamine.CalamineError as error:
-        raise InputError(
-            source.name, None, f"cannot be read as xlsx: {first_line(error)}"
-        ) from error
-    found = [sheet for sheet in sheets if sheet.find_header(list(options.text_names))]
-    found = found or [sheet for sheet in sheets if sheet.find_header([AUDIO])]
-    filled = [row for sheet in sheets for row in sheet.top if any(row)]
-    if filled and not found:
-        widest = max(filled, key=lambda row: sum(map(bool, row)))
-        raise InputError(
-            source.name, None, no_field("text", options.text_names, filter(None, widest))
-        )
-    yield ready(WorkbookBlock(workbook, found, options))
+        cause = f"not an xlsx workbook, nor xls or ods, or it has a password: {first_line(error)}"
+        raise InputError(file, None, cause) from error
+
+
+def _with_utterances(sheets: list[Sheet]) -> list[Sheet]:
+    """Those that name their text most plainly: beside `text`, a sheet's `comment` may be notes.
+
+    If none has a text, the widest, whose columns an error will list.
+    """
+    named = [sheet for sheet in sheets if sheet.content]
+    return (
+        [sheet for sheet in named if find_field([sheet.content or ""], TEXT_NAMES)]
+        or [sheet for sheet in named if not find_field([sheet.content or ""], [AUDIO])]
+        or named
+        or sorted(sheets, key=lambda sheet: -sum(map(bool, sheet.header_cells)))[:1]
+    )
 
 
 def build(builder: Builder) -> Iterator[bytes]:
