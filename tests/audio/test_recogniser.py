@@ -1,3 +1,4 @@
+import csv
 import json
 from pathlib import Path
 
@@ -79,3 +80,31 @@ def test_bad_input_is_refused_before_any_download(refused):
     assert "silent.wav: no voice" in refused("tag", "silent.wav", "-m", "ko")
     assert "damaged.m4a: the recording is damaged" in refused("tag", "damaged.m4a", "-m", "ko")
     assert "no such folder" in refused("tag", "voice.wav", "-m", "ko", "--recogniser", "./typo")
+
+
+@pytest.mark.parametrize(
+    "text", ["क्या आप ठीक हैं", "คุณไปที่ไหนดี", "It is 3.5 or 1,000", "٣.٥", "5% of $3"]
+)
+def test_only_punctuation_is_taken_from_a_transcript(text):
+    assert unpunctuated(f"¿{text}?") == unpunctuated(f"{text}।") == text
+
+
+@pytest.mark.parametrize("more", [[], ["--set-aside", "bad.jsonl"]])
+@pytest.mark.parametrize("model", ["ko", "sv", "contour"])
+def test_a_voiceless_clip_does_not_end_a_run(run, refused, monkeypatch, model, more):
+    monkeypatch.setattr(Recogniser, "_text", lambda *_: "가고 있어")
+    write("a.wav", np.zeros(RATE)), write("b.wav", talk(hum("fall")))
+    command = ("tag", "a.wav", "b.wav", "-m", model, "-o", "out.csv", *more)
+    result = run(*command)
+    bad, good = csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines())
+    assert result.status == 0 and "1 recording could not be heard" in result.err
+    assert bad["speech_act_audio_error"].startswith("a.wav: ") and not bad["speech_act"]
+    assert good["speech_act"] and good["audio"] == "b.wav"
+    assert "a.wav: " in refused(*command, "--strict-audio")
+
+
+def test_a_table_has_room_for_the_error_of_a_later_clip(run, monkeypatch):
+    monkeypatch.setattr(Recogniser, "_text", lambda *_: "hej")
+    write("a.wav", talk(hum("fall"))), write("b.wav", np.zeros(RATE))
+    assert run("tag", "a.wav", "b.wav", "-m", "sv", "-o", "out.csv").status == 0
+    assert "b.wav: no voice" in Path("out.csv").read_text("utf-8")

@@ -1,10 +1,14 @@
+import gc
+import io
 import json
+import wave
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
 
+from illocute.audio import recordings
 from illocute.audio.recordings import RecordingError, samples
 from illocute.data.utterances import Utterance, Utterances
 from illocute.formats.examples import read_examples
@@ -49,17 +53,13 @@ def test_each_format_gives_the_same_sound_and_the_same_span(suffix, rate, layout
 @pytest.mark.parametrize("suffix", CODECS)
 def test_a_span_is_read_without_the_rest(suffix, monkeypatch):
     record(name := f"a.{suffix}", sweep(100, 8000), 8000)
-    decoded, real = [], av.AudioResampler
+    decoded, real = [], recordings._samples_in
 
-    class Counting:
-        def __init__(self, format):
-            self.real = real(format)
+    def counting(frame):
+        decoded.append(frame.samples / frame.rate)
+        return real(frame)
 
-        def resample(self, frame):
-            decoded.append(frame.samples / frame.rate)
-            return self.real.resample(frame)
-
-    monkeypatch.setattr(av, "AudioResampler", Counting)
+    monkeypatch.setattr(recordings, "_samples_in", counting)
     assert len(hear(name, start="1:10", end=71)) == 16000
     assert 1 <= sum(decoded) < 4
 
@@ -126,3 +126,64 @@ def test_examples_may_be_recordings_alone_with_paths_relative_to_their_file():
     *heard, read = read_examples(["set/a.csv", "set/a.jsonl"]).utterances
     assert [len(samples(utterance, 8000)) for utterance in heard] == [12000, 16000, 8000]
     assert read.audio is None
+
+
+@pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="counts threads as Linux does")
+@pytest.mark.parametrize("suffix", CODECS)
+def test_decoding_leaves_no_thread_behind(suffix):
+    record(name := f"a.{suffix}", sweep(1, 8000), 8000, "stereo")
+    hear(name)
+    gc.disable()
+    try:
+        before = len(list(Path("/proc/self/task").iterdir()))
+        for _ in range(10):
+            hear(name)
+        assert len(list(Path("/proc/self/task").iterdir())) <= before
+    finally:
+        gc.enable()
+
+
+def test_eight_channels_are_mixed():
+    record("a.m4a", sweep(1, 16000), 16000, "7.1")
+    assert likeness(hear("a.m4a"), sweep(1, 16000)) > 0.97
+
+
+@pytest.mark.parametrize("into_last_page", [0, 10, 60])
+def test_an_ogg_file_without_its_whole_last_page_is_cut_short(into_last_page):
+    record("a.ogg", sweep(5, 16000), 16000)
+    content = Path("a.ogg").read_bytes()
+    Path("a.ogg").write_bytes(content[: content.rindex(b"OggS") + into_last_page])
+    with pytest.raises(RecordingError, match="cut short"):
+        hear("a.ogg")
+    assert likeness(hear("a.ogg", end=1), sweep(1, 16000)) > 0.97
+
+
+def test_a_file_s_bytes_are_heard_as_the_file_is():
+    record("a.flac", sweep(2, 8000), 8000)
+    given = {"bytes": Path("a.flac").read_bytes(), "path": None}
+    assert np.array_equal(hear(given, start=1), hear("a.flac", start=1))
+
+
+@pytest.mark.parametrize("index", ["0", "1"])
+def test_a_late_span_of_a_variable_bitrate_mp3_is_exact(index):
+    """The bit rate rises halfway, so a place guessed from the file's size is far out."""
+    rate, rng = 16000, np.random.default_rng(0)
+    sound = np.concatenate([np.zeros(60 * rate), rng.normal(0, 0.1, 60 * rate)]).astype("f4")
+    with av.open("a.mp3", "w", options={"write_xing": index}) as container:
+        options = {"flags": "+qscale", "global_quality": "472"}
+        track = container.add_stream("libmp3lame", rate, options, layout="mono")
+        frame = av.AudioFrame.from_ndarray(sound[None], "fltp", "mono")
+        frame.rate, frame.pts = rate, 0
+        container.mux(packets := [*track.encode(frame), *track.encode(None)])
+    assert packets[-100].size > 2 * packets[100].size
+
+    def played(**span):
+        with wave.open(
+            io.BytesIO(recordings.wav_of(Utterance("", audio="a.mp3", **span), rate))
+        ) as f:
+            return np.frombuffer(f.readframes(f.getnframes()), np.int16)
+
+    span = played(start=100, end=102)
+    assert len(span) == 2 * rate and likeness(span, played()[100 * rate : 102 * rate]) > 0.999
+    with pytest.raises(RecordingError, match="ends before 130 s"):
+        played(start=130, end=131)

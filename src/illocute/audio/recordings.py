@@ -1,16 +1,19 @@
 """From an utterance's `audio`, `start` and `end` to mono samples."""
 
+import io
 import math
 import os
+import wave
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
+from illocute.data.fields import is_missing
 from illocute.data.utterances import Utterance
 from illocute.errors import IllocuteError, first_line, needs_extra
 
@@ -28,6 +31,9 @@ CONTAINERS = "wav,w64,aiff,flac,mp3,ogg,mov,aac,matroska"
 """FFmpeg's names. Its other formats include playlists, which would open other files."""
 WAV_OPTIONS = {"probesize": "32", "max_size": "16384"}
 """The header says all, and larger packets mean fewer calls. That halves the time."""
+LONGEST_OGG_PAGE = 65_307
+SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
+"""FFmpeg's names and NumPy's."""
 
 Piece = tuple[np.ndarray, int]
 
@@ -74,6 +80,15 @@ def samples(utterance: Utterance, rate: int, longest: float = LONGEST) -> np.nda
     return sound
 
 
+def wav_of(utterance: Utterance, rate: int = 24_000) -> bytes:
+    """The whole utterance as a mono WAV file, for a player: browsers seek inexactly in MP3."""
+    with wave.open(buffer := io.BytesIO(), "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        for piece in stream(utterance, rate):
+            file.writeframesraw(np.rint(piece.clip(-1, 1) * 32767).astype(np.int16).tobytes())
+    return buffer.getvalue()
+
+
 def measured(utterance: Utterance, rate: int, features: Callable[[np.ndarray], Any]) -> Any:
     """What `features` makes of its samples. If that raises `Unheard`, the record is named too."""
     with blamed(utterance):
@@ -95,6 +110,8 @@ def stream(utterance: Utterance, rate: int, last: float = math.inf) -> Iterator[
             raise Unheard(f"the end, {end:g}, is not after the start, {start:g}")
         if isinstance(source, str | os.PathLike):
             pieces = _from_file(Path(source), start, end, last)
+        elif isinstance(source, Mapping) and isinstance(source.get("bytes"), bytes):
+            pieces = _from_file(source["bytes"], start, end, last)  # Hugging Face's, undecoded
         else:
             pieces = _from_array(source, start, end)
         resampler, size = None, 0
@@ -116,7 +133,7 @@ _EMPTY = "the recording is empty"
 
 def seconds_in(value: object, name: str, default: float) -> float:
     """A number, with a point or a comma, or `h:mm:ss`."""
-    written = "" if value is None or value != value else str(value).strip()
+    written = "" if is_missing(value) else str(value).strip()
     try:
         parts = [float(part) for part in written.replace(",", ".").split(":")] if written else []
     except ValueError:
@@ -143,11 +160,16 @@ def _from_array(source: Any, start: float, end: float) -> Iterator[Piece]:
     frames = frames.T if frames.shape[0] < frames.shape[1] else frames
     rate = _checked(source[1], frames.shape[1])
     span = frames[round(start * rate) : round(min(end * rate, len(frames)))]
-    sound = span.mean(1, np.float32)
-    if array.dtype.kind != "f":  # Python's own integers hold 16-bit samples, if any
-        full = 2.0 ** (8 * array.itemsize - 1 if array.itemsize < 8 else 15)
-        sound = sound / np.float32(full) - np.float32(array.dtype.kind == "u")
-    yield sound, rate
+    bits = 16 if array.itemsize == 8 else 8 * array.itemsize  # Python's own integers hold 16
+    yield _mono(span, bits), rate
+
+
+def _mono(frames: np.ndarray, bits: int) -> np.ndarray:
+    """From a column for each channel to one row of floats, with a full scale of 1."""
+    sound = frames.mean(1, np.float32)
+    if frames.dtype.kind == "f":
+        return sound
+    return sound / np.float32(2.0 ** (bits - 1)) - np.float32(frames.dtype.kind == "u")
 
 
 def _checked(rate: Any, channels: int) -> int:
@@ -156,20 +178,19 @@ def _checked(rate: Any, channels: int) -> int:
     return round(rate)
 
 
-def _from_file(path: Path, start: float, end: float, last: float) -> Iterator[Piece]:
+def _from_file(source: Path | bytes, start: float, end: float, last: float) -> Iterator[Piece]:
     with needs_extra("audio", "reading a recording"):
         import av
     try:
-        if not path.is_file():  # a pipe or a device might never end
-            raise Unheard("not a file" if path.exists() else "no such file")
-        if not (size := path.stat().st_size):
-            raise Unheard(_EMPTY)
-        with path.open("rb") as file:  # FFmpeg would take some names for addresses
-            options, whole, head = {"format_whitelist": CONTAINERS}, True, file.peek(8)[:8]
-            if head.startswith(b"RIFF"):
-                options |= WAV_OPTIONS
-                # FFmpeg passes over a WAV file's stated size. One written to a pipe states 2 GiB.
-                whole = not size < int.from_bytes(head[4:], "little") < 0x7FF00000
+        if isinstance(source, Path) and not source.is_file():  # a pipe might never end
+            raise Unheard("not a file" if source.exists() else "no such file")
+        # FFmpeg would take some names for addresses.
+        with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
+            if not (head := file.read(8)):
+                raise Unheard(_EMPTY)
+            options, whole = {"format_whitelist": CONTAINERS}, _is_whole(file, head)
+            options |= WAV_OPTIONS if head.startswith(b"RIFF") else {}
+            file.seek(0)
             with av.open(file, "r", container_options=options, metadata_errors="ignore") as opened:
                 yield from _decoded(opened, start, end, last, whole)
     except (av.FFmpegError, ValueError) as error:
@@ -179,9 +200,34 @@ def _from_file(path: Path, start: float, end: float, last: float) -> Iterator[Pi
         raise Unheard(error.strerror or first_line(error)) from error
 
 
-def _decoded(container: Any, start: float, end: float, last: float, whole: bool) -> Iterator[Piece]:
-    import av
+def _is_whole(file: BinaryIO, head: bytes) -> bool:
+    """False for a WAV or Ogg file that is cut short. FFmpeg reads those without complaint."""
+    size = file.seek(0, os.SEEK_END)
+    if head.startswith(b"RIFF"):  # one written to a pipe states 2 GiB
+        return not size < int.from_bytes(head[4:], "little") < 0x7FF00000
+    if not head.startswith(b"OggS"):
+        return True
+    file.seek(max(size - LONGEST_OGG_PAGE, 0))
+    tail = file.read()
+    page = tail[tail.rfind(b"OggS\0") :]
+    # By RFC 3533, byte 5 flags the end of the stream, and byte 26 counts the segments' sizes.
+    if len(page) < 27 or not page[5] & 4:
+        return False
+    return len(page) >= 27 + page[26] + sum(page[27 : 27 + page[26]])
 
+
+def _samples_in(frame: Any) -> np.ndarray:
+    """Not by av's resampler, which starts threads that live until the garbage is collected."""
+    from av.audio.plane import AudioPlane
+
+    kind, channels = np.dtype(SAMPLE_TYPES[frame.format.packed.name]), frame.layout.nb_channels
+    planes = channels if frame.format.is_planar else 1
+    count = frame.samples * channels // planes
+    rows = np.array([np.frombuffer(AudioPlane(frame, at), kind, count) for at in range(planes)])
+    return _mono(rows.T.reshape(frame.samples, channels), 8 * kind.itemsize)
+
+
+def _decoded(container: Any, start: float, end: float, last: float, whole: bool) -> Iterator[Piece]:
     if not container.streams.audio:
         raise Unheard("the file has no sound track")
     track = container.streams.audio[0]
@@ -197,15 +243,15 @@ def _decoded(container: Any, start: float, end: float, last: float, whole: bool)
         return
     if wanted > RUN_UP:
         container.seek(int((origin + wanted - RUN_UP) / track.time_base), stream=track)
-    as_floats, at = av.AudioResampler("flt"), None
+    track.codec_context.thread_count, at = 1, None
     first, stop = round(wanted * rate), round(min(end, 1e9) * rate)
     for frame in container.decode(track):
         if at is None:
             at = round(((frame.time or 0) - origin) * frame.rate) if wanted > RUN_UP else 0
-        for part in as_floats.resample(frame):
-            sound = part.to_ndarray().reshape(part.samples, -1)
-            yield sound[max(first - at, 0) : max(stop - at, 0)].mean(1), rate
-            at += part.samples
+        if frame.rate != rate:
+            raise Unheard(f"its sample rate changes from {rate} to {frame.rate}")
+        yield _samples_in(frame)[max(first - at, 0) : max(stop - at, 0)], rate
+        at += frame.samples
         if at >= stop:
             return
     if not whole or (not guessed and (at or 0) / rate < min(end, stated) - SLACK):

@@ -77,7 +77,7 @@ def _batch(file: str, records: list[Record]) -> Batch:
 
 def columns(block: Block, predictions: Predictions, target: str) -> Columns:
     """What became of each recording, and where its path now starts."""
-    if not (block.has_audio or predictions.hearings):
+    if not (block.has_audio or predictions.hearings or isinstance(block, SpokenBlock)):
         return {}
     hearings = [x or NOT_HEARD for x in predictions.hearings or [None] * len(predictions)]
     more = {name: [x[at] for x in hearings] for at, name in enumerate(HEARING)}

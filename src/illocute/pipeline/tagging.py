@@ -152,7 +152,7 @@ def _tag_into_file(
 def _render(job: Callable[[], TaggedBlock], tagger: BlockTagger, writer: Writer) -> Rendered:
     (block, predictions), listens = job(), tagger.model.listens
     summary, more = TaggingSummary.of(predictions), {}
-    if listens or predictions.hearings:
+    if listens or isinstance(block, listening.SpokenBlock):
         more = listening.columns(block, predictions, tagger.target)
     if listens:
         summary.recordings_digest = recordings_digest(block, tagger.options)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import structs
 
 from illocute.evaluation.report import table
-from illocute.formats.table_writer import inert
+from illocute.formats.formulas import inert
 from illocute.reports.summary import Estimate, Example, Group, Summary, Transition
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
