@@ -23,7 +23,7 @@ from illocute.errors import IllocuteError
 from illocute.formats import fields, registry
 from illocute.formats.base import ReadOptions
 from illocute.formats.fields import ANTECEDENT, SCORE, Record
-from illocute.formats.true_labels import label_field
+from illocute.formats.labels import label_field
 from illocute.models.folder import checksum
 from illocute.training.pool import candidates, word_limit
 

@@ -23,6 +23,11 @@ def spelling(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
+def bare_label(written: str) -> str:
+    """A label without the full stop that was typed after it, or the ".0" that pandas gave it."""
+    return re.sub(r"(?<=\w)\s?[.,;:。]{1,3}$|(?<=^\d)\.0$|(?<=^\d\d)\.0$", "", written.strip())
+
+
 class Label(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     name: str
     definition: str = ""
@@ -70,11 +75,12 @@ class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_default
 
     @cached_property
     def _indices(self) -> dict[str, int]:
-        return {
+        exact = {
             spelling(name): index
             for index, label in enumerate(self.labels)
             for name in (label.name, *label.aliases)
         }
+        return {bare_label(name): index for name, index in exact.items()} | exact
 
     @cached_property
     def dependent(self) -> tuple[bool, ...]:
@@ -83,7 +89,8 @@ class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_default
 
     def find(self, name: str) -> int | None:
         """The index of the label with this name or alias."""
-        return self._indices.get(spelling(name))
+        key = spelling(name)
+        return self._indices[key] if key in self._indices else self._indices.get(bare_label(key))
 
     def excludes(self, name: str) -> bool:
         return spelling(name) in map(spelling, self.excluded)

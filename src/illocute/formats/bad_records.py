@@ -16,9 +16,9 @@ LINE, PARAGRAPH = (
 
 
 class _Given(Source):
-    def __init__(self, chunk: Chunk) -> None:
+    def __init__(self, chunk: Chunk, columns: list[str]) -> None:
         super().__init__(chunk.file)
-        self._chunk = chunk
+        self._chunk, self.columns = chunk, columns
 
     def chunks(self, boundary: Callable[[bytes], int] = after_last_line) -> Iterator[Chunk]:
         yield self._chunk
@@ -39,7 +39,7 @@ class FilteredSource(Source):
 
     def _good(self, chunk: Chunk) -> Iterator[Chunk]:
         try:
-            for parse in self._read(_Given(chunk), self._options):
+            for parse in self._read(_Given(chunk, self.columns), self._options):
                 deque(parse().records(), 0)
         except InputError as error:
             data = chunk.data

@@ -18,17 +18,17 @@ from illocute.formats.base import Block, Entry, ReadOptions
 from illocute.formats.fields import (
     ANTECEDENT,
     GOLD_ANTECEDENT,
-    KEPT_AS,
     REMARKS,
     SCORE,
     TEXT,
     Record,
     as_text,
     find_field,
+    text_field,
 )
 from illocute.formats.names import RECORDINGS, STANDARD, stem_of
 from illocute.formats.streams import CHUNK_BYTES, Source
-from illocute.formats.true_labels import relabel
+from illocute.formats.true_labels import KEPT, relabel
 from illocute.formats.writing import NO_MORE, Columns, Writer, answer_columns
 
 MAX_DOCUMENT_BYTES = 256 << 20
@@ -104,7 +104,7 @@ def with_numbers(record: Record) -> Record:
 
 def changes(block: Block, answers: Answers) -> Iterator[dict[str, str]]:
     """For each record, the fields that tagging alters. An empty value takes the field away."""
-    ours = (*KEPT_AS.values(), *answers, *REMARKS) if answers else ()
+    ours = dict.fromkeys((*KEPT, *answers, ANTECEDENT, *REMARKS)) if answers else ()
     for (_, old), *values in zip(block.records(), *answers.values(), strict=True):
         new = relabel(old, dict(zip(answers, values, strict=True)))
         texts = {name: as_text(new.get(name)) for name in ours}
@@ -178,7 +178,7 @@ class Builder(Writer):
     def parts(self, entry: Entry) -> tuple[str, dict[str, str]]:
         """A record's speaker, and as text all its other fields that have a value."""
         fields = {name: as_text(value) for name, value in entry.record.items()}
-        fields.pop(find_field(fields, self.options.text_names) or TEXT, None)
+        fields.pop(text_field(fields, self.options.text_names) or TEXT, None)
         speaker, dialogue = (find_field(fields, [name]) for name in self.options.voice_names)
         if dialogue:
             fields[DIALOGUE] = fields.pop(dialogue)

@@ -1,35 +1,24 @@
 """Whole files as lists: labelled examples for training and evaluation, and pools."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
 
-from illocute.data.fields import dialogue_in, name_in
+from illocute._util.paths import Paths
+from illocute.data.fields import dialogue_in
 from illocute.data.scheme import Scheme, spelling
 from illocute.data.utterances import Utterance
 from illocute.errors import IllocuteError, InputError
 from illocute.formats import registry
-from illocute.formats.base import ReadOptions
-from illocute.formats.fields import (
-    ANTECEDENT,
-    GOLD_ANTECEDENT,
-    LABEL,
-    SCORE,
-    Record,
-    as_text,
-    find_field,
-    no_field,
-)
+from illocute.formats.base import Entry, ReadOptions
 from illocute.formats.folders import files_in
-from illocute.formats.true_labels import label_field
+from illocute.formats.labels import no_true_labels, read_labels
+from illocute.formats.true_labels import distance
 
 MAX_LABELS = 500
-
-Paths = Iterable[str | os.PathLike[str]]
 
 
 class Context(NamedTuple):
@@ -139,19 +128,14 @@ def read_examples(
 def _inferred(rows: list[_Labelled]) -> Scheme:
     """A scheme of the labels in use. Those that come with antecedents are marked as having one."""
     scheme = Scheme.infer("custom", (row.label for row in rows))
-    dependent = {scheme.find(row.label) for row in rows if _distance(row.antecedent)}
+    dependent = {scheme.find(row.label) for row in rows if distance(row.antecedent)}
     labels = (structs.replace(x, antecedent=i in dependent) for i, x in enumerate(scheme.labels))
     return structs.replace(scheme, labels=tuple(labels))
 
 
-def _distance(written: str) -> int | None:
-    digits = name_in(written).removesuffix(".0") or "0"
-    return int(digits) if digits.isdecimal() and len(digits) < 10 else None
-
-
 def _antecedent(found: list[_Labelled], at: int) -> int:
     utterance, _, written = found[at]
-    back = _distance(written)
+    back = distance(written)
     if back is None:
         cause = f"the antecedent must be a number of records back, not '{written[:40]}'"
     elif back > at or (other := found[at - back].utterance).file != utterance.file:
@@ -165,27 +149,21 @@ def _antecedent(found: list[_Labelled], at: int) -> int:
 
 
 def _labelled(file: str, options: ReadOptions, scheme: Scheme | None) -> list[_Labelled]:
-    rows: list[tuple[Utterance, Record]] = []
-    fields: dict[str, None] = {}
-    for parse in registry.read(file, registry.with_labels(file, options)):
-        block = parse()
-        for utterance, (_, record) in zip(block.utterances(options), block.records(), strict=True):
-            utterance.dialogue = f"{file}: {dialogue_in(utterance.dialogue)}"
-            rows.append((utterance, record))
-            fields |= dict.fromkeys(record)
-    options = replace(options, scheme=scheme)
-    name = label_field(fields, options)
-    if not rows:
-        return []
-    if name is None:
-        raise InputError(rows[0][0].file, None, no_field("label", options.label_names, fields))
-    tagged = GOLD_ANTECEDENT in fields or SCORE in fields
-    back = find_field(fields, [GOLD_ANTECEDENT if tagged and name != LABEL else ANTECEDENT])
-    return [_Labelled(turn, _value(record, name), _value(record, back)) for turn, record in rows]
+    turns: list[Utterance] = []
 
+    def entries() -> Iterator[Entry]:
+        for parse in registry.read(file, registry.with_labels(file, options)):
+            block = parse()
+            records = list(block.entries())
+            turns.extend(block.utterances(options))
+            yield from records
 
-def _value(record: Record, name: str | None) -> str:
-    return as_text(record.get(find_field(record, [name]) or name)) if name else ""
+    found = read_labels(entries(), reading := replace(options, scheme=scheme))
+    if turns and (error := no_true_labels(turns[0].file, found, reading)):
+        raise error
+    for turn in turns:
+        turn.dialogue = f"{file}: {dialogue_in(turn.dialogue)}"
+    return list(map(_Labelled, turns, found.true, found.antecedents))
 
 
 def read_texts(paths: Paths, options: ReadOptions | None = None) -> list[str]:

@@ -1,5 +1,6 @@
 """The names of a record's fields, how they are found, and their values as text."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -15,10 +16,22 @@ REMARKS = (EXPLANATION, *HEARING)
 ANSWERS = (LABEL, SCORE, *REMARKS)
 ANTECEDENT, GOLD_ANTECEDENT = "antecedent", "antecedent_gold"
 KEPT_AS = {LABEL: GOLD, ANTECEDENT: GOLD_ANTECEDENT}
-"""Where a record keeps the answers that it had before it was first tagged."""
+"""Where a tagged record keeps the answers that a person gave."""
+REPLACED = "speech_act_replaced"
+"""The answers of earlier taggings that later ones changed."""
 TEXT_NAMES = (TEXT, "sentence", "utterance")
-LABEL_NAMES = (GOLD, LABEL, "label", "act", "intent", "class", "category", "tag")
+LABEL_NAMES: tuple[str, ...] = (GOLD, LABEL, "label", "act", "intent", "class", "category", "tag")
+LABEL_NAMES += ("labels", "cats", "accept", "choice")
 """In order of preference."""
+_TEXT_LIKE = (
+    re.compile(
+        r"(?:(?:full|raw|user|message|comment|tweet|post|review|utterance|sentence)_?)?"
+        r"(?:text|message|msg|comment|body|content|tweet|post|review|query|utterance|sentence|utt)s?"
+        r"|transcript(?:ion)?|mening|yttrande|meddelande|kommentar|문장|발화|텍스트|내용|메시지"
+    ),
+    re.compile(r"data|document|prompt|input|question|caption"),
+)
+"""Other names for the text; the second kind counts only where there is none of the first."""
 
 Record = dict[str, Any]
 
@@ -30,6 +43,17 @@ def find_field(fields: Iterable[str], wanted: Sequence[str]) -> str | None:
         return wanted[0]
     spelt = {spelling(field): field for field in reversed(fields)}
     return next((spelt[name] for name in map(spelling, wanted) if name in spelt), None)
+
+
+def text_field(fields: Iterable[str], wanted: Sequence[str] = TEXT_NAMES) -> str | None:
+    """The field with a wanted name or, if none was chosen, the only one that suggests a text."""
+    fields = list(fields)
+    if (found := find_field(fields, wanted)) or len(wanted) == 1:
+        return found
+    for pattern in _TEXT_LIKE:
+        if likely := [field for field in fields if pattern.fullmatch(spelling(field))]:
+            return likely[0] if len(likely) == 1 else None
+    return None
 
 
 def no_field(what: str, wanted: Sequence[str], fields: Iterable[str]) -> str:

@@ -1,13 +1,15 @@
 """The files that a folder stands for."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from illocute.errors import IllocuteError
+from illocute._util.paths import Paths, path_list
+from illocute.errors import IllocuteError, warn
 from illocute.formats.catalogue import BY_SUFFIX
 from illocute.formats.names import STANDARD, is_recording, suffix_of
+
+MOST_NAMED = 20
 
 
 class Folder(NamedTuple):
@@ -49,9 +51,18 @@ def _fail(error: OSError) -> None:
     raise error
 
 
-def files_in(paths: Iterable[str | os.PathLike[str]], only: str | None = None) -> list[str]:
-    """The paths, with each folder's files in its place."""
-    names = [os.fspath(path) for path in paths]
-    return [
-        f for name in names for f in (contents(name, only).files if is_folder(name) else [name])
-    ]
+def files_in(paths: Paths, only: str | None = None) -> list[str]:
+    """One path or several, with each folder's files in its place. Its other files are named."""
+    files = []
+    for path in path_list(paths):
+        found = contents(path, only) if is_folder(path) else Folder([path], [])
+        name_passed_over(found.passed_over)
+        files += found.files
+    return files
+
+
+def name_passed_over(files: list[str]) -> None:
+    if files:
+        more = f" and {len(files) - MOST_NAMED:,} more" * (len(files) > MOST_NAMED)
+        names = ", ".join(files[:MOST_NAMED])
+        warn(f"passed over {names}{more}: not of a format that is read; --format chooses one")

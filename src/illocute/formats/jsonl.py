@@ -23,6 +23,7 @@ from illocute.formats.fields import (
     as_text,
     find_field,
     no_field,
+    text_field,
 )
 from illocute.formats.spans import Spans, interleave
 from illocute.formats.streams import Chunk, Source
@@ -49,7 +50,7 @@ class JsonBlock(Block):
         self.openings = self._read_at_once(options.text_names[0])
         """Each line without its closing brace, or None if any line needs a closer look."""
         if self.openings is None:
-            self.texts = [self._text(line, fields, options) for line, fields in self._fields()]
+            self.texts = [self._text(line, record, options) for line, record in self._records]
 
     def _read_at_once(self, text_name: str) -> Spans | None:
         data = self._chunk.data
@@ -80,23 +81,29 @@ class JsonBlock(Block):
                 raise self._chunk.error(lines_in, "the JSON is nested too deeply") from error
             yield lines_in, fields
 
-    def _text(self, lines_in: int, fields: dict[str, msgspec.Raw], options: ReadOptions) -> str:
-        name = find_field(fields, options.text_names)
+    def _text(self, lines_in: int, fields: Record, options: ReadOptions) -> str:
+        name = text_field(fields, options.text_names)
         if name is None:
             if find_field(fields, [AUDIO]):
                 return ""
             raise self._chunk.error(lines_in, no_field("text", options.text_names, fields))
-        text = _plain(fields[name])
+        text = fields[name]
         if not isinstance(text, str | None):
             raise self._chunk.error(lines_in, f"the field '{name}' must be a string")
         return text or ""
 
+    @cached_property
+    def _records(self) -> list[tuple[int, Record]]:
+        return [
+            (at, {name: _plain(raw) for name, raw in fields.items()})
+            for at, fields in self._fields()
+        ]
+
     def records(self) -> Iterator[tuple[int, Record]]:
-        for lines_in, fields in self._fields():
-            yield self._chunk.line + lines_in, {name: _plain(raw) for name, raw in fields.items()}
+        return ((self._chunk.line + at, dict(record)) for at, record in self._records)
 
     def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
-        if self.openings is None:
+        if self.openings is None or "_records" in vars(self):
             return super().columns(names)
         try:
             records = _WHOLE.decode_lines(self._chunk.data)
@@ -107,10 +114,6 @@ class JsonBlock(Block):
             return super().columns(names)
         found = (find_field(fields, [name]) for name in names)
         return count(self._chunk.line), [_texts(records, name) for name in found]
-
-    def has(self, name: str) -> bool:
-        """Whether a record may have this field."""
-        return _ENCODER.encode(name) in self._chunk.data
 
     @cached_property
     def has_audio(self) -> bool:
@@ -142,7 +145,7 @@ def _plain(raw: msgspec.Raw) -> str | msgspec.Raw | None:
 @cache
 def _unlabelled(text_name: str) -> msgspec.json.Decoder[Any]:
     """A decoder that keeps only the text, and fails on a record that has been tagged."""
-    absent = [(name, _Absent, None) for name in set(ANSWERS) - {text_name}]
+    absent = [(name, _Absent, None) for name in {*ANSWERS, ANTECEDENT} - {text_name}]
     record = msgspec.defstruct("Record", [(TEXT, str), *absent], rename={TEXT: text_name}, gc=False)
     return msgspec.json.Decoder(record)
 
@@ -182,11 +185,7 @@ class JsonWriter(Writer):
             lead, middles, quote = f'{{"{TEXT}":"'.encode(), _escaped(block), '"'
         elif isinstance(block, TurnBlock) and LABEL not in block.fields:
             lead, middles, quote = b"", _openings(block), ""
-        elif (
-            isinstance(block, JsonBlock)
-            and block.openings
-            and (backs is None or not block.has(ANTECEDENT))
-        ):
+        elif isinstance(block, JsonBlock) and block.openings:
             lead, middles, quote = b"", block.openings, ""
         else:
             return self._field_by_field(block, predictions, more)

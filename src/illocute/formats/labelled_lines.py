@@ -1,20 +1,32 @@
 """A label, a tab and a text on each line, as in the 3i4K corpus."""
 
+import re
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 
 from illocute.data.fields import SPEAKER
 from illocute.data.predictions import Predictions
 from illocute.data.scheme import Scheme
 from illocute.formats.base import Block, Entry, Parse, ReadOptions
-from illocute.formats.fields import GOLD, LABEL, TEXT, Record, as_text, one_line
+from illocute.formats.documents import with_numbers
+from illocute.formats.fields import GOLD, LABEL, REPLACED, SCORE, TEXT, Record, as_text, one_line
+from illocute.formats.labels import label_fields
 from illocute.formats.spans import Spans, interleave
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import TextBlock, lines_of
-from illocute.formats.writing import NO_MORE, Columns, Output, Writer
+from illocute.formats.writing import NO_MORE, Columns, Output, Writer, score_steps, written_scores
 
+MARKED = (SCORE, GOLD, REPLACED)
+"""The fields that can follow a line's text, each as a tab and `name=value`."""
 GOLD_MARK = f"\t{GOLD}="
-"""Follows the text of a line that had a label before it was tagged."""
+_MARKS = re.compile(rf"\t({'|'.join(MARKED)})=([^\t]*)")
+
+
+def split_marks(line: str) -> tuple[str, dict[str, str]]:
+    """A line without the fields that follow its text, and those fields."""
+    if not (first := _MARKS.search(line)):
+        return line, {}
+    return line[: first.start()], dict(_MARKS.findall(line, first.start()))
 
 
 class LabelledLines(Block):
@@ -26,11 +38,11 @@ class LabelledLines(Block):
                     continue
                 raise chunk.error(lines_in, "expected a label, a tab and a text, but found no tab")
             label, text = line.split("\t", 1)
-            text, marked, gold = text.partition(GOLD_MARK)
-            record = {TEXT: text, LABEL: _named(label, scheme)}
-            if marked:
-                record[GOLD] = _named(gold, scheme)
-            self._records.append((chunk.line + lines_in, record))
+            text, marks = split_marks(text)
+            record = {TEXT: text, LABEL: _named(label, scheme), **marks}
+            if GOLD in marks:
+                record[GOLD] = _named(marks[GOLD], scheme)
+            self._records.append((chunk.line + lines_in, with_numbers(record)))
             self._written.append(line + "\n")
         self.texts = [record[TEXT] for _, record in self._records]
 
@@ -50,11 +62,17 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
     return (partial(LabelledLines, chunk, options.scheme) for chunk in source.chunks())
 
 
+@cache
+def _score_marks() -> Spans:
+    mark = f"\t{SCORE}=".encode()
+    return Spans.of([*(mark + score + b"\n" for score in written_scores()), b"\n"])
+
+
 class LineWriter(Writer):
     """Writes labels by name or, if `numbered`, by their numeric aliases where they have any."""
 
-    def __init__(self, scheme: Scheme | None, numbered: bool, speakers: bool) -> None:
-        self._speakers = speakers
+    def __init__(self, options: ReadOptions, numbered: bool, speakers: bool) -> None:
+        self._options, self._speakers, scheme = options, speakers, options.scheme
         self._numbers = {
             label.name: alias
             for label in (scheme.labels if scheme else ())
@@ -64,7 +82,7 @@ class LineWriter(Writer):
 
     @classmethod
     def for_output(cls, output: Output) -> Writer:
-        return cls(output.options.scheme, output.format.name == "3i4k", output.format.turns)
+        return cls(output.options, output.format.name == "3i4k", output.format.turns)
 
     def _field(self, label: object) -> str:
         name = as_text(label)
@@ -73,17 +91,18 @@ class LineWriter(Writer):
     def render(self, block: Block, predictions: Predictions, more: Columns = NO_MORE) -> bytes:
         if isinstance(block, TextBlock):
             names = Spans.of([f"{self._field(n)}\t".encode() for n in (*predictions.names, None)])
-            texts = Spans.of_lines(block.data)
-            return interleave(names.take(predictions.indices), texts._replace(ends=texts.ends + 1))
+            texts, ends = Spans.of_lines(block.data), _score_marks().take(score_steps(predictions))
+            return interleave(names.take(predictions.indices), texts, ends)
         return super().render(block, predictions)
 
     def render_entries(self, entries: Iterable[Entry]) -> bytes:
         lines = []
-        for _, _, text, record in entries:
-            gold = GOLD_MARK + self._field(record[GOLD]) if GOLD in record else ""
-            labelled = LABEL in record or not self._speakers
-            label = self._field(record.get(LABEL)) + "\t" if labelled else ""
-            if self._speakers and (speaker := as_text(record.get(SPEAKER))):
+        for entry in entries:
+            text, fields = entry.text, label_fields(entry, self._options)
+            labelled = LABEL in entry.record or LABEL in fields or not self._speakers
+            label = self._field(fields.get(LABEL)) + "\t" if labelled else ""
+            if self._speakers and (speaker := as_text(entry.record.get(SPEAKER))):
                 text = f"{speaker}: {text}"
-            lines.append(f"{label}{one_line(text)}{gold}\n")
+            marks = (f"\t{name}={self._field(fields[name])}" for name in MARKED if name in fields)
+            lines.append(f"{label}{one_line(text)}{''.join(marks)}\n")
         return "".join(lines).encode()

@@ -22,9 +22,9 @@ from illocute.formats.base import Block, Entry, ReadOptions
 from illocute.formats.catalogue import FORMATS
 from illocute.formats.fields import GOLD, LABEL, SCORE, as_text, find_field, no_field
 from illocute.formats.folders import files_in
+from illocute.formats.labels import label_field
 from illocute.formats.names import STANDARD, suffix_of
 from illocute.formats.streams import open_output
-from illocute.formats.true_labels import label_field
 from illocute.formats.writing import Writer
 from illocute.pipeline.outputs import (
     audio_folders,

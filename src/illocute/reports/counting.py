@@ -17,7 +17,7 @@ from illocute.formats.base import Block, ReadOptions
 from illocute.formats.batches import batches
 from illocute.formats.examples import MAX_LABELS
 from illocute.formats.fields import LABEL, SCORE, find_field, no_field
-from illocute.formats.true_labels import label_field
+from illocute.formats.labels import label_field
 from illocute.formats.writing import score_texts
 from illocute.models.base import Model
 from illocute.reports.groups import Grouping, fields_of
