@@ -12,7 +12,7 @@ from hypothesis import settings
 
 import illocute
 from illocute.cli import main
-from illocute.training import student
+from illocute.training.learners import student
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

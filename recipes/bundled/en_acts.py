@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec import structs
 
+import illocute
 from illocute.data.scheme import Scheme
 from illocute.formats.examples import read_examples, read_texts
-from illocute.training.bootstrap import bootstrap
-from illocute.training.stored_teacher import Teacher
+from illocute.training.learners.encoder import stored_encoder
 from recipes.bundled.bundling import base_parser, parsed
 from recipes.bundled.sv import PLAN, model_labelled
 from recipes.data.english import NSU, dialogues, written
@@ -23,10 +23,7 @@ def swedish_teacher(data: Path, work: Path) -> Path:
     scheme, folder = Scheme.load("sv"), data / "swedish"
     examples = read_examples([folder / "dev-train-set.conllu.bz2"], scheme)
     examples += model_labelled(read_texts([folder / "pool.txt.bz2"]), scheme)
-    teacher = Teacher(examples, True, PLAN.teachers[0], PLAN.seed, work)
-    if not teacher.path.exists():
-        _ = teacher.model
-    return teacher.path
+    return stored_encoder(examples, True, PLAN.teachers[0], PLAN.seed, work)
 
 
 def english_pool(data: Path) -> list[str]:
@@ -35,7 +32,7 @@ def english_pool(data: Path) -> list[str]:
     pool = []
     for source in (meetings, everyday):
         short = [text for text in dict.fromkeys(source.texts) if len(text.split()) <= MOST_WORDS]
-        pool += random.Random(0).sample(short, TEXTS)
+        pool += random.Random(0).sample(short, min(TEXTS, len(short)))
     return pool
 
 
@@ -48,8 +45,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         pool = Path(scratch, "pool.txt")
         pool.write_text("\n".join(english_pool(given.data)), "utf-8")
-        model = bootstrap([pool], teacher, work=given.work).model
-    model.scheme = structs.replace(model.scheme, name="en-acts", language="en")
+        model = illocute.train(teacher=teacher, pool=pool, language="en", work=given.work)
+    model.scheme = structs.replace(model.scheme, name="en-acts")
     model.card = model.card.replace("# sv", "# en-acts", 1)
     model.save(given.output)
     print(model.card)

@@ -6,10 +6,10 @@ import numpy as np
 
 from illocute.data.scheme import Scheme
 from illocute.formats.examples import Examples
-from illocute.training.card import Trained
-from illocute.training.dialogue import fit_dialogue
+from illocute.training.fitting import fit
+from illocute.training.learners.dialogue import DialogueLearner
 from illocute.training.settings import DialogueSettings
-from illocute.training.stretches import Transcript
+from illocute.training.shards import DialogueShard
 from recipes.bundled.talk_recipes import conclude, options, with_peers, word_vectors
 from recipes.data.english import NSU, dialogues, fragments, written
 from recipes.data.respelling import respelt
@@ -31,8 +31,8 @@ LEXICAL = ("Ack", "AffAns", "Reject", "PropMod", "FactMod", "CheckQu")
 BALANCE = 0.15
 
 
-def labelled(meetings: Examples) -> Transcript:
-    sample, more = (Transcript.of(fragments(meetings, name)) for name in ("train", "more"))
+def labelled(meetings: Examples) -> DialogueShard:
+    sample, more = (DialogueShard.of(fragments(meetings, name)) for name in ("train", "more"))
     targets = SAMPLE_WEIGHT * sample.targets + more.targets
     long = np.array([len(text.split()) > LONG for text in more.texts])
     targets[long & ~targets.any(1), Scheme.load("en-nsu").find("none")] = LONG_WEIGHT
@@ -44,31 +44,27 @@ def main() -> None:
     given, scheme, tags = options("en-nsu", __doc__), Scheme.load("en-nsu"), Scheme.load("en-fine")
     files = sorted((NSU / "written").glob("*.txt"))
     held_out = files[2::12] if given.trial else []
-    everyday = Transcript.of(written(file for file in files if file not in held_out))
-    whole = Transcript.joined(
-        [labelled(dialogues(given.data, "mrda", given.splits, tags)), everyday]
+    everyday = written(file for file in files if file not in held_out)
+    whole = DialogueShard.joined(
+        [labelled(dialogues(given.data, "mrda", given.splits, tags)), DialogueShard.of(everyday)]
     )
     whole.targets[whole.antecedents > SETTINGS.back] = 0
 
     lexical = np.flatnonzero(whole.targets[:, scheme.columns(LEXICAL)].any(1))
     kept = [whole.texts[row] for row in lexical if len(whole.texts[row].split()) <= 2]
     swapped = Swapper(word_classes(whole.texts, kept, "en_core_web_sm"), share=0.5)
-    model = fit_dialogue(
-        whole,
-        scheme,
+    learner = DialogueLearner(
         with_peers(SETTINGS, 3, epochs=7),
-        seed=0,
         retype=lambda texts, rng: respelt(swapped(texts, rng), rng),
         word_vectors=word_vectors(),
+        shard=lambda _: whole,
     )
-    counts = whole.targets.sum(0)
-    model.rescale(1, -BALANCE * np.log(counts / counts.sum()))
-    shares = counts ** (1 - BALANCE)
+    trained = fit(learner, everyday, validation=everyday.select([]), balance=BALANCE)
 
     meetings = dialogues(given.data, "mrda", [given.scored], tags)
     test = fragments(meetings, "train" if given.trial else "test")
     test += written(held_out) if held_out else test.select([])
-    conclude(Trained(model, shares / shares.sum(), None), test, given.output)
+    conclude(trained, test, given.output)
 
 
 if __name__ == "__main__":

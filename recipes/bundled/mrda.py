@@ -4,10 +4,10 @@ import argparse
 from dataclasses import replace
 
 from illocute.data.scheme import Scheme
-from illocute.training.card import Trained
-from illocute.training.dialogue import fit_dialogue
+from illocute.training.fitting import fit
+from illocute.training.learners.dialogue import DialogueLearner
 from illocute.training.settings import DialogueSettings
-from illocute.training.stretches import Transcript
+from illocute.training.shards import DialogueShard
 from recipes.bundled.talk_recipes import conclude, with_peers, word_vectors
 from recipes.data.english import dialogues
 from recipes.data.respelling import respelt
@@ -29,7 +29,8 @@ def rebuild(name: str, second_task: str, given: argparse.Namespace) -> None:
     hints = dialogues(given.data, "mrda", given.splits, Scheme.load(second_task)).labels
     # The tags are noisy, so a model that sees them more than a few times learns the noise.
     settings = with_peers(SETTINGS, 3, epochs=3)
-    transcript = Transcript.of(examples)._replace(hints=hints)
-    model = fit_dialogue(transcript, scheme, settings, 0, respelt, word_vectors())
+    shard = DialogueShard.of(examples)._replace(hints=hints)
+    learner = DialogueLearner(settings, respelt, word_vectors(), lambda _: shard)
+    trained = fit(learner, examples, validation=examples.select([]))
     test = dialogues(given.data, "mrda", [given.scored], scheme)
-    conclude(Trained(model, examples.counts / len(examples), None), test, given.output)
+    conclude(trained, test, given.output)

@@ -4,10 +4,9 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from illocute.training.card import Trained
-from illocute.training.dialogue import fit_dialogue
+from illocute.training.fitting import fit
+from illocute.training.learners.dialogue import DialogueLearner
 from illocute.training.settings import DialogueSettings
-from illocute.training.stretches import Transcript
 from recipes.bundled.talk_recipes import conclude, options, with_peers, word_vectors
 from recipes.data.english import dialogues
 
@@ -27,10 +26,10 @@ def main() -> None:
     given = options("swda", __doc__)
     examples = dialogues(given.data, "swda", given.splits, None)
     scheme = structs.replace(examples.scheme, name="swda", language="en")
-    settings = with_peers(SETTINGS, 2)
-    model = fit_dialogue(Transcript.of(examples), scheme, settings, 0, None, word_vectors())
+    learner = DialogueLearner(with_peers(SETTINGS, 2), word_vectors=word_vectors())
+    trained = fit(learner, replace(examples, scheme=scheme), validation=examples.select([]))
     test = dialogues(given.data, "swda", [given.scored], scheme)
-    conclude(Trained(model, examples.counts / len(examples), None), test, given.output)
+    conclude(trained, test, given.output)
 
 
 if __name__ == "__main__":

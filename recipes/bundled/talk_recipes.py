@@ -7,10 +7,10 @@ from pathlib import Path
 from illocute.evaluation.metrics import answers, judge
 from illocute.evaluation.report import headline
 from illocute.formats.examples import Examples
+from illocute.models.base import WordVectors
 from illocute.models.encoders.encoder_network import EncoderNetwork
 from illocute.training.card import Trained
 from illocute.training.settings import DialogueSettings
-from illocute.training.student import WordVectors
 from recipes.bundled.bundling import base_parser, finish, parsed
 from recipes.data.english import changed
 

@@ -15,10 +15,8 @@ from illocute.evaluation.metrics import evaluate, summary
 from illocute.evaluation.report import TITLES, table
 from illocute.formats.examples import Examples, read_examples
 from illocute.training.active import ActiveLearner
-from illocute.training.learner import fit
-from illocute.training.lessons import Lesson
+from illocute.training.learners.student import StudentLearner
 from illocute.training.pool import Pool, candidates, word_limit
-from illocute.training.settings import StudentSettings
 from recipes.data.english import dialogues, fragments
 
 SEEDS = 5
@@ -89,8 +87,8 @@ def simulate(corpus: Corpus, way: str) -> tuple[np.ndarray, list[list[int]]]:
 
 def student_figures(corpus: Corpus, rows: list[int], seed: int) -> list[float]:
     """Whether labels that a linear model chose also serve the network that `train` makes."""
-    taught = corpus.hidden.select(np.isin(corpus.hidden.in_context.rows, rows))
-    model = fit([Lesson.of(taught)], taught.scheme, StudentSettings(), seed, None)
+    known = corpus.hidden.select(np.isin(corpus.hidden.in_context.rows, rows))
+    model = StudentLearner().fit(known, seed)
     result = evaluate(model, corpus.test)
     return [getattr(result, name) for name in FIGURES]
 

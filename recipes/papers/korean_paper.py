@@ -11,9 +11,6 @@ from illocute.evaluation.metrics import evaluate
 from illocute.evaluation.report import table, with_interval
 from illocute.features.characters import wording
 from illocute.formats.examples import read_examples
-from illocute.models.korean_paper.text import CharacterCnn, CharacterLstm
-from illocute.training.branched import train_reader
-from illocute.training.settings import BranchedSettings
 
 TABLE_4 = [  # macro-F1 and accuracy
     ("BiLSTM with attention", 0.7977, 0.8869),
@@ -46,8 +43,8 @@ def main() -> None:
     known = set(map(wording, train.texts))
     unseen = test.select([wording(text) not in known for text in test.texts])
     models = {
-        kind.kind: train_reader(train, kind, BranchedSettings(given.epochs), seed=given.seed).model
-        for kind in (CharacterLstm, CharacterCnn)
+        kind: illocute.train(train, kind=kind, epochs=given.epochs, seed=given.seed)
+        for kind in ("char-bilstm", "char-cnn")
     }
     models["bundled ko"] = illocute.load("ko")
     results = {name: evaluate(model, test) for name, model in models.items()}
@@ -58,7 +55,7 @@ def main() -> None:
         rows.append((name, result.macro_f1, with_interval(result, "accuracy"), on_unseen))
     print(table(["Table 4", "macro-F1", "accuracy", f"on {len(unseen):,} unseen texts"], rows))
 
-    ours = np.transpose(results[CharacterLstm.kind].confusion_matrix)
+    ours = np.transpose(results["char-bilstm"].confusion_matrix)
     cells = [
         (name, *(f"{own} ({paper})" for own, paper in zip(*counts, strict=True)))
         for name, *counts in zip(scheme.names, ours, TABLE_5, strict=True)

@@ -6,9 +6,11 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+import illocute
 from illocute._util.sampling import partition
 from illocute.cli.options import positive
 from illocute.data.predictions import Predictions
@@ -23,11 +25,6 @@ from illocute.formats.examples import Examples, read_examples
 from illocute.formats.fields import as_text, find_field
 from illocute.models.base import Model
 from illocute.models.cascade import Cascade, Gate
-from illocute.models.korean_paper.multimodal import MultiModal, Speech
-from illocute.models.korean_paper.text import CharacterLstm
-from illocute.training.branched import train_listener, train_reader
-from illocute.training.prosody import train_prosody
-from illocute.training.settings import SoundSettings
 from illocute.training.splits import voices
 
 DEPENDENT = "intonation_dependent"
@@ -58,21 +55,22 @@ def marked(manifest: str, examples: Examples) -> np.ndarray:
 
 
 def systems(
-    known: Examples, marks: np.ndarray, large: Examples | None, settings: SoundSettings, seed: int
+    known: Examples, marks: np.ndarray, large: Examples | None, epochs: int | None, seed: int
 ) -> Iterator[tuple[str, Model]]:
     """Those that apply. A sieve needs texts of both sorts to learn from."""
-    both = train_listener(known, MultiModal, settings, seed=seed).model
+    train = partial(illocute.train, seed=seed)
+    both = train(known, kind="multimodal", epochs=epochs)
     yield "c", both
-    yield "a", train_listener(known, Speech, settings, seed=seed).model
-    yield "ours", train_prosody(known, seed=seed).model
+    yield "a", train(known, kind="speech", epochs=epochs)
+    yield "ours", train(known, kind="prosody")
     dependent = known.scheme.find(DEPENDENT)
     marks = marks & ~marks.all()
     small = replace(known, labels=np.where(marks, dependent, known.labels))
     for size, texts in {"": small, **({"+": small + large} if large else {})}.items():
         clear = texts.labels != dependent
-        yield f"b{size}", train_reader(texts.select(clear), CharacterLstm, seed=seed).model
+        yield f"b{size}", train(texts.select(clear), kind="char-bilstm")
         if not clear.all():
-            sieve = train_reader(texts, CharacterLstm, seed=seed).model
+            sieve = train(texts, kind="char-bilstm")
             yield f"d{size}", Cascade(sieve, both, Gate((DEPENDENT,)))
 
 
@@ -90,8 +88,7 @@ def compare(given: argparse.Namespace) -> str:
         known, test = examples.select(fold_of != fold), examples.select(fold_of == fold)
         asked = set(map(wording, test.texts))
         more = large and large.select([wording(text) not in asked for text in large.texts])
-        settings = SoundSettings(given.epochs)
-        for name, model in systems(known, marks[fold_of != fold], more, settings, given.seed):
+        for name, model in systems(known, marks[fold_of != fold], more, given.epochs, given.seed):
             model.tag(test.utterances[:1])
             started = time.process_time()
             said[name].append(answers(model, test))

@@ -10,16 +10,20 @@ from matplotlib.figure import Figure
 
 import illocute
 from illocute._util.storage import Memo, database, name_of
+from illocute.data.normalisation import tidy
 from illocute.data.scheme import Scheme
+from illocute.data.utterances import Utterance
 from illocute.evaluation.metrics import RESAMPLES, Evaluation, evaluate, interval, score
 from illocute.evaluation.report import table
 from illocute.formats.base import ReadOptions
 from illocute.formats.examples import Examples, read_examples, read_texts
 from illocute.models.base import Model
 from illocute.models.encoders.encoder_network import EncoderNetwork
-from illocute.training.frozen import fit_head
+from illocute.training.bootstrap import MIXING
+from illocute.training.distillation import Distillation
 from illocute.training.labelled_pool import LabelledPool
-from illocute.training.lessons import Lesson
+from illocute.training.learners.base import SoftLearner
+from illocute.training.learners.frozen import fit_head
 from illocute.training.rule_learning import train_rules
 from illocute.training.settings import FrozenSettings
 from recipes.bundled.bundling import LARGE_ENCODER
@@ -40,6 +44,7 @@ Runs = dict[tuple[str, int], np.ndarray]
 def train_networks(
     gold: Examples, pool: list[str], teacher: Model, test: list[str], encoder: str, work: Path
 ) -> Runs:
+    pool = list(map(tidy, pool))
     network = EncoderNetwork(encoder, len(gold.scheme.labels), punctuation=True)
     with database(work / f"paper-{name_of(encoder)}.sqlite") as connection:
         texts = list(dict.fromkeys(gold.texts + test + pool))
@@ -49,23 +54,29 @@ def train_networks(
     def vectors(some: list[str]) -> np.ndarray:
         return rows[[row_of[text] for text in some]]
 
-    def answers(lessons: list[Lesson], seed: int) -> np.ndarray:
-        head = fit_head(lessons, vectors, FrozenSettings(encoder), seed)
+    class Head(SoftLearner):
+        """The frozen encoder's last layer alone, on the vectors that are already here."""
+
+        def fit_shards(self, shards, scheme, seed, word_vectors):
+            return fit_head(shards, vectors, FrozenSettings(encoder), seed)
+
+    def answers(head: torch.nn.Linear) -> np.ndarray:
         return head(torch.from_numpy(vectors(test))).argmax(1).numpy()
 
-    known, taught = Lesson.of(gold), teacher.tag(pool).indices
-    targets = np.eye(len(gold.scheme.labels), dtype=np.float32)[taught]
+    said = teacher.tag(pool)
+    said.probabilities = np.eye(len(gold.scheme.labels), dtype=np.float32)[said.indices]
 
-    def drawn(size: int, beside: Lesson, seed: int) -> list[Lesson]:
-        chosen = np.random.default_rng(seed).permutation(np.flatnonzero(taught >= 0))[:size]
+    def distilled(size: int, beside: Examples, seed: int) -> np.ndarray:
+        chosen = np.random.default_rng(seed).permutation(np.flatnonzero(said.indices >= 0))[:size]
+        labelled = [([Utterance(pool[row]) for row in chosen], said.take(chosen))]
         with database(None) as scratch:
-            labelled = ((pool[row], targets[row]) for row in chosen)
-            return list(LabelledPool(scratch, labelled, beside, (), seed))
+            drawn = LabelledPool(scratch, gold.scheme, labelled, seed)
+            return answers(Distillation(teacher, Head(), drawn, MIXING).fit(beside, seed))
 
-    runs = {(GOLD, 0): np.array([answers([known], seed) for seed in range(SEEDS)])}
-    for name, beside in ((RULES, Lesson([], known.targets[:0])), (BOTH, known)):
+    runs = {(GOLD, 0): np.array([answers(Head().fit(gold, seed)) for seed in range(SEEDS)])}
+    for name, beside in ((RULES, gold.select([])), (BOTH, gold)):
         for size in (*(size for size in SIZES if size < len(pool)), len(pool)):
-            runs[name, size] = np.array([answers(drawn(size, beside, s), s) for s in range(SEEDS)])
+            runs[name, size] = np.array([distilled(size, beside, s) for s in range(SEEDS)])
     return runs
 
 

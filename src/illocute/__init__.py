@@ -1,25 +1,23 @@
 """Tell what an utterance does: assert, ask, order or exclaim."""
 
-import os
 from typing import TYPE_CHECKING
 
+from illocute.api import convert, evaluate, load, read, train
 from illocute.errors import IllocuteError
 
-if TYPE_CHECKING:
-    from illocute.models.base import Model
-
-__all__ = ["IllocuteError", "load"]
+__all__ = ["IllocuteError", "convert", "evaluate", "load", "read", "tag_files", "train"]
 __version__ = "0.1.0"
 
+if TYPE_CHECKING:
+    from illocute.pipeline.tagging import tag_files
+else:
 
-def load(
-    model: str | os.PathLike[str], *, parser: str | None = None, sentiment: str | None = None
-) -> "Model":
-    """Load a bundled model by its name, or a model folder or a rule file by its path.
+    def __getattr__(name):
+        if name != "tag_files":
+            raise AttributeError(f"module 'illocute' has no attribute '{name}'")
+        from illocute.pipeline.tagging import tag_files
 
-    Rules that meet raw text use `parser`, a spaCy pipeline, and `sentiment`, a model of ours or
-    from Hugging Face. Only that last one is ever downloaded.
-    """
-    from illocute.models import base, loader
+        return tag_files
 
-    return loader.load(model, base.Preprocessors(parser, sentiment))
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -12,7 +12,7 @@ from illocute.features.characters import character_table
 from illocute.features.context import ABSENT, ECHOES, FARTHEST, RELATIONS, echoes_of, neighbours_of
 from illocute.formats.spans import Spans, interleave
 from illocute.models.dense import BLOCK, LANES, dense, widened
-from illocute.models.students.dialogue_kernel import Comparison, compare
+from illocute.models.students.dialogue_kernel import ContextWeights, compare
 
 SEEDS = st.integers(0, 2**32)
 SIZES = st.integers(1, 2 * LANES + 1)
@@ -97,7 +97,7 @@ def test_neighbours_and_their_shared_words(seed, count, back, ahead):
 )
 def test_a_dialogue_network_of_any_shape(seed, count, sizes, back, ahead):
     rng, (summary, pair, hidden, acts), slots = np.random.default_rng(seed), sizes, back + ahead
-    w = Comparison(
+    w = ContextWeights(
         roles=noise(rng, summary + 1, 2 * pair),
         scene=noise(rng, summary + slots * pair + 1, hidden),
         pointer=noise(rng, hidden + 1, back),

@@ -130,5 +130,5 @@ def test_words_are_weighed_in_their_context(nsu):
     explained = nsu.tag(turns, explain=True)
     assert explained[1].label == "HelpReject" and "No (+" in explained[1].explanation
     batch = Utterances.of(turns)
-    swapped = nsu.if_said(["Yes."], batch, np.array([1]))
+    swapped = nsu.predict_substituted(["Yes."], batch, np.array([1]))
     assert swapped[0] == nsu.tag(said("A: Is it on Monday?", "B: Yes."))[1]

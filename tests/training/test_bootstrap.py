@@ -6,11 +6,22 @@ import pytest
 
 import illocute
 from illocute._util.storage import Memo, database
+from illocute.data.predictions import Predictions
+from illocute.data.scheme import Scheme
+from illocute.data.utterances import Utterance
+from illocute.errors import IllocuteWarning
+from illocute.formats.examples import Examples
 from illocute.models.rule_based.rules import Rules
 from illocute.training import labelled_pool
+from illocute.training.bootstrap import MIXING
+from illocute.training.distillation import Distillation, mix
 from illocute.training.labelled_pool import LabelledPool
-from illocute.training.lessons import Lesson
+from illocute.training.learners.base import SoftLearner
+from illocute.training.settings import Mixing
+from illocute.training.shards import Shard
 from tests.support.parses import sentence
+from tests.support.paths import STORED
+from tests.support.tunes import write_manifest
 
 pytestmark = pytest.mark.usefixtures("short_training")
 COMMAND = ("bootstrap", "pool.conllu", "--teacher", "rules.json", "-o", "m")
@@ -53,7 +64,7 @@ def asked(monkeypatch):
 
 
 def test_resumes_without_labelling_twice_and_learns_in_parts(run, unseen, asked, monkeypatch):
-    monkeypatch.setattr(labelled_pool, "LESSON_TEXTS", 120)
+    monkeypatch.setattr(labelled_pool, "SHARD_SIZE", 120)
     assert run(*COMMAND).status == 130 and 0 < len(asked) < 336 and not Path("m").exists()
     result = run(*COMMAND)
     assert result.status == 0 and "teacher's labels" in result.err
@@ -103,22 +114,60 @@ def test_empty_pool_is_refused(refused):
     assert not Path("m").exists()
 
 
-def test_lessons_hold_each_text_once_in_a_seeded_order(monkeypatch):
-    monkeypatch.setattr(labelled_pool, "LESSON_TEXTS", 30)
-    gold = Lesson(["gold"], np.ones((1, 1), np.float32))
+def test_shards_hold_each_text_once_in_a_seeded_order_with_the_gold_repeated():
+    scheme = Scheme.infer("parity", "01")
+    numbers = np.arange(250) % 101
+    said = Predictions(scheme.names, np.eye(2, dtype="f4")[numbers % 2], numbers % 2)
+    labelled = [([Utterance(str(n)) for n in numbers], said)]
+    gold = Examples(scheme, ["100"], np.array([0]))
+
+    class Recorder(SoftLearner):
+        def fit_shards(self, shards, scheme, seed, word_vectors):
+            return list(shards)
 
     def texts(seed):
-        rows = ((str(n % 101), np.float32([n % 101])) for n in range(250))
         with database(None) as scratch:
-            pool = LabelledPool(scratch, rows, gold, {"100"}, seed)
-            lessons = [pool.hold_out(10), *pool]
-        assert max(len(lesson.texts) for lesson in lessons) <= 34
-        pairs = [pair for lesson in lessons for pair in zip(*lesson, strict=True)]
-        assert all(text == "gold" or int(text) == target for text, (target,) in pairs)
-        return [text for text, _ in pairs]
+            pool = LabelledPool(scratch, scheme, labelled, seed, 30, gold=[gold])
+            held_out = Shard.of(pool.hold_out(10))
+            shards = Distillation(illocute.load("sv"), Recorder(), pool, MIXING).fit(gold, seed)
+        assert max(len(shard.texts) for shard in shards) <= 34
+        whole = Shard.joined([held_out, *shards])
+        assert [int(text) % 2 for text in whole.texts] == whole.targets.argmax(1).tolist()
+        return whole.texts
 
-    assert sorted(texts(0)) == sorted([*map(str, range(100)), *["gold"] * 10])
+    assert sorted(texts(0)) == sorted([*map(str, range(100)), *["100"] * 10])
     assert texts(0) == texts(0) != texts(1)
+
+
+def test_the_language_is_the_new_models(run, unseen):
+    assert run(*COMMAND, "--language", "de").status == 0
+    assert illocute.load("m").scheme.language == "de"
+
+
+def test_a_loaded_model_teaches_and_a_label_it_never_gives_is_never_given(sv):
+    things = ("bilen", "huset", "boken", "båten", "cykeln")
+    texts = [form.format(x) for x in things for form in ("Vad kostar {}?", "Jag har sålt {}.")]
+    Path("pool.txt").write_text("\n".join(texts), "utf-8")
+    model = illocute.train(teacher=sv, pool="pool.txt", balance="equal")
+    assert model.tag(texts).labels == ["question", "assertion"] * 5
+    assert not model.tag(["Köp bilen!", "xyz"]).probabilities[:, sv.scheme.find("directive")].any()
+
+
+def test_a_teacher_that_listens_hears_the_pool():
+    Path("clips").mkdir()
+    manifest = write_manifest("clips")
+    lines = manifest.read_text("utf-8").splitlines()
+    rows = [f"{x.split(',')[0]},{'up' if 'question' in x else 'down'}" for x in lines[1:]]
+    manifest.write_text("\n".join(["audio,text", *rows, "gone.wav,up"]))
+    with pytest.warns(IllocuteWarning, match="gone.wav.*could not hear 1 "):
+        model = illocute.train(teacher=STORED / "prosody-v1", pool=manifest)
+    assert model.tag(["up", "down"]).labels == ["question", "statement"]
+
+
+def test_true_and_soft_labels_mix():
+    true, soft = np.array([[2, 0], [0, 0]]), np.full((2, 2), 0.5)
+    mixed = mix(true, soft, true.sum(1, keepdims=True), Mixing(0.5, unlabelled_weight=0.2))
+    assert np.allclose(mixed, [[1.5, 0.5], [0.1, 0.1]])
 
 
 def test_damaged_work_file_is_named():

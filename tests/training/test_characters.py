@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import illocute
-from illocute.training import branched
-from illocute.training.character_vectors import character_vectors
+from illocute.training.learners import korean_paper
+from illocute.training.learners.character_vectors import character_vectors
 from tests.support.paths import STORED
 
 KINDS = ["char-bilstm", "char-cnn"]
@@ -29,7 +29,7 @@ def test_train_then_tag(kind, run, labelled):
 
 
 def test_the_same_seed_gives_the_same_model(run, labelled, monkeypatch):
-    monkeypatch.setattr(branched, "FEWEST_STEPS", 1)
+    monkeypatch.setattr(korean_paper, "FEWEST_STEPS", 1)
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
         run("train", "labelled.csv", "-o", name, "--kind", "char-cnn", "--seed", seed)
     a, b, c = (Path(name, "model.safetensors").read_bytes() for name in "abc")

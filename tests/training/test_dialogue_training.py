@@ -11,8 +11,8 @@ from illocute.features.context import echoes_of, neighbours_of
 from illocute.features.ngrams import hash_ngrams
 from illocute.models.folder import Normalisation
 from illocute.models.students.dialogue_kernel import compare
-from illocute.training import student
-from illocute.training.dialogue_network import DialogueNetwork
+from illocute.training.learners import student
+from illocute.training.learners.dialogue_network import DialogueNetwork
 from illocute.training.settings import DialogueSettings
 from tests.support.paths import STORED
 from tests.support.talks import records, unlabelled, write
@@ -46,6 +46,22 @@ def test_a_dialogue_model_teaches_in_context(run):
     assert illocute.load("model").tag(["yeah."]).labels[0] in ("Ack", "AffAns")
 
 
+def test_a_dialogue_student_learns_context_and_antecedents_from_its_teacher(run, monkeypatch):
+    teacher = illocute.load(STORED / "dialogue-v1")
+    command = ("bootstrap", write("pool.jsonl", unlabelled(40)), "-m", STORED / "dialogue-v1")
+    result = run(*command, "--kind", "dialogue", "--work", "w", "-o", "model")
+    assert result.status == 0 and "held-out pool turns" in result.err
+    turns = [{k: row[k] for k in ("text", "speaker", "dialogue")} for row in records(20, seed=1)]
+    wanted, found = teacher.tag(turns), illocute.load("model").tag(turns)
+    assert np.mean(wanted.indices == found.indices) > 0.9
+    assert np.mean((wanted.antecedents == found.antecedents)[wanted.antecedents > 0]) > 0.8
+
+    monkeypatch.setattr(student, "FEWEST_STEPS", 10)
+    monkeypatch.setattr(type(teacher), "predict", None)  # its labels have been kept
+    gold = write("gold.jsonl", records(5, seed=2))
+    assert run(*command, "--kind", "dialogue", "--work", "w", "--gold", gold, "-o", "2").status == 0
+
+
 @pytest.mark.parametrize("ahead", [0, 2])
 def test_compiled_comparison_computes_what_the_network_does(ahead):
     torch.manual_seed(0)
@@ -63,7 +79,7 @@ def test_compiled_comparison_computes_what_the_network_does(ahead):
     with torch.no_grad():
         logits, pointers, _ = network(*inputs, torch.tensor(echoes))
         summaries = reader(*inputs[:3]).numpy()
-    compiled, shares = compare(summaries, *around, echoes, network.comparison().widened())
+    compiled, shares = compare(summaries, *around, echoes, network.context_weights().widened())
     assert np.allclose(compiled[:, :18], logits, atol=1e-5)
     assert np.allclose(shares, pointers.softmax(1) * (inputs[3][:, :3] >= 0), atol=1e-5)
 

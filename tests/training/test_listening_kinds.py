@@ -12,7 +12,8 @@ import illocute
 from illocute.audio import mel
 from illocute.audio.curves import curves
 from illocute.formats.examples import read_examples
-from illocute.training import branched, prosody, settings
+from illocute.training import settings
+from illocute.training.learners import contour, korean_paper, prosody
 from illocute.training.splits import voices
 from recipes.papers import korean_systems
 from tests.support.paths import STORED
@@ -30,9 +31,9 @@ def manifest():
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
     narrow = partial(settings.SoundSettings, width=8, vector=8, rate=5e-3, batch=8)
-    monkeypatch.setattr(settings, "SoundSettings", narrow)
-    monkeypatch.setattr(korean_systems, "SoundSettings", narrow)
-    monkeypatch.setattr(branched, "FEWEST_STEPS", 60)
+    monkeypatch.setattr(korean_paper, "SoundSettings", narrow)
+    monkeypatch.setattr(contour, "FEWEST_STEPS", 30)
+    monkeypatch.setattr(korean_paper, "FEWEST_STEPS", 60)
     monkeypatch.setattr(prosody, "FEWEST_STEPS", 30)
     monkeypatch.setattr(prosody, "MEMBERS", 2)
 
@@ -58,7 +59,7 @@ def test_curves_are_the_same_in_any_register_and_pace():
     assert curves(hum("statement"))[0, -1] < -1
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*KINDS, "contour", "intonation"])
 def test_train_then_tag_a_new_voice(kind, run, manifest):
     trained = run("train", manifest, "-o", "m", "--kind", kind)
     assert trained.status == 0 and "held-out recordings, by other speakers" in trained.err
@@ -86,15 +87,16 @@ def test_a_trained_model_stands_behind_the_sieve(kind, run):
     assert [bool(p.audio_error) for p in found] == [False, False, False, True]
 
 
-def test_the_committee_judges_as_its_members_were_taught(manifest, monkeypatch):
+def test_the_numpy_ensemble_answers_as_it_was_trained(manifest, monkeypatch):
     """With the kernel silenced, what is left is the networks, which run in NumPy."""
     monkeypatch.setattr(prosody, "KERNEL_WEIGHT", 0.0)
-    model = prosody.train_prosody(read_examples([manifest])).model
+    model = illocute.train(manifest, kind="prosody")
     assert model.tag([heard(label, hertz=155) for label in GLIDES]).labels == list(GLIDES)
 
 
-def test_a_label_with_no_examples_is_never_given(run, manifest):
-    run("train", manifest, "-o", "m", "--kind", "prosody", "--scheme", "ko", "--balance", "equal")
+@pytest.mark.parametrize("kind", ["prosody", "contour", "intonation", "speech"])
+def test_a_label_with_no_examples_is_never_given(run, manifest, kind):
+    run("train", manifest, "-o", "m", "--kind", kind, "--scheme", "ko", "--balance", "equal")
     found = illocute.load("m").tag([heard(label, hertz=155) for label in GLIDES])
     assert found.labels == list(GLIDES) and found[0].scores["intonation_dependent"] < 1e-6
 
@@ -132,13 +134,13 @@ def test_recordings_without_text_need_a_kind_that_listens(run, refused, manifest
 
 
 def test_cross_validation_keeps_speakers_apart(run, refused, manifest, monkeypatch):
-    taught, train = [], prosody.train_prosody
+    taught, train = [], illocute.train
 
     def spy(examples, **options):
         taught.append({utterance.speaker for utterance in examples.utterances})
         return train(examples, **options)
 
-    monkeypatch.setattr(prosody, "train_prosody", spy)
+    monkeypatch.setattr(illocute, "train", spy)
     result = run("evaluate", manifest, "--folds", 2, "--kind", "prosody", "--json")
     assert json.loads(result.out)["count"] == 48 and "share voices" not in result.err
     assert len(taught[0]) == len(taught[1]) == 3 and taught[0].isdisjoint(taught[1])
@@ -151,6 +153,11 @@ def test_without_speakers_copies_of_a_recording_or_a_text_stay_together():
     )
     groups, what = voices(read_examples(["a.csv"]), fewest=2)
     assert (groups.tolist(), what) == ([0, 0, 0, 1, 2], "texts")
+
+
+def test_a_speaker_is_one_however_the_name_is_typed():
+    Path("a.csv").write_text("audio,speaker,label\n1.wav,Ann Li,x\n2.wav,ANN  LI:,y\n3.wav,Bo,x")
+    assert voices(read_examples(["a.csv"]), fewest=2).numbers.tolist() == [0, 0, 1]
 
 
 def test_the_recipe_runs_all_six_systems(manifest, capsys):

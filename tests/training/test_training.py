@@ -11,18 +11,19 @@ import illocute
 from illocute.data.predictions import softmax
 from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterances
+from illocute.features.characters import wording
 from illocute.features.ngrams import hash_ngrams
 from illocute.formats.examples import Examples
 from illocute.models.folder import Normalisation
 from illocute.models.students.student import Reader, Student
-from illocute.training import stored_teacher
 from illocute.training.augmentation import splice, with_bare_copies
 from illocute.training.calibration import calibrate
 from illocute.training.fitting import train_student
+from illocute.training.learners import encoder as encoder_learner
+from illocute.training.learners.student_network import StudentNetwork
+from illocute.training.learners.vocabulary import learn_vocabulary, shared_parts
 from illocute.training.settings import Plan, StudentSettings
-from illocute.training.splits import held_out_masks
-from illocute.training.student_network import StudentNetwork
-from illocute.training.vocabulary import learn_vocabulary, shared_parts
+from illocute.training.splits import hold_out, wordings
 
 SCHEME = Scheme.infer("order", ["ask", "tell"])
 TEACH = ("--epochs", 12, "--rate", 0.003)
@@ -128,7 +129,7 @@ def test_student_learns_from_the_teachers_labels_which_are_kept(
     first = illocute.load("first")
     assert first.tag(labelled.keys()).labels == list(labelled.values())
     assert "120 model-labelled" in first.card
-    monkeypatch.setattr(stored_teacher, "fine_tune", None)
+    monkeypatch.setattr(encoder_learner, "fine_tune", None)
     assert run(*command, "-o", "second").status == 0
     assert list(illocute.load("second").tag(labelled.keys())) == list(first.tag(labelled.keys()))
 
@@ -173,11 +174,29 @@ def test_calibration_undoes_overconfidence_and_moves_the_prior():
 
 def test_held_out_texts_have_no_twin_in_training(word_order):
     examples = examples_of(word_order + [(text.upper() + "!", label) for text, label in word_order])
-    masks = held_out_masks(examples, 3, seed=0)
-    assert np.sum(masks, 0).max() == 1 and len(masks) == 3
-    for mask in masks:
-        assert np.array_equal(*np.split(mask, 2))
-        assert examples.select(mask).counts.tolist() == [36, 36]
+    splits = hold_out(examples, wordings(examples), 3, seed=0)
+    assert len({text for _, held_out in splits for text in held_out.texts}) == 3 * 72
+    for known, held_out in splits:
+        assert set(map(wording, known.texts)).isdisjoint(map(wording, held_out.texts))
+        assert held_out.counts.tolist() == [36, 36] and len(known) == len(examples) - 72
+
+
+@pytest.mark.parametrize("kind", ["student", "dialogue", "frozen", "encoder", "char-cnn"])
+def test_a_label_with_no_examples_is_never_given(kind, word_order, encoder):
+    options = {"encoder": encoder} if kind in ("frozen", "encoder") else {}
+    options |= {} if kind in ("student", "dialogue") else {"epochs": 1}
+    scheme = Scheme.infer("wider", ["ask", "order", "tell"])
+    model = illocute.train(
+        examples_of(word_order[:60]), kind=kind, scheme=scheme, balance="equal", **options
+    )
+    found = model.tag([text for text, _ in word_order] + ["shut it", "?!", "가"])
+    assert not found.probabilities[:, 1].any() and "has not learnt them: order" in model.card
+    assert "| ask   | 0.500 |" in model.card
+
+
+def test_a_pool_without_a_teacher_is_refused(word_order):
+    with pytest.raises(illocute.IllocuteError, match="needs a teacher"):
+        train_student(examples_of(word_order), pool=["we can swim"])
 
 
 def test_augmentation():

@@ -1,11 +1,10 @@
 """Score a model on labelled files, compare several, or cross-validate a way of training."""
 
 import argparse
-import sys
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 
-from illocute.cli.learning import LISTENING, add_learning, chosen_for_training, labelled, trainer
+from illocute.cli.learning import add_learning, chosen_for_training, labelled, trainer
 from illocute.cli.options import (
     add_json,
     add_preprocessors,
@@ -15,12 +14,12 @@ from illocute.cli.options import (
     positive,
     print_json,
     reading,
-    report_unheard,
 )
-from illocute.errors import IllocuteError
+from illocute.errors import IllocuteError, warn
+from illocute.training.kinds import DEFAULT_KIND, KINDS
 
 _SAME_VOICES = (
-    "illocute: the records name fewer than two speakers, so the folds share voices; "
+    "the records name fewer than two speakers, so the folds share voices; "
     "expect lower scores on new ones"
 )
 
@@ -61,8 +60,9 @@ def run(options: argparse.Namespace) -> None:
     from illocute.formats.streams import open_output
     from illocute.models.loader import locate
     from illocute.pipeline.outputs import refuse_to_overwrite
+    from illocute.pipeline.summary import TaggingSummary
     from illocute.reports.pages import evaluation_page
-    from illocute.training.splits import cross_validate, voices
+    from illocute.training.splits import cross_validate, passages, voices
 
     if not options.folds and (chosen := chosen_for_training(options)):
         raise IllocuteError(f"{chosen[0]} is for cross-validation, and needs --folds")
@@ -70,30 +70,25 @@ def run(options: argparse.Namespace) -> None:
         raise IllocuteError("name a model with -m, or cross-validate with --folds")
     if options.save_confusions and (options.folds or len(options.model) > 1):
         raise IllocuteError("--save-confusions is for one model, named with -m")
+    models = {name: load(name, options) for name in options.model}
     for target in filter(None, (options.html, options.save_confusions)):
         refuse_to_overwrite(options.files, target)
-    models = {name: load(name, options) for name in options.model}
     if models and not (options.scheme or options.language):
         scheme = reduce(Scheme.joined, (model.scheme for model in models.values()))
         examples = read_examples(options.files, scheme, reading(options))
     else:
         examples = labelled(options, "folds")
     said = {name: answers(model, examples, options.live) for name, model in models.items()}
-    for name, model in models.items():
-        faults = said[name].audio_errors
-        report_unheard(faults[:20], len(faults), model)
+    for found in said.values():
+        TaggingSummary.of(found).warn_of_audio()
     if options.folds:
-        train, by_ear = trainer(options), options.kind in LISTENING
-        if by_ear and voices(examples, fewest=2)[1] != "speakers":
-            print(_SAME_VOICES, file=sys.stderr)
-        said[f"{options.kind or 'student'}, {options.folds} folds"] = cross_validate(
-            examples,
-            lambda known: train(known).model,
-            options.folds,
-            options.seed,
-            in_context=options.kind == "dialogue",
-            live=options.live,
-            by_ear=by_ear,
+        kind = options.kind or DEFAULT_KIND
+        groups = passages(examples) if kind == "dialogue" else None
+        if KINDS[kind].listens and (groups := voices(examples, fewest=2)).name != "speakers":
+            warn(_SAME_VOICES)
+        train = partial(trainer(options), scheme=examples.scheme)
+        said[f"{kind}, {options.folds} folds"] = cross_validate(
+            examples, train, options.folds, options.seed, groups=groups, live=options.live
         )
 
     results = {name: judge(found, examples, options.seed) for name, found in said.items()}

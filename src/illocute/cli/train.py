@@ -2,8 +2,8 @@
 
 import argparse
 
-from illocute.cli.learning import LISTENING, add_learning, add_output, labelled, save, trainer
-from illocute.cli.options import add_preprocessors, add_reading, add_seed, reading
+from illocute.cli.learning import add_learning, add_output, labelled, save, trainer
+from illocute.cli.options import add_preprocessors, add_reading, add_seed
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,19 +19,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from illocute.formats.examples import read_examples
     from illocute.models.folder import require_free
 
     require_free(options.output)
     examples = labelled(options, options.output.absolute().name)
-    validation = options.validation and read_examples(
-        [options.validation], examples.scheme, reading(options)
-    )
-    trained = trainer(options)(examples, validation=validation)
-    skipped = f" ({examples.skipped:,} more had no text or no usable label)" * bool(
-        examples.skipped
-    )
-    source = (
-        "from a list of {:,} recordings" if options.kind in LISTENING else "trained on {:,} texts"
-    )
-    save(trained, options.output, f", {source.format(len(examples))}{skipped}")
+    model = trainer(options)(examples, validation=options.validation)
+    source = "from a list of {:,} recordings" if model.listens else "trained on {:,} texts"
+    skipped = f" ({examples.skipped:,} more had no text or no usable label)"
+    remark = f", {source.format(len(examples))}{skipped * bool(examples.skipped)}"
+    save(model, options.output, remark)

@@ -71,9 +71,9 @@ def answers(model: Model, examples: Examples, live: bool = False) -> Predictions
     return own.under(scheme.names, scheme.columns(model.labels))
 
 
-def evaluate(model: Model, examples: Examples, seed: int = 0) -> Evaluation:
+def evaluate(model: Model, examples: Examples, seed: int = 0, live: bool = False) -> Evaluation:
     """Score a model on examples that were read with its scheme."""
-    return judge(answers(model, examples), examples, seed)
+    return judge(answers(model, examples, live), examples, seed)
 
 
 def judge(predictions: Predictions, examples: Examples, seed: int = 0) -> Evaluation:

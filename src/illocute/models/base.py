@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
@@ -25,6 +25,8 @@ from illocute.models.folder import Config, Normalisation
 SLICE = 4096
 """Texts that a thread takes at a time: few enough for their arrays to stay in its cache."""
 RECORDINGS_A_SLICE = 32
+
+WordVectors = Callable[[Sequence[str]], np.ndarray]
 
 
 class Preprocessors(NamedTuple):
@@ -61,6 +63,8 @@ class Model(ABC):
     reads_text = True
     """If not, a recording that is given as a file needs no transcript."""
     context_window = ContextWindow()
+    word_vectors: WordVectors | None = None
+    """Its pretrained vectors for any words, from which a student can start."""
     confusions: Confusions | None = None
     """Its known errors, by which counts of its labels are corrected."""
 

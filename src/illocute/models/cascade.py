@@ -13,7 +13,7 @@ from illocute.errors import IllocuteError
 from illocute.models import folder, loader
 from illocute.models.base import ContextWindow, Model, Preprocessors
 from illocute.models.folder import Config
-from illocute.models.revision import Sieve
+from illocute.models.revision import AudioRevision
 
 GATE, STAGES = "gate.json", ("first", "second")
 
@@ -87,7 +87,9 @@ class Cascade(Model):
         self.listens, self.needs_audio = first.listens or second.listens, first.needs_audio
         self.reads_text = first.reads_text or second.reads_text
         revised = gate.revises and (*gate.labels, *gate.revises)
-        self._sieve = Sieve(scheme, second, revised, gate.readings) if second.needs_audio else None
+        self._revision = (
+            AudioRevision(scheme, second, revised, gate.readings) if second.needs_audio else None
+        )
         self.context_window = ContextWindow(*map(max, first.context_window, second.context_window))
         self._gated = sorted(set(first.scheme.columns(gate.labels)))
         self.card = (
@@ -97,12 +99,14 @@ class Cascade(Model):
         )
 
     def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
-        if self._sieve and not batch.recorded and self.labels == self.first.labels:
+        if self._revision and not batch.recorded and self.labels == self.first.labels:
             return self.first.predict(batch, explain)
         early = self._ask(self.first, batch, explain)
-        if self._sieve:
+        if self._revision:
             return (
-                self._sieve.revise(batch, early, self._passes(early)) if batch.recorded else early
+                self._revision.revise(batch, early, self._passes(early))
+                if batch.recorded
+                else early
             )
         passed = self._passes(early)
         rows = np.arange(len(batch))[batch.wanted][passed[batch.wanted]]

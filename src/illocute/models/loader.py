@@ -17,7 +17,7 @@ from illocute.models.base import Model, Preprocessors
 KINDS = {
     "student": "illocute.models.students.student:Student",
     "encoder": "illocute.models.encoders.encoder:Encoder",
-    "dialogue": "illocute.models.students.dialogue:Dialogue",
+    "dialogue": "illocute.models.students.dialogue:DialogueModel",
     "char-bilstm": "illocute.models.korean_paper.text:CharacterLstm",
     "char-cnn": "illocute.models.korean_paper.text:CharacterCnn",
     "speech": "illocute.models.korean_paper.multimodal:Speech",

@@ -13,7 +13,7 @@ from illocute.models.base import Model
 BY_TEXT = Hearing("text")
 
 
-class Sieve:
+class AudioRevision:
     """The listener shares out the probability of the `revised` labels, or else of them all."""
 
     def __init__(

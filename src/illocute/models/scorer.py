@@ -39,15 +39,19 @@ class Scorer(Rescalable):
                 for start in range(0, len(batch), EXPLAINED_AT_ONCE)
             )
             predictions.explanations = [
-                words for rows in parts for words in self._weighed(batch, rows, predictions)
+                words for rows in parts for words in self._key_words(batch, rows, predictions)
             ]
         return predictions
 
-    def if_said(self, texts: list[str], batch: Utterances, rows: np.ndarray) -> Predictions:
+    def predict_substituted(
+        self, texts: list[str], batch: Utterances, rows: np.ndarray
+    ) -> Predictions:
         """The labels that the texts would get, each in the place of one row of the batch."""
         return self.labelled(Utterances(texts))
 
-    def _weighed(self, batch: Utterances, part: range, whole: Predictions) -> Iterator[str | None]:
+    def _key_words(
+        self, batch: Utterances, part: range, whole: Predictions
+    ) -> Iterator[str | None]:
         """The words without which the log-odds of each text's label would fall the most."""
         texts, predictions = batch.texts[part.start : part.stop], whole[part.start : part.stop]
         worded = [ends_of(_WORD.findall(tidy(text)), MAX_UNITS) for text in texts]
@@ -57,7 +61,7 @@ class Scorer(Rescalable):
             for at in range(len(words))
         ]
         rows = np.repeat(np.arange(len(texts)), [len(words) for words in worded])
-        without = self.if_said(gapped, batch, rows + part.start).probabilities
+        without = self.predict_substituted(gapped, batch, rows + part.start).probabilities
         weights = _log_odds(predictions.probabilities, predictions.indices)[rows]
         weights -= _log_odds(without, predictions.indices[rows])
         remaining = iter(weights.round(1).tolist())

@@ -1,1 +1,1 @@
-"""Fitting models. Learning rules needs scikit-learn; fitting networks needs PyTorch."""
+"""Training: one driver (`fitting`), one distillation, and a learner for each kind (`learners`)."""

@@ -1,99 +1,110 @@
-"""Bootstrapping: any model labels a pool, and a network learns from those labels."""
+"""Bootstrapping: any model labels the files of a pool, and a student learns from those labels."""
 
-import os
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
-from illocute._util import parallel
-from illocute._util.storage import Memo, database, name_of
-from illocute.data.utterances import Utterances
-from illocute.errors import IllocuteError
-from illocute.features.characters import wording
+from illocute._util.paths import Paths, path_list
+from illocute._util.storage import database
+from illocute.data.predictions import Predictions
+from illocute.data.utterances import Utterance
+from illocute.errors import IllocuteError, warn
 from illocute.formats.base import ReadOptions
-from illocute.formats.examples import Examples, read_examples
-from illocute.models import loader
+from illocute.formats.examples import Examples
 from illocute.models.base import Model, Preprocessors
-from illocute.models.encoders.encoder import Encoder
-from illocute.training.card import Trained, card
-from illocute.training.fitting import calibrated
-from illocute.training.labelled_pool import LabelledPool, label_pool
-from illocute.training.learner import Settings, fit, learnt_balance, origin
-from illocute.training.lessons import Lesson
-from illocute.training.settings import StudentSettings
-from illocute.training.splits import held_out_masks
+from illocute.pipeline.blocks import BlockTagger
+from illocute.training.card import Trained
+from illocute.training.distillation import Distillation
+from illocute.training.fitting import fit
+from illocute.training.kinds import Choices, learner_for
+from illocute.training.labelled_pool import LabelledPool
+from illocute.training.learners.base import SoftLearner
+from illocute.training.settings import Mixing
+from illocute.training.sources import Data, examples_in, with_text
+from illocute.training.splits import hold_out_once
+from illocute.training.teachers import Teacher, open_teacher
 
 MOST_HELD_OUT = 2000
-
-Files = Sequence[str | os.PathLike[str]]
+MIXING = Mixing(teacher_share=0, most_repeats=10)
+"""The teacher may never have seen the true labels, so they overrule it."""
 
 
 def bootstrap(
-    pool: Files,
-    teacher: str | os.PathLike[str],
-    settings: Settings | None = None,
+    pool: Paths,
+    teacher: Teacher,
+    student: SoftLearner | None = None,
     *,
-    work: Path,
-    gold: Files = (),
-    validation: Files = (),
+    work: Path | None = None,
+    gold: Data | None = None,
+    validation: Data | None = None,
+    language: str | None = None,
     options: ReadOptions | None = None,
     preprocessors: Preprocessors | None = None,
     balance: float | None = None,
     seed: int = 0,
     threads: int | None = None,
-    spread: Callable[[Model], AbstractContextManager[Model]] = nullcontext,
+    scheduler: str | None = None,
 ) -> Trained:
     """Train on a teacher's labels for the pool, and on the `gold` labels if there are any.
 
     The labels are saved in `work` as they come, so that no later run asks for them again.
     The model is calibrated and scored on `validation`, or else on a tenth of `gold`. With neither,
     it is as sure as its teacher, and is scored on the teacher's labels for a part of the pool.
-    `spread` can put the teacher on other processes or machines while it labels.
     """
-    settings, options = settings or StudentSettings(), options or ReadOptions()
-    model = loader.load(teacher, preprocessors)
-    scheme = model.scheme
-    labelled = replace(options, format=None)
-    nothing = Examples(scheme, [], np.zeros(0, int))
-    taught, held_out = (
-        read_examples(f, scheme, labelled) if f else nothing for f in (gold, validation)
-    )
-    if taught and not held_out:
-        (mask,) = held_out_masks(taught, 1, seed)
-        taught, held_out = taught.select(~mask), taught.select(mask)
-
-    name = name_of(loader.fingerprint(teacher), preprocessors or Preprocessors())
-    with database(work / f"labels-{name}.sqlite") as kept, database(None) as scratch:
-        memo = Memo(kept, len(scheme.labels))
-        with spread(model) as labeller, parallel.limited(threads), closing(memo):
-            lessons = LabelledPool(
-                scratch,
-                label_pool(labeller, pool, options, memo, threads),
-                Lesson.of(taught),
-                set(map(wording, taught.texts + held_out.texts)),
-                seed,
-                repeats=any(model.context_window),
-            )
-        if not lessons.size:
-            raise IllocuteError(f"{', '.join(map(str, pool))}: no unlabelled text to learn from")
-        true_labels = bool(held_out)
+    learner, options = student or learner_for("student", Choices()), options or ReadOptions()
+    assert isinstance(learner, SoftLearner)
+    with (
+        open_teacher(teacher, work and Path(work), preprocessors, threads, scheduler) as model,
+        database(None) as scratch,
+    ):
+        scheme = structs.replace(model.scheme, language=language or model.scheme.language)
+        known, given = (
+            with_text(examples_in(data, scheme, replace(options, format=None))) if data else None
+            for data in (gold, validation)
+        )
+        known = known or Examples(scheme, [], np.zeros(0, int))
+        known, held_out = hold_out_once(known, given, learner.groups(known), seed)
+        labelled = LabelledPool(
+            scratch,
+            scheme,
+            _labelled(model, pool, options, threads, learner.in_context),
+            seed,
+            in_context=learner.in_context,
+            gold=(known, held_out),
+        )
+        if not labelled.counts().any():
+            raise IllocuteError(f"{', '.join(path_list(pool))}: no unlabelled text to learn from")
+        true_labels = bool(len(held_out))
         if not true_labels:
-            texts, targets = lessons.hold_out(min(lessons.size // 10, MOST_HELD_OUT))
-            held_out = Examples(scheme, texts, targets.argmax(1))
-        vectors = model.network.word_vectors if isinstance(model, Encoder) else None
-        student = fit(lessons, scheme, settings, seed, work, vectors)
-        counts = np.sum([lesson.targets.sum(0) for lesson in lessons], 0)
-
-    logits, learnt = student.logits(Utterances(held_out.texts)), learnt_balance(settings)
-    trained = calibrated(student, logits, held_out.labels, counts, balance, learnt, true_labels)
-    if not true_labels:
-        trained = trained._replace(truth="pool texts, with the teacher's labels taken for true")
-    data = f"{lessons.size:,} texts model-labelled by the {model.kind} model {Path(teacher).name}"
-    data += f" and {len(taught):,} labelled texts" if taught else ""
-    student.card = card(trained, data, origin(settings), seed)
+            held_out = labelled.hold_out(min(labelled.size // 10, MOST_HELD_OUT))
+        name = scheme.name if isinstance(teacher, Model) else Path(teacher).name
+        distillation = Distillation(model, learner, labelled, MIXING, teacher_name=name)
+        trained = fit(
+            distillation,
+            known,
+            validation=held_out,
+            balance=balance,
+            seed=seed,
+            true_labels=true_labels,
+        )
     if true_labels:
-        student.card += "If the teacher learnt from the held-out texts, the scores are too high.\n"
+        trained.model.card += (
+            "If the teacher learnt from the held-out texts, the scores are too high.\n"
+        )
     return trained
+
+
+def _labelled(
+    teacher: Model, files: Paths, options: ReadOptions, threads: int | None, in_context: bool
+) -> Iterator[tuple[list[Utterance], Predictions]]:
+    first_fault, faults = "", 0
+    for block, predictions in BlockTagger(teacher, options, threads=threads).tagged(files):
+        errors = predictions.audio_errors
+        first_fault, faults = first_fault or "".join(errors[:1]), faults + len(errors)
+        turns = block.utterances(options) if in_context else list(map(Utterance, block.texts))
+        yield turns, predictions
+    if faults:
+        warn(f"{first_fault} (the teacher could not hear {faults:,} of the pool's recordings)")

@@ -6,7 +6,9 @@ import numpy as np
 
 from illocute.data.predictions import softmax
 
-FACTORS = np.geomspace(0.1, 4, 121)
+FACTORS = np.geomspace(0.1, 6, 134)
+NEVER = -1000.0
+"""The shift of a label with no examples, which a balance would otherwise favour most."""
 
 
 class Calibration(NamedTuple):
@@ -30,11 +32,17 @@ def calibrate(
     The labels are softened by one imagined error, as in Platt's method, so that a few held-out
     texts that all came out right do not make the model certain of everything.
     """
-    prior = (counts + 0.5) / (counts + 0.5).sum()
-    doubt = 1 / (len(labels) + 1)
-    targets = (1 - doubt) * np.eye(len(counts))[labels] + doubt / len(counts)
+    seen = counts > 0
+    prior = (counts + 0.5) / (counts + 0.5)[seen].sum()
     natural = learnt * np.log(prior)
-    losses = [-(targets * np.log(softmax(logits * f + natural) + 1e-30)).sum() for f in FACTORS]
-    factor = float(FACTORS[np.argmin(losses)]) if len(labels) else 1.0
-    shares = prior ** (1 - balance)
-    return Calibration(factor, natural - balance * np.log(prior), shares / shares.sum())
+    logits, labels = logits[seen[labels]], labels[seen[labels]]
+    doubt = 1 / (len(labels) + 1)
+    targets = (1 - doubt) * np.eye(len(counts))[labels][:, seen] + doubt / seen.sum()
+    losses = [
+        -(targets * np.log(softmax((logits * factor + natural)[:, seen]) + 1e-30)).sum()
+        for factor in FACTORS
+    ]
+    factor = float(FACTORS[np.argmin(losses)]) if len(labels) and seen.sum() > 1 else 1.0
+    shares = seen * prior ** (1 - balance)
+    shift = np.where(seen, natural - balance * np.log(prior), NEVER)
+    return Calibration(factor, shift, shares / shares.sum())

@@ -15,7 +15,7 @@ class Trained(NamedTuple):
     """The share of each class in text for which the model's probabilities hold."""
     held_out: Evaluation | None
     """How a model made the same way did on examples that it had not seen."""
-    truth: str = "labelled texts"
+    held_out_as: str = "labelled texts"
     """What those examples were."""
 
 
@@ -24,22 +24,29 @@ def labels_section(trained: Trained) -> str:
         (label.name, share, label.definition)
         for label, share in zip(trained.model.scheme.labels, trained.shares.tolist(), strict=True)
     ]
+    unseen = ", ".join(name for name, share, _ in rows if not share)
+    never = f"\n\nNo example had these labels, so it has not learnt them: {unseen}." * bool(unseen)
     return (
         f"## Labels\n\n{table(['label', 'share', 'definition'], rows)}\n\n"
         "The probabilities are calibrated for text with this class balance. For any other,\n"
         "multiply each probability by its class's share there, divide it by the share here, and\n"
-        "scale the results to sum to one."
+        f"scale the results to sum to one.{never}"
     )
 
 
 def scores_section(trained: Trained) -> str:
     if not trained.held_out:
         return "There were too few examples to hold any out, so there are no scores or calibration."
-    title = f"On {trained.held_out.count:,} held-out {trained.truth}:"
+    title = f"On {trained.held_out.count:,} held-out {trained.held_out_as}:"
     return f"{title}\n\n{summary_table(trained.held_out)}"
 
 
-def card(trained: Trained, data: str, encoders: str, seed: int) -> str:
+def scores_in(model: Model) -> str:
+    """The scores in a card that `card` wrote."""
+    return model.card.rpartition("## Scores")[2].partition("## Limits")[0].strip()
+
+
+def card(trained: Trained, data: str, origin: str, seed: int) -> str:
     model = trained.model
     marks = "reads" if model.normalisation.punctuation else "ignores"
     sees = (
@@ -51,7 +58,7 @@ def card(trained: Trained, data: str, encoders: str, seed: int) -> str:
     return (
         f"# {model.scheme.name}\n\n"
         f"An illocute {model.kind} model, trained on {data}"
-        f"{encoders and f', starting from {encoders}'} (seed {seed}).\n"
+        f"{origin and f', starting from {origin}'} (seed {seed}).\n"
         "The licence of that data may bind the model too.\n\n"
         f"{labels_section(trained)}\n\n## Scores\n\n{scores_section(trained)}\n\n"
         f"## Limits\n\n{limits} unlike its examples.\n"

@@ -1,4 +1,4 @@
-"""From examples to a calibrated model: the steps that `illocute train` and the recipes run."""
+"""The training driver: hold out, fit, calibrate and write the card, for every kind of model."""
 
 import tempfile
 from collections.abc import Sequence
@@ -6,17 +6,70 @@ from pathlib import Path
 
 import numpy as np
 
-from illocute.data.utterances import Utterances
+from illocute.errors import IllocuteError
 from illocute.evaluation.metrics import score
 from illocute.formats.examples import Examples
 from illocute.models.scorer import Rescalable
 from illocute.training.calibration import calibrate
 from illocute.training.card import Trained, card
-from illocute.training.learner import fit, learnt_balance, origin
-from illocute.training.lessons import Lesson
-from illocute.training.school import School
-from illocute.training.settings import Plan, TeacherSettings
-from illocute.training.splits import TRIAL_FOLDS, held_out_masks
+from illocute.training.learners.base import Learner
+from illocute.training.settings import Plan
+from illocute.training.splits import hold_out
+
+
+def fit(
+    learner: Learner,
+    examples: Examples,
+    *,
+    validation: Examples | None = None,
+    balance: float | None = None,
+    seed: int = 0,
+    true_labels: bool = True,
+) -> Trained:
+    """Train a calibrated model with a card.
+
+    Trial models that lack the `validation` examples (by default, tenths of the examples) give the
+    temperature and the scores; an empty `validation` holds nothing out. `balance` is the class
+    balance to calibrate for, by default the learner's own. `true_labels` is false if the validation
+    labels are a teacher's: those set no temperature, which they would make too sharp.
+    """
+    examples, held_out_as = learner.prepare(examples), f"labelled {learner.unit}"
+    if validation is None:
+        groups = learner.groups(examples)
+        splits = hold_out(examples, groups, learner.trials, seed)
+        if groups.name == "speakers":
+            held_out_as = f"{learner.unit}, by other speakers"
+    elif len(validation):
+        splits = [(examples, learner.prepare(validation))]
+        examples = examples + splits[0][1] if learner.refits else examples
+    else:
+        splits = []
+
+    logits, labels = np.empty((0, len(examples.counts))), np.empty(0, int)
+    for training, held_out in splits:
+        model = learner.fit(training, seed)
+        logits = np.vstack([logits, learner.logits(model, held_out)])
+        labels = np.r_[labels, held_out.labels]
+    if learner.refits or not splits:
+        model, training = learner.fit(examples, seed), examples
+
+    data = learner.data(training)
+    fitted = slice(None if true_labels and isinstance(model, Rescalable) else 0)
+    balance = learner.balance if balance is None else balance
+    calibration = calibrate(logits[fitted], labels[fitted], data.counts, balance, learner.balance)
+    if isinstance(model, Rescalable):
+        model.rescale(calibration.factor, calibration.shift)
+
+    scores = None
+    if len(labels):
+        probabilities = calibration.probabilities(logits)
+        scores = score(model.labels, labels, probabilities.argmax(1), probabilities.max(1))
+        model.confusions = scores.confusions() if true_labels else None
+    if not true_labels:
+        held_out_as = f"pool {learner.unit}, with the teacher's labels taken for true"
+    trained = Trained(model, calibration.shares, scores, held_out_as)
+    model.card = card(trained, data.description, learner.origin, seed)
+    return trained
 
 
 def train_student(
@@ -28,85 +81,19 @@ def train_student(
     extra: Examples | None = None,
     work: Path | None = None,
 ) -> Trained:
-    """Train a student on labels and, if the plan has teachers or peers, on their soft labels.
+    """Train a student on the examples and, if the plan has teachers or peers, on their labels.
 
-    A trial student that lacks the `validation` examples (by default, tenths of the examples) gives
-    the temperature and the scores. The final student then learns from everything. `extra` examples
-    are taught to every model, and never held out or counted in the class balance.
+    Those label the `pool`; `work` is a folder that keeps them for later runs. Every model also
+    learns from the `extra` examples, which are never held out and do not count in the balance.
     """
+    from illocute.training.learners.planned import PlannedLearner
+
     plan = plan or Plan()
-    folds = 1 if plan.teachers or plan.peers else TRIAL_FOLDS
-    examples, masks = with_held_out(examples, validation, folds, plan.seed)
+    distils = bool(plan.teachers or plan.peers)
+    if len(pool) and not distils:
+        raise IllocuteError("a pool needs a teacher to label it; give the plan teachers or peers")
     with tempfile.TemporaryDirectory() as scratch:
-        school = School(examples, masks[0], plan, pool, extra, work or Path(scratch))
-        trials = [
-            school.student(~mask, trial=True).logits(Utterances(examples.select(mask).texts))
-            for mask in masks
-        ]
-        model = school.student(np.ones(len(examples), bool), trial=False)
-    held_out = np.concatenate([examples.labels[mask] for mask in masks])
-    trained = calibrated(model, np.concatenate(trials), held_out, examples.counts, plan.balance)
-    data = f"{len(examples):,} labelled texts"
-    data += f" and {len(school.pool):,} model-labelled ones" if school.pool else ""
-    encoders = ", ".join(dict.fromkeys(map(origin, plan.teachers)))
-    model.card = card(trained, data, encoders, plan.seed)
-    return trained
-
-
-def train_encoder(
-    examples: Examples,
-    settings: TeacherSettings,
-    *,
-    validation: Examples | None = None,
-    balance: float | None = None,
-    seed: int = 0,
-    work: Path | None = None,
-) -> Trained:
-    """Fine-tune an encoder or, with `FrozenSettings`, fit only a linear layer on it.
-
-    It never sees the held-out examples.
-    """
-    examples, (mask,) = with_held_out(examples, validation, 1, seed)
-    taught, held_out = examples.select(~mask), examples.select(mask)
-    model = fit([Lesson.of(taught)], examples.scheme, settings, seed, work)
-    logits, learnt = model.logits(Utterances(held_out.texts)), learnt_balance(settings)
-    trained = calibrated(model, logits, held_out.labels, examples.counts, balance, learnt)
-    model.card = card(trained, f"{len(taught):,} labelled texts", origin(settings), seed)
-    return trained
-
-
-def with_held_out(
-    examples: Examples,
-    validation: Examples | None,
-    folds: int,
-    seed: int,
-    groups: np.ndarray | None = None,
-) -> tuple[Examples, list[np.ndarray]]:
-    if validation is None:
-        return examples, held_out_masks(examples, folds, seed, groups)
-    joined = examples + validation
-    return joined, [np.arange(len(joined)) >= len(examples)]
-
-
-def calibrated(
-    model: Rescalable,
-    logits: np.ndarray,
-    labels: np.ndarray,
-    counts: np.ndarray,
-    balance: float | None,
-    learnt: float = 0.0,
-    true_labels: bool = True,
-) -> Trained:
-    """Calibrate a model on held-out logits, and score those. By default its balance stays.
-
-    A teacher's best guesses would make it too sure, so only true labels set a temperature.
-    """
-    fitted, balance = slice(None if true_labels else 0), learnt if balance is None else balance
-    calibration = calibrate(logits[fitted], labels[fitted], counts, balance, learnt)
-    model.rescale(calibration.factor, calibration.shift)
-    if not len(labels):
-        return Trained(model, calibration.shares, None)
-    probabilities = calibration.probabilities(logits)
-    scores = score(model.labels, labels, probabilities.argmax(1), probabilities.max(1))
-    model.confusions = scores.confusions() if true_labels else None
-    return Trained(model, calibration.shares, scores)
+        learner = PlannedLearner(plan, pool, extra, work or Path(scratch))
+        if distils:
+            examples, validation = learner.begin(examples, validation)
+        return fit(learner, examples, validation=validation, balance=plan.balance, seed=plan.seed)

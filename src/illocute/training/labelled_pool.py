@@ -1,116 +1,116 @@
-"""A pool of any size with a teacher's labels, kept on disk and read back as shuffled lessons."""
+"""A pool of any size with a teacher's labels, kept on disk and read back in shards."""
 
 import sqlite3
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from illocute._util import parallel
-from illocute._util.progress import progress
-from illocute._util.storage import Memo, key_of
+from illocute._util.storage import key_of
 from illocute.data.normalisation import tidy
+from illocute.data.predictions import Predictions
+from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterance
 from illocute.features.characters import wording
-from illocute.formats.base import ReadOptions
-from illocute.formats.batches import Batch, batches
-from illocute.formats.examples import Paths
-from illocute.formats.folders import files_in
-from illocute.models.base import Model
-from illocute.training.lessons import Lesson
+from illocute.formats.examples import Context, Examples
+from illocute.training.shards import DialogueShard, Shard
 
-LESSON_TEXTS = 100_000
+SHARD_SIZE = 100_000
 """The most pool texts in memory at a time."""
-GOLD_REPEATS = 10
-"""Labelled texts are repeated until they weigh half as much as the pool, but at most this often."""
+
+Labelled = Iterable[tuple[Sequence[Utterance], Predictions]]
 
 
-def label_pool(
-    teacher: Model, files: Paths, options: ReadOptions, memo: Memo, threads: int | None = None
-) -> Iterator[tuple[str, np.ndarray]]:
-    """Each text with the teacher's probabilities. The teacher sees none that the memo has."""
+class LabelledPool:
+    """The texts in a seeded order, each once for every different label that the teacher gave it.
 
-    def ask(utterances: list[Utterance]) -> np.ndarray:
-        return teacher.tag(utterances, threads=1).probabilities
-
-    def key(u: Utterance) -> int:
-        return key_of((u.text, u.tokens, u.sentiment))
-
-    def label(parse: Callable[[], Batch]) -> tuple[list[str], np.ndarray]:
-        block, items, wanted = parse()
-        if any(teacher.context_window):  # its label for a text differs from place to place
-            return block.texts, teacher.tag_rows(items, wanted, 1, False, False).probabilities
-        found = items if teacher.reads_details else list(map(Utterance, items))
-        return block.texts, memo.rows(found, ask, key, lambda utterance: len(utterance.text))
-
-    options = replace(options, scheme=teacher.scheme)
-    jobs = (
-        partial(label, parse)
-        for file in files_in(files, options.format)
-        for parse in batches(file, options, teacher.reads_details, *teacher.context_window)
-    )
-    with progress("labelling", "texts") as advance:
-        for texts, rows in parallel.in_order(jobs, teacher.thread_count(threads)):
-            for row in np.flatnonzero(rows.any(1)).tolist():
-                yield tidy(texts[row]), rows[row]
-            advance(len(rows))
-
-
-class LabelledPool(Sequence[Lesson]):
-    """The distinct texts in a seeded order: first some to hold out, then the lessons."""
+    `in_context`, it keeps every turn in its place instead. The teacher's label is not used for what
+    has a true one in `gold`: a text with the same wording or, in context, the same two turns.
+    """
 
     def __init__(
         self,
         scratch: sqlite3.Connection,
-        labelled: Iterator[tuple[str, np.ndarray]],
-        gold: Lesson,
-        barred: Collection[str],
+        scheme: Scheme,
+        labelled: Labelled,
         seed: int,
-        repeats: bool = False,
+        shard_size: int | None = None,
+        in_context: bool = False,
+        gold: Iterable[Examples] = (),
     ) -> None:
-        """`barred` holds wordings that the teacher must not teach, since they have true labels.
-
-        With `repeats`, a text counts once for each different label that the teacher gave it.
-        """
-        self._scratch, self._gold, self._first = scratch, gold, 0
-        scratch.execute("CREATE TABLE found (key INTEGER, text TEXT, target BLOB)")
-        scratch.executemany(
-            "INSERT INTO found VALUES (?, ?, ?)",
-            (
-                (
-                    key_of((seed, text, target.tobytes()) if repeats else (seed, text)),
-                    text,
-                    target.tobytes(),
-                )
-                for text, target in labelled
-                if not (barred and wording(text) in barred)
-            ),
-        )
+        self._scratch, self._scheme, self._in_context = scratch, scheme, in_context
+        self._shard_size, self._first = shard_size or SHARD_SIZE, 0
+        barred = {key for examples in gold for key in self._wordings(examples)}
+        columns = "text, speaker, dialogue, target, antecedent"
+        scratch.execute(f"CREATE TABLE found (key, {columns})")
+        rows = self._records(labelled, barred, seed)
+        scratch.executemany("INSERT INTO found VALUES (?, ?, ?, ?, ?, ?)", rows)
+        order = "rowid" if in_context else "key, target"
         scratch.execute(
-            "CREATE TABLE pool AS SELECT text, target FROM found GROUP BY key ORDER BY key"
+            f"CREATE TABLE pool AS SELECT {columns} FROM found GROUP BY {order} ORDER BY {order}"
         )
         self.size: int = scratch.execute("SELECT count(*) FROM pool").fetchone()[0]
 
-    def hold_out(self, count: int) -> Lesson:
+    def _wordings(self, examples: Examples) -> list[tuple[str, str]]:
+        if not self._in_context:
+            return [("", wording(text)) for text in examples.texts]
+        turns, rows, _ = examples.in_context
+        pairs = list(pairwise(["", *(wording(turn.text) for turn in turns)]))
+        return [pairs[row] for row in rows]
+
+    def _records(
+        self, labelled: Labelled, barred: set[tuple[str, str]], seed: int
+    ) -> Iterator[tuple[Any, ...]]:
+        said = ""
+        for turns, predictions in labelled:
+            backs = predictions.antecedents
+            backs = np.zeros(len(turns), int) if backs is None else backs
+            targets = predictions.probabilities.astype("<f4")
+            for turn, target, back in zip(turns, targets, backs.tolist(), strict=True):
+                text = tidy(turn.text)
+                if barred:
+                    before, said = said if self._in_context else "", wording(text)
+                    target *= (before, said) not in barred
+                if self._in_context:
+                    dialogue = f"{turn.file}: {turn.dialogue}"
+                    yield 0, text, turn.speaker, dialogue, bytes(target * bool(text)), back
+                elif text and target.any():
+                    yield key_of((seed, text)), text, "", "", bytes(target), 0
+
+    def hold_out(self, count: int) -> Examples:
+        """Take the first texts out of the pool, with the teacher's likeliest labels."""
+        turns, targets, backs = self._read(self._first, self._first + count)
         self._first, self.size = self._first + count, self.size - count
-        return self._rows(self._first - count, self._first)
+        rows = np.flatnonzero(targets.any(1))
+        details, context = [turns[row] for row in rows], Context(turns, rows, backs[rows])
+        texts = [turn.text for turn in details]
+        return Examples(self._scheme, texts, targets[rows].argmax(1), 0, details, context)
 
-    def __len__(self) -> int:
-        return -(-self.size // LESSON_TEXTS)
+    @property
+    def shard_count(self) -> int:
+        return max(1, -(-self.size // self._shard_size))
 
-    def __getitem__(self, index: Any) -> Any:
-        if not 0 <= index < len(self):
-            raise IndexError(index)
-        lesson = self._rows(*(self._first + i * self.size // len(self) for i in (index, index + 1)))
-        texts, targets = self._gold
-        repeats = np.clip(self.size // max(2 * len(texts), 1), 1, GOLD_REPEATS)
-        rows = np.array_split(np.tile(np.arange(len(texts)), repeats), len(self))[index]
-        return lesson.followed_by(Lesson([texts[row] for row in rows], targets[rows]))
+    def shard(self, index: int) -> Shard | DialogueShard:
+        bounds = (self._first + i * self.size // self.shard_count for i in (index, index + 1))
+        turns, targets, backs = self._read(*bounds)
+        if self._in_context:
+            return DialogueShard.of_turns(turns, targets, backs)
+        return Shard([turn.text for turn in turns], targets)
 
-    def _rows(self, start: int, end: int) -> Lesson:
-        query = "SELECT text, target FROM pool WHERE rowid > ? AND rowid <= ? ORDER BY rowid"
+    def counts(self) -> np.ndarray:
+        """The sum of each label's probabilities, or 0 if the teacher never chose that label."""
+        totals, chosen = np.zeros((2, len(self._scheme.labels)))
+        for index in range(self.shard_count):
+            targets = self.shard(index).targets
+            totals += targets.sum(0)
+            chosen[targets[targets.any(1)].argmax(1)] = 1
+        return totals * chosen
+
+    def _read(self, start: int, end: int) -> tuple[list[Utterance], np.ndarray, np.ndarray]:
+        query = "SELECT * FROM pool WHERE rowid > ? AND rowid <= ? ORDER BY rowid"
         rows = self._scratch.execute(query, (start, end)).fetchall()
-        targets = np.frombuffer(b"".join(target for _, target in rows), "<f4")
-        return Lesson([text for text, _ in rows], targets.reshape(-1, self._gold.targets.shape[1]))
+        turns = [Utterance(text, speaker=who, dialogue=where) for text, who, where, _, _ in rows]
+        targets = np.frombuffer(b"".join(row[3] for row in rows), "<f4")
+        backs = np.array([row[4] for row in rows], int)
+        return turns, targets.reshape(-1, len(self._scheme.labels)), backs

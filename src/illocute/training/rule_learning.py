@@ -5,18 +5,18 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+from msgspec import structs
 
 from illocute.data.scheme import Scheme
 from illocute.errors import needs_extra
-from illocute.evaluation.metrics import answers, judge
-from illocute.features.characters import wording
 from illocute.formats.examples import Examples
 from illocute.models.base import Preprocessors
-from illocute.models.rule_based.analysis import Analyst, is_neutral
+from illocute.models.rule_based.analysis import Analyser, is_neutral
 from illocute.models.rule_based.rule_file import Rule, RuleFile
 from illocute.models.rule_based.rules import Rules
-from illocute.training.card import Trained, card
-from illocute.training.splits import TRIAL_FOLDS, cross_validate
+from illocute.training.card import Trained
+from illocute.training.fitting import fit
+from illocute.training.learners.base import Learner
 
 with needs_extra("parse", "Learning rules"):
     from sklearn.feature_extraction import DictVectorizer
@@ -39,51 +39,62 @@ def train_rules(
     seed: int = 0,
 ) -> Trained:
     """Learn rules from all the examples. Scores come from `validation`, or else from folds."""
-    preprocessors = preprocessors or Preprocessors()
-    analyst = Analyst(examples.scheme.language, None, preprocessors)
-    details = analyst.complete(examples.utterances, bool(examples.scheme.sentiment))
-    examples = replace(examples, details=details)
-
-    def learn(known: Examples) -> Rules:
-        return Rules(known.scheme, learn_rules(known, analyst, balance), preprocessors)
-
-    held_out = None
-    if validation:
-        held_out = judge(answers(learn(examples), validation), validation, seed)
-    elif len(set(map(wording, examples.texts))) >= 2 * TRIAL_FOLDS:
-        held_out = judge(cross_validate(examples, learn, TRIAL_FOLDS, seed), examples, seed)
-    examples = examples + validation if validation else examples
-    shares = (examples.counts + 0.5) ** (1 - balance)
-    trained = Trained(learn(examples), shares / shares.sum(), held_out)
-    trained.model.confusions = held_out.confusions() if held_out else None
-    trained.model.card = card(trained, f"{len(examples):,} labelled texts", "", seed)
-    return trained
+    return fit(RulesLearner(preprocessors, balance), examples, validation=validation, seed=seed)
 
 
-def learn_rules(examples: Examples, analyst: Analyst, balance: float) -> RuleFile:
+class RulesLearner(Learner):
+    trials, refits = 10, True
+
+    def __init__(self, preprocessors: Preprocessors | None = None, balance: float = 1.0) -> None:
+        self._preprocessors, self.balance = preprocessors or Preprocessors(), balance
+
+    def prepare(self, examples: Examples) -> Examples:
+        scheme = examples.scheme
+        self._analyser = Analyser(scheme.language, None, self._preprocessors)
+        details = self._analyser.complete(examples.utterances, bool(scheme.sentiment))
+        return replace(examples, details=details)
+
+    def fit(self, examples: Examples, seed: int) -> Rules:
+        counts = dict(zip(examples.scheme.names, examples.counts, strict=True))
+        moves = {label: to for label, to in examples.scheme.sentiment.items() if counts[to]}
+        scheme = structs.replace(examples.scheme, sentiment=moves)
+        rules = learn_rules(replace(examples, scheme=scheme), self._analyser, self.balance)
+        return Rules(scheme, rules, self._preprocessors)
+
+
+def learn_rules(examples: Examples, analyser: Analyser, balance: float) -> RuleFile:
     """A rule for each block sequence, longest first, with the label that is most often right.
 
     Unlike in the paper, "right" is judged after the sentiment step, and a rare sequence leans on
     the sequences that have blocks in common with it.
     """
     scheme, sentences = examples.scheme, examples.utterances
-    felt = analyst.sentiments(sentences) if scheme.sentiment else ["neutral"] * len(sentences)
-    sequences = analyst.blocks(sentences).named()
+    sentiments = (
+        analyser.sentiments(sentences) if scheme.sentiment else ["neutral"] * len(sentences)
+    )
+    sequences = analyser.blocks(sentences).named()
     counts = Counter(sequences)
     ordered = sorted(counts, key=lambda blocks: (-len(blocks), -counts[blocks], blocks))
     rule_of = {blocks: rule for rule, blocks in enumerate(ordered)}
     weights = examples.counts[examples.labels].astype(float) ** -balance
     # For each sequence, the weight of each label among neutral sentences and among the others.
     seen = np.zeros((len(ordered), 2, len(scheme.labels)))
-    cells = [rule_of[s] for s in sequences], [int(not is_neutral(s)) for s in felt], examples.labels
+    cells = (
+        [rule_of[s] for s in sequences],
+        [int(not is_neutral(s)) for s in sentiments],
+        examples.labels,
+    )
     np.add.at(seen.ravel(), np.ravel_multi_index(cells, seen.shape), weights / weights.mean())
     tables = seen + SMOOTHING * _expected(ordered, seen)
+    allowed = examples.counts > 0
     return RuleFile(
         language=scheme.language,
         default=scheme.names[int(examples.counts.argmax())],
         sentiment=scheme.sentiment,
-        words=analyst.words,
-        rules=[_rule(b, t / t.sum(), scheme) for b, t in zip(ordered, tables, strict=True)],
+        words=analyser.words,
+        rules=[
+            _rule(b, t / t.sum(), scheme, allowed) for b, t in zip(ordered, tables, strict=True)
+        ],
     )
 
 
@@ -103,7 +114,7 @@ def _expected(sequences: list[Blocks], seen: np.ndarray) -> np.ndarray:
     return regression.predict_proba(features).reshape(seen.shape) * charges
 
 
-def _rule(blocks: Blocks, shares: np.ndarray, scheme: Scheme) -> Rule:
-    right = shares[0] + shares[1][scheme.targets(scheme.sentiment)]
+def _rule(blocks: Blocks, shares: np.ndarray, scheme: Scheme, allowed: np.ndarray) -> Rule:
+    right = allowed * (shares[0] + shares[1][scheme.targets(scheme.sentiment)])
     score = float(np.clip(right.max().round(3), 0.001, 0.999))
     return Rule(scheme.names[int(right.argmax())], blocks, strict=not blocks, score=score)

@@ -40,6 +40,18 @@ class StudentSettings:
 
 
 @dataclass(frozen=True)
+class Mixing:
+    """How true labels join a teacher's in distillation."""
+
+    teacher_share: float = 0.5
+    """The teacher's part in the target of a labelled text. It evens out slips in the labels."""
+    most_repeats: int = 1
+    """Labelled texts are repeated to make half as many as the pool's, but at most so often."""
+    unlabelled_weight: float = 1.0
+    """The weight of a text that has only the teacher's label."""
+
+
+@dataclass(frozen=True)
 class Plan:
     teachers: tuple[TeacherSettings, ...] = ()
     """Their mean labels the pool. The first never sees the held-out examples; the others do."""
@@ -53,6 +65,7 @@ class Plan:
     With peers, these are drawn from several times as many, by the peers' doubt."""
     short_splices: int = 0
     """More of the same, of up to ten words: a teacher labels those much faster."""
+    mixing: Mixing = Mixing()
     balance: float = 0.0
     """The class shares to calibrate for: from 0, those of the examples, to 1, equal shares."""
     seed: int = 0
@@ -73,7 +86,7 @@ class DialogueSettings:
     epochs: int = 8
     dropout: float = 0.1
     bare: float = 0.3
-    """The share of stretches that are shown without punctuation."""
+    """The share of windows that are shown without punctuation."""
     nameless: float = 0.1
     """The share that are shown without speakers."""
     live: float = 0.25
@@ -83,10 +96,12 @@ class DialogueSettings:
     hint_weight: float = 0.5
     peers: tuple["DialogueSettings", ...] = ()
     """Models that learn from the labels first, and then teach. They need our `back` and `ahead`."""
+    mixing: Mixing = Mixing(teacher_share=0.75, unlabelled_weight=0.3)
+    """Of the peers' labels."""
 
 
 @dataclass(frozen=True)
-class BranchedSettings:
+class CharacterSettings:
     """For the Korean paper's networks that read text. The sizes are the paper's."""
 
     epochs: int | None = None
@@ -98,7 +113,7 @@ class BranchedSettings:
 
 
 @dataclass(frozen=True)
-class SoundSettings(BranchedSettings):
+class SoundSettings(CharacterSettings):
     """For those that listen."""
 
     rate: float = 1e-3

@@ -10,11 +10,11 @@ from illocute.data.predictions import NO_LABEL, Hearing, Predictions, softmax
 from illocute.data.utterances import Utterances
 from illocute.models.base import Model
 
-HEARD_AT_ONCE = 16
+AUDIO_BATCH = 16
 
 
 class Listener(Model):
-    """A kind supplies `features` and `heard`. A record that cannot be heard gets no label."""
+    """A kind supplies `features` and `audio_logits`. An unusable recording gets no label."""
 
     listens = needs_audio = True
     rate = 16_000
@@ -24,7 +24,7 @@ class Listener(Model):
         """What it needs of one mono recording at `rate`. It may raise `recordings.Unheard`."""
 
     @abstractmethod
-    def heard(self, batch: Utterances, features: list[Any]) -> np.ndarray:
+    def audio_logits(self, batch: Utterances, features: list[Any]) -> np.ndarray:
         """Log-probabilities up to a constant: a row per utterance, a column per label."""
 
     def contour(self, features: Any) -> str | None:
@@ -40,9 +40,9 @@ class Listener(Model):
         hearings: list[Hearing | None] = [None] * len(batch)
         reasons: list[str | None] = [None] * len(batch)
         wanted = range(len(batch))[batch.wanted]
-        for start in range(0, len(wanted), HEARD_AT_ONCE):
+        for start in range(0, len(wanted), AUDIO_BATCH):
             found = {}
-            for row in wanted[start : start + HEARD_AT_ONCE]:
+            for row in wanted[start : start + AUDIO_BATCH]:
                 try:
                     found[row] = recordings.measured(batch.detail(row), self.rate, self.features)
                 except recordings.RecordingError as error:
@@ -51,7 +51,7 @@ class Listener(Model):
                 hearings[row] = Hearing("audio", self.contour(found[row]))
                 reasons[row] = self.reason(found[row]) if explain else None
             if rows := list(found):
-                logits = self.heard(batch.take(rows), list(found.values()))
+                logits = self.audio_logits(batch.take(rows), list(found.values()))
                 if not np.isfinite(logits.max(1)).all():
                     raise self.overflow()
                 probabilities[rows], indices[rows] = softmax(logits), logits.argmax(1)

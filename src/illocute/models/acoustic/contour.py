@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from illocute.audio import pitch
 from illocute.data.predictions import softmax
@@ -12,8 +11,10 @@ from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterances
 from illocute.models import folder
 from illocute.models.acoustic.base import Listener
+from illocute.models.acoustic.convolution import convolve
 from illocute.models.base import Preprocessors
 from illocute.models.folder import Config, Normalisation
+from illocute.models.scorer import Rescalable
 
 WIDTH, STRIDE, PLACES = 6, 2, 8
 """Three convolutions of this width and stride leave PLACES frames of an ending."""
@@ -33,7 +34,7 @@ LAYOUT = {
 }
 
 
-class Contour(Listener):
+class Contour(Listener, Rescalable):
     kind = "contour"
     reads_text = False
     rate = pitch.RATE
@@ -43,12 +44,15 @@ class Contour(Listener):
         self.arrays = arrays
 
     def logits(self, frames: np.ndarray) -> np.ndarray:
+        states = frames.T
         for layer in SHAPES:
-            weights = self.arrays[layer]
-            windows = sliding_window_view(frames, weights.shape[2], 0)[::STRIDE]
-            sums = np.tensordot(windows, weights, ((1, 2), (1, 2))) + self.arrays[f"{layer}_bias"]
-            frames = np.maximum(sums, 0)
-        return sums[0]
+            sums = convolve(states, self.arrays[layer], self.arrays[f"{layer}_bias"], STRIDE)
+            states = np.maximum(sums, 0)
+        return sums[:, 0]
+
+    def rescale(self, factor: float, shift: np.ndarray) -> None:
+        self.arrays["output"] *= factor
+        self.arrays["output_bias"][:] = self.arrays["output_bias"] * factor + shift
 
     def features(self, samples: np.ndarray) -> np.ndarray:
         """The network's logits, and up to 2 more for an ending far from the usual pitch."""
@@ -58,7 +62,7 @@ class Contour(Listener):
         prior = np.array([beyond.get(label, 0) for label in self.labels], np.float32)
         return self.logits(ending) + np.clip(prior / 2, 0, 2)
 
-    def heard(self, batch: Utterances, features: list[np.ndarray]) -> np.ndarray:
+    def audio_logits(self, batch: Utterances, features: list[np.ndarray]) -> np.ndarray:
         return np.array(features)
 
     def contour(self, features: np.ndarray) -> str:

@@ -15,8 +15,9 @@ from illocute.models.acoustic.base import Listener
 from illocute.models.acoustic.contour import Contour
 from illocute.models.base import Preprocessors
 from illocute.models.folder import Config, Normalisation
+from illocute.models.scorer import Rescalable
 
-EAR = "contour"
+CONTOUR = "contour"
 LAYOUT = {
     "pieces": (np.float16, "buckets traits"),
     "readings": (np.float32, "contours traits labels"),
@@ -24,43 +25,51 @@ LAYOUT = {
 }
 
 
-class Intonation(Listener):
-    """The pieces of a text add up to its traits, and each contour reads those in its own way."""
+class Intonation(Listener, Rescalable):
+    """A linear model of the text for each contour, weighted by that contour's probability."""
 
     kind = "intonation"
 
-    def __init__(self, scheme: Scheme, ear: Contour, arrays: dict[str, np.ndarray]) -> None:
+    def __init__(
+        self, scheme: Scheme, contour_model: Contour, arrays: dict[str, np.ndarray]
+    ) -> None:
         super().__init__(scheme, Normalisation(punctuation=False))
-        self.ear, self.arrays, self.rate = ear, arrays, ear.rate
+        self.contour_model, self.arrays, self.rate = contour_model, arrays, contour_model.rate
 
-    def meanings(self, text: str) -> np.ndarray:
+    def under_contours(self, text: str) -> np.ndarray:
         """The probability of each label if the text is said with each contour."""
         rows = self.arrays["pieces"][pieces(tidy(text), len(self.arrays["pieces"]))]
         traits = rows.sum(0, np.float32) / np.float32(len(rows) ** 0.5)
         return softmax(traits @ self.arrays["readings"] + self.arrays["biases"])
 
     def features(self, samples: np.ndarray) -> np.ndarray:
-        return self.ear.features(samples)
+        return self.contour_model.features(samples)
 
-    def heard(self, batch: Utterances, features: list[np.ndarray]) -> np.ndarray:
+    def audio_logits(self, batch: Utterances, features: list[np.ndarray]) -> np.ndarray:
         both = zip(batch.texts, features, strict=True)
         return np.log(
-            np.array([softmax(heard) @ self.meanings(text) for text, heard in both]) + 1e-9
+            np.array([softmax(logits) @ self.under_contours(text) for text, logits in both]) + 1e-9
         )
 
     def contour(self, features: np.ndarray) -> str:
-        return self.ear.contour(features)
+        return self.contour_model.contour(features)
 
     def reason(self, features: np.ndarray) -> str:
-        return self.ear.reason(features)
+        return self.contour_model.reason(features)
+
+    def rescale(self, factor: float, shift: np.ndarray) -> None:
+        self.arrays["readings"] *= factor
+        self.arrays["biases"][:] = self.arrays["biases"] * factor + shift
 
     def write(self, path: Path) -> None:
-        self.ear.save(path / EAR)
+        self.contour_model.save(path / CONTOUR)
         folder.write_arrays(path, self.arrays)
 
     @classmethod
     def read(cls, path: Path, config: Config, preprocessors: Preprocessors) -> Self:
-        if not isinstance(ear := loader.load(folder.part(path, EAR), preprocessors), Contour):
-            raise ValueError(f"{EAR} is not a model of contours")
-        sizes = {"contours": len(ear.labels), "labels": len(config.scheme.labels)}
-        return cls(config.scheme, ear, folder.read_arrays(path, LAYOUT, **sizes))
+        if not isinstance(
+            contour_model := loader.load(folder.part(path, CONTOUR), preprocessors), Contour
+        ):
+            raise ValueError(f"{CONTOUR} is not a model of contours")
+        sizes = {"contours": len(contour_model.labels), "labels": len(config.scheme.labels)}
+        return cls(config.scheme, contour_model, folder.read_arrays(path, LAYOUT, **sizes))

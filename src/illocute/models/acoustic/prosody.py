@@ -1,10 +1,9 @@
-"""A committee that goes by the tune: tiny convolutional networks, and a kernel regression."""
+"""An ensemble over pitch and loudness: tiny convolutional networks, and a kernel regression."""
 
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from illocute.audio import pitch
 from illocute.audio.curves import CURVES, curves, read_at, warps
@@ -12,6 +11,7 @@ from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterances
 from illocute.models import folder
 from illocute.models.acoustic.base import Listener
+from illocute.models.acoustic.convolution import convolve
 from illocute.models.base import Preprocessors
 from illocute.models.folder import Config, Normalisation
 from illocute.models.scorer import Rescalable
@@ -40,7 +40,7 @@ def with_time(tunes: np.ndarray) -> np.ndarray:
     return np.concatenate([tunes, clock], 1)
 
 
-def likeness(tunes: np.ndarray, others: np.ndarray) -> np.ndarray:
+def similarity(tunes: np.ndarray, others: np.ndarray) -> np.ndarray:
     """A Gaussian kernel between each tune and each other one, averaged over their timings."""
     own, theirs = (
         np.stack([read_at(some, times).reshape(len(some), -1) for times in VIEWS], dtype=float)
@@ -63,20 +63,17 @@ class Prosody(Listener, Rescalable):
         super().__init__(scheme, Normalisation(punctuation=False))
         self.arrays = arrays
 
-    def heard(self, batch: Utterances, features: list[np.ndarray]) -> np.ndarray:
-        return self.judged(np.array(features))
+    def audio_logits(self, batch: Utterances, features: list[np.ndarray]) -> np.ndarray:
+        return self.logits(np.array(features))
 
-    def judged(self, tunes: np.ndarray) -> np.ndarray:
+    def logits(self, tunes: np.ndarray) -> np.ndarray:
         arrays = self.arrays
         states = with_time(read_at(tunes, np.linspace(0, 1, STEPS)))[:, None]
         layers = zip((arrays["first"], *arrays["later"]), arrays["biases"], STRIDES, strict=True)
         for weights, bias, stride in layers:
-            padded = np.pad(states, [(0, 0)] * 3 + [(WINDOW // 2,) * 2])
-            windows = sliding_window_view(padded, WINDOW, 3)[:, :, :, ::stride]
-            sums = np.einsum("nmitw,moiw->nmot", windows, weights, optimize=True)
-            states = np.maximum(sums + bias[..., None], 0)
+            states = np.maximum(convolve(states, weights, bias, stride, WINDOW // 2), 0)
         pooled = np.stack([states.max(3), states.mean(3)], 2)
-        votes = likeness(tunes, arrays["landmarks"]) @ arrays["votes"]
+        votes = similarity(tunes, arrays["landmarks"]) @ arrays["votes"]
         return np.einsum("nmpc,mlpc->nl", pooled, arrays["output"]) + votes + arrays["bias"]
 
     def reason(self, features: np.ndarray) -> str:

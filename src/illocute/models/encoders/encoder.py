@@ -25,7 +25,7 @@ class Encoder(Scorer):
 
     def __init__(self, scheme: Scheme, network: EncoderNetwork) -> None:
         super().__init__(scheme, Normalisation(network.punctuation))
-        self.network = network
+        self.network, self.word_vectors = network, network.word_vectors
 
     def logits(self, batch: Utterances) -> np.ndarray:
         return self.network.logits(batch.texts)

@@ -6,10 +6,10 @@ from illocute.audio import mel
 from illocute.data.utterances import Utterances
 from illocute.models.acoustic.base import Listener
 from illocute.models.korean_paper.networks import Attentive, SoundConvolutions
-from illocute.models.korean_paper.text import Branched
+from illocute.models.korean_paper.text import PaperModel
 
 
-class Speech(Branched, Listener):
+class Speech(PaperModel, Listener):
     kind = "speech"
     sound_branches = (SoundConvolutions, Attentive)
     reads_text = False
@@ -19,8 +19,8 @@ class Speech(Branched, Listener):
     def features(samples: np.ndarray) -> np.ndarray:
         return mel.levelled(mel.mel_and_energy(samples)).astype(np.float16)
 
-    def heard(self, batch: Utterances, features: list[np.ndarray]) -> np.ndarray:
-        return self.network.logits(self.spelt(batch.texts), np.array(features))
+    def audio_logits(self, batch: Utterances, features: list[np.ndarray]) -> np.ndarray:
+        return self.network.logits(self.encode(batch.texts), np.array(features))
 
 
 class MultiModal(Speech):

@@ -99,7 +99,7 @@ class SoundConvolutions(nn.Module):
 Branch = type[Attentive | TextConvolutions | SoundConvolutions]
 
 
-class BranchedNetwork(nn.Module):
+class PaperNetwork(nn.Module):
     def __init__(
         self,
         text: Sequence[Branch],

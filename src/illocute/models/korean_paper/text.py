@@ -22,7 +22,7 @@ from illocute.models.korean_paper.networks import (
     UNKNOWN,
     Attentive,
     Branch,
-    BranchedNetwork,
+    PaperNetwork,
     Shape,
     TextConvolutions,
 )
@@ -40,7 +40,7 @@ def last_characters(text: str, punctuation: bool) -> str:
     ]
 
 
-class Branched(Rescalable):
+class PaperModel(Rescalable):
     """A kind names its branches."""
 
     threaded = False
@@ -53,11 +53,11 @@ class Branched(Rescalable):
         super().__init__(scheme, normalisation)
         self.shape, self.alphabet = shape, alphabet
         self._numbers = {character: at for at, character in enumerate(alphabet, FIRST_CHARACTER)}
-        self.network = BranchedNetwork(
+        self.network = PaperNetwork(
             self.text_branches, self.sound_branches, shape, len(alphabet), len(scheme.labels)
         )
 
-    def spelt(self, texts: Sequence[str]) -> np.ndarray:
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
         """A row of character numbers for each text, padded at the start."""
         rows = np.full((len(texts), CHARACTERS), PADDING)
         for row, text in zip(rows, texts, strict=True):
@@ -93,9 +93,9 @@ class Branched(Rescalable):
         return model
 
 
-class CharacterModel(Branched, Scorer):
+class CharacterModel(PaperModel, Scorer):
     def logits(self, batch: Utterances) -> np.ndarray:
-        rows = self.spelt(batch.texts)
+        rows = self.encode(batch.texts)
         parts = np.split(rows, range(READ_AT_ONCE, len(rows), READ_AT_ONCE))
         return np.concatenate([self.network.logits(part) for part in parts])
 

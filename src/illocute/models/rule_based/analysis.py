@@ -1,4 +1,4 @@
-"""What rules need to know of a sentence: from its record if that says, or else from a helper."""
+"""The parse and the sentiment of a sentence: from its record, or else from a parser and a model."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -33,8 +33,8 @@ def is_neutral(sentiment: str) -> bool:
     return sentiment == "neutral" or spelling(sentiment) in NEUTRAL
 
 
-class Analyst:
-    """A helper is loaded only when a record lacks what it gives. Threads take turns to use it."""
+class Analyser:
+    """Loads a preprocessor only when a record lacks what it gives. Threads take turns to use it."""
 
     def __init__(self, language: str, words: Words | None, preprocessors: Preprocessors) -> None:
         known = languages().get(language.lower(), Language())
@@ -46,18 +46,18 @@ class Analyst:
                 "'language', or give a rule file its own 'words'"
             )
         self.language, self.words = language, words
-        self._helpers = Preprocessors(
+        self._preprocessors = Preprocessors(
             preprocessors.parser or known.parser, preprocessors.sentiment or known.sentiment
         )
         self._finder, self._turn = BlockFinder(words), threading.Lock()
 
     def complete(self, sentences: Sequence[Utterance], sentiment: bool) -> list[Utterance]:
         """Copies with all that rules need, for sentences that will be looked at many times."""
-        felt = self.sentiments(sentences) if sentiment else [s.sentiment for s in sentences]
+        sentiments = self.sentiments(sentences) if sentiment else [s.sentiment for s in sentences]
         return [
             msgspec.structs.replace(sentence, tokens=tokens, sentiment=label)
             for sentence, tokens, label in zip(
-                sentences, self._parsed(sentences)[1], felt, strict=True
+                sentences, self._parsed(sentences)[1], sentiments, strict=True
             )
         ]
 
@@ -70,7 +70,7 @@ class Analyst:
         unparsed = [row for row in unparsed if sentences[row].text.strip()]
         if not unparsed:
             return sequences, tokens
-        if not self._helpers.parser:
+        if not self._preprocessors.parser:
             raise sentences[unparsed[0]].error("it has no parse; name a spaCy model with --parser")
         with self._turn:
             parses = self._parse([sentences[row].text for row in unparsed])
@@ -83,11 +83,11 @@ class Analyst:
         missing = [row for row, label in enumerate(found) if label in ("", "_")]
         if not missing:
             return found
-        if not self._helpers.sentiment:
+        if not self._preprocessors.sentiment:
             cause = f"it has no {SENTIMENT}; name a sentiment model with --sentiment"
             raise sentences[missing[0]].error(cause)
         with self._turn:
-            labels = self._feel([sentences[row].text for row in missing])
+            labels = self._classify_sentiment([sentences[row].text for row in missing])
         for row, label in zip(missing, labels, strict=True):
             found[row] = label or "neutral"
         return found
@@ -96,11 +96,11 @@ class Analyst:
     def _parse(self) -> Callable[[list[str]], list[str]]:
         from illocute.models.rule_based.parser import Parser
 
-        return Parser(str(self._helpers.parser)).parse
+        return Parser(str(self._preprocessors.parser)).parse
 
     @cached_property
-    def _feel(self) -> Callable[[list[str]], Sequence[str | None]]:
-        name = str(self._helpers.sentiment)
+    def _classify_sentiment(self) -> Callable[[list[str]], Sequence[str | None]]:
+        name = str(self._preprocessors.sentiment)
         path = Path(name).expanduser()
         on_the_hub = not path.exists() and name.count("/") == 1 and name[0] not in "./~"
         if on_the_hub or (path.is_dir() and not folder.is_ours(path)):

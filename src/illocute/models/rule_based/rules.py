@@ -13,7 +13,7 @@ from illocute.errors import IllocuteError, InputError
 from illocute.features.blocks import Sequences, first_match
 from illocute.models.base import Model, Preprocessors
 from illocute.models.folder import Config, Normalisation
-from illocute.models.rule_based.analysis import Analyst, is_neutral
+from illocute.models.rule_based.analysis import Analyser, is_neutral
 from illocute.models.rule_based.rule_file import RuleFile
 
 RULES = "rules.json"
@@ -28,7 +28,7 @@ class Rules(Model):
     def __init__(self, scheme: Scheme, content: RuleFile, preprocessors: Preprocessors) -> None:
         super().__init__(scheme, Normalisation())
         self.content, rules = content, content.rules
-        self._analyst = Analyst(scheme.language, content.words, preprocessors)
+        self._analyser = Analyser(scheme.language, content.words, preprocessors)
         self._patterns = Sequences.of([rule.blocks for rule in rules])
         self._strict = np.array([rule.strict for rule in rules], bool)
         # One more entry each, for when no rule fits. Its score is halfway up from chance.
@@ -42,14 +42,16 @@ class Rules(Model):
 
     def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
         sentences = batch.details
-        sequences = self._analyst.blocks(sentences)
+        sequences = self._analyser.blocks(sentences)
         fired = first_match(sequences, self._patterns, self._strict)
         columns, scores = self._columns[fired], self._scores[fired]
 
         movable = (self._with_sentiment[columns] != columns) & (batch.packed.endings != BLANK)
         rows = movable.nonzero()[0].tolist()
-        felt = zip(rows, self._analyst.sentiments([sentences[row] for row in rows]), strict=True)
-        charged = {row: sentiment for row, sentiment in felt if not is_neutral(sentiment)}
+        sentiments = zip(
+            rows, self._analyser.sentiments([sentences[row] for row in rows]), strict=True
+        )
+        charged = {row: sentiment for row, sentiment in sentiments if not is_neutral(sentiment)}
         columns[list(charged)] = self._with_sentiment[columns[list(charged)]]
 
         own = np.arange(len(self.labels)) == columns[:, None]

@@ -22,7 +22,7 @@ from illocute.models.base import ContextWindow, Preprocessors
 from illocute.models.folder import Config, Normalisation
 from illocute.models.scorer import Scorer
 from illocute.models.students import student
-from illocute.models.students.dialogue_kernel import DENSE_LAYERS, Comparison, compare
+from illocute.models.students.dialogue_kernel import DENSE_LAYERS, ContextWeights, compare
 from illocute.models.students.student import Reader
 
 LAYOUT = {
@@ -39,7 +39,7 @@ LAYOUT = {
 NEVER = -1e4
 
 
-class Dialogue(Scorer):
+class DialogueModel(Scorer):
     kind = "dialogue"
     reads_details = True
 
@@ -49,22 +49,22 @@ class Dialogue(Scorer):
         normalisation: Normalisation,
         reader: Reader,
         salience: np.ndarray,
-        comparison: Comparison,
+        context_weights: ContextWeights,
     ) -> None:
         super().__init__(scheme, normalisation)
-        self.reader, self.salience, self.comparison = reader, salience, comparison
-        (slots, _, pair), summary = comparison.slots.shape, len(reader.weights.output)
-        hidden, self._back = comparison.scene.shape[1], comparison.pointer.shape[1]
+        self.reader, self.salience, self.context_weights = reader, salience, context_weights
+        (slots, _, pair), summary = context_weights.slots.shape, len(reader.weights.output)
+        hidden, self._back = context_weights.scene.shape[1], context_weights.pointer.shape[1]
         self._ahead = slots - self._back
         inputs = [summary, summary + slots * pair, hidden, hidden + pair, summary + hidden]
         if (
-            [len(layer) - 1 for layer in comparison[:DENSE_LAYERS]] != inputs
-            or (comparison.roles.shape[1], len(salience)) != (2 * pair, reader.vocabulary.size)
+            [len(layer) - 1 for layer in context_weights[:DENSE_LAYERS]] != inputs
+            or (context_weights.roles.shape[1], len(salience)) != (2 * pair, reader.vocabulary.size)
             or self._ahead < 0
         ):
             raise ValueError(f"{folder.WEIGHTS}: the arrays do not fit each other")
         self.context_window = ContextWindow(FARTHEST, FARTHEST if self._ahead else 0)
-        self._widened = comparison.widened()
+        self._widened = context_weights.widened()
         self._dependent = np.array([*scheme.dependent, False])  # the last is for NO_LABEL
         self._points = any(scheme.dependent)
 
@@ -98,7 +98,9 @@ class Dialogue(Scorer):
             predictions.antecedents = (own - best) * found
         return predictions
 
-    def if_said(self, texts: list[str], batch: Utterances, rows: np.ndarray) -> Predictions:
+    def predict_substituted(
+        self, texts: list[str], batch: Utterances, rows: np.ndarray
+    ) -> Predictions:
         earlier, later = np.hsplit(self._neighbours(batch).rows[rows], [self._back])
         scenes = np.c_[earlier[:, ::-1], rows, later]
         which, slot = np.nonzero(scenes != ABSENT)
@@ -110,18 +112,20 @@ class Dialogue(Scorer):
         return self.labelled(staged).take(own.nonzero()[0])
 
     def rescale(self, factor: float, shift: np.ndarray) -> None:
-        self.comparison.verdict[:] *= factor
-        self.comparison.verdict[-1] += shift
-        self._widened = self.comparison.widened()
+        self.context_weights.verdict[:] *= factor
+        self.context_weights.verdict[-1] += shift
+        self._widened = self.context_weights.widened()
 
     def write(self, path: Path) -> None:
-        own = {"salience": self.salience} | self.comparison._asdict()
+        own = {"salience": self.salience} | self.context_weights._asdict()
         folder.write_arrays(path, self.reader.arrays() | own)
 
     @classmethod
     def read(cls, path: Path, config: Config, preprocessors: Preprocessors) -> Self:
         sizes = {"acts": len(config.scheme.labels), "relations": RELATIONS, "echoes": ECHOES}
         arrays = folder.read_arrays(path, student.LAYOUT | LAYOUT, **student.FIXED_SIZES, **sizes)
-        comparison = Comparison(*map(arrays.pop, Comparison._fields))
+        context_weights = ContextWeights(*map(arrays.pop, ContextWeights._fields))
         salience = arrays.pop("salience")
-        return cls(config.scheme, config.normalisation, Reader.of(arrays), salience, comparison)
+        return cls(
+            config.scheme, config.normalisation, Reader.of(arrays), salience, context_weights
+        )

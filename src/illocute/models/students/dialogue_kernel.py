@@ -13,8 +13,8 @@ _ZERO = np.float32(0)
 DENSE_LAYERS = 5
 
 
-class Comparison(NamedTuple):
-    """`docs/models.md` describes the arrays. The last row of a dense layer is its bias."""
+class ContextWeights(NamedTuple):
+    """`docs/model-format.md` describes the arrays. The last row of a dense layer is its bias."""
 
     roles: np.ndarray
     scene: np.ndarray
@@ -25,9 +25,9 @@ class Comparison(NamedTuple):
     echoes: np.ndarray
     appeal: np.ndarray
 
-    def widened(self) -> "Comparison":
+    def widened(self) -> "ContextWeights":
         """As `compare` needs them."""
-        return Comparison(*map(widened, self[:DENSE_LAYERS]), *self[DENSE_LAYERS:])
+        return ContextWeights(*map(widened, self[:DENSE_LAYERS]), *self[DENSE_LAYERS:])
 
 
 @cached(nogil=True, fastmath={"contract"})
@@ -36,19 +36,19 @@ def compare(
     neighbours: np.ndarray,
     relations: np.ndarray,
     echoes: np.ndarray,
-    weights: Comparison,
+    weights: ContextWeights,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each turn's logits, widened, and each earlier neighbour's chance to be its antecedent."""
     (count, summary), pair = summaries.shape, len(weights.appeal)
     hidden, back = len(weights.pointer) - 1, echoes.shape[1]
     summaries = np.maximum(summaries, _ZERO)
-    roles, logits = _room(count, weights.roles.shape[1]), _room(count, weights.verdict.shape[1])
+    roles, logits = _empty(count, weights.roles.shape[1]), _empty(count, weights.verdict.shape[1])
     shares = np.zeros((count, back), np.float32)
     # The inputs of `scene`, of `focus` and of `verdict`, for one block of turns.
-    first = _room(BLOCK, len(weights.scene) - 1)
-    middle = _room(BLOCK, max(hidden + pair, weights.scene.shape[1]))
-    last = _room(BLOCK, summary + hidden)
-    pointers, focus = _room(BLOCK, weights.pointer.shape[1]), _room(BLOCK, weights.focus.shape[1])
+    first = _empty(BLOCK, len(weights.scene) - 1)
+    middle = _empty(BLOCK, max(hidden + pair, weights.scene.shape[1]))
+    last = _empty(BLOCK, summary + hidden)
+    pointers, focus = _empty(BLOCK, weights.pointer.shape[1]), _empty(BLOCK, weights.focus.shape[1])
 
     dense(summaries, weights.roles, roles, count)
     for start in range(0, count, BLOCK):
@@ -63,11 +63,11 @@ def compare(
                 middle[i, k] = max(middle[i, k], _ZERO)
         dense(middle, weights.pointer, pointers, rows)
         for i in range(rows):
-            row, heard = start + i, 0
-            while heard < back and neighbours[row, heard] != ABSENT:
-                heard += 1
-            _attend(first, summary, heard, weights.appeal, pointers, middle, hidden, i)
-            for slot in range(heard):
+            row, earlier = start + i, 0
+            while earlier < back and neighbours[row, earlier] != ABSENT:
+                earlier += 1
+            _attend(first, summary, earlier, weights.appeal, pointers, middle, hidden, i)
+            for slot in range(earlier):
                 shares[row, slot] = pointers[i, slot]
         dense(middle, weights.focus, focus, rows)
         for i in range(rows):
@@ -78,7 +78,7 @@ def compare(
 
 
 @njit(inline="always")
-def _room(rows: int, columns: int) -> np.ndarray:
+def _empty(rows: int, columns: int) -> np.ndarray:
     return np.empty((rows, columns), np.float32)
 
 
@@ -88,13 +88,13 @@ def _pair(
     neighbours: np.ndarray,
     relations: np.ndarray,
     echoes: np.ndarray,
-    weights: Comparison,
+    weights: ContextWeights,
     start: int,
     rows: int,
     first: np.ndarray,
 ) -> None:
     """Fill the end of each row of `first` with what its turn makes of each neighbour."""
-    slots, heard, pair = weights.slots, weights.echoes, uint64(len(weights.appeal))
+    slots, echo, pair = weights.slots, weights.echoes, uint64(len(weights.appeal))
     for i in range(rows):
         row = start + i
         for slot in range(len(slots)):
@@ -110,7 +110,7 @@ def _pair(
                 c, d = echoes[row, slot, 2], echoes[row, slot, 3]
             for k in range(pair):
                 total = roles[row, k] + roles[other, pair + k] + slots[slot, relation, k]
-                total += a * heard[0, k] + b * heard[1, k] + c * heard[2, k] + d * heard[3, k]
+                total += a * echo[0, k] + b * echo[1, k] + c * echo[2, k] + d * echo[3, k]
                 first[i, at + k] = max(total, _ZERO)
 
 
@@ -118,7 +118,7 @@ def _pair(
 def _attend(
     first: np.ndarray,
     summary: int,
-    heard: int,
+    earlier: int,
     appeal: np.ndarray,
     pointers: np.ndarray,
     middle: np.ndarray,
@@ -127,17 +127,17 @@ def _attend(
 ) -> None:
     """Turn the pointers into shares, and put the earlier turns' weighted mean after the scene."""
     top, total, pair = np.float32(-np.inf), _ZERO, uint64(len(appeal))
-    for slot in range(heard):
+    for slot in range(earlier):
         at, score = uint64(summary) + uint64(slot) * pair, pointers[i, slot]
         for k in range(pair):
             score += appeal[k] * first[i, at + k]
         pointers[i, slot], top = score, max(top, score)
-    for slot in range(heard):
+    for slot in range(earlier):
         pointers[i, slot] = np.exp(pointers[i, slot] - top)
         total += pointers[i, slot]
     for k in range(pair):
         middle[i, uint64(hidden) + k] = _ZERO
-    for slot in range(heard):
+    for slot in range(earlier):
         at, share = uint64(summary) + uint64(slot) * pair, pointers[i, slot] / total
         pointers[i, slot] = share
         for k in range(pair):

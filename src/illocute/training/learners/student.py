@@ -1,24 +1,35 @@
 """Fitting a student to hard or soft labels."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-import torch
 
-from illocute._util.hardware import best_device, mixed_precision
 from illocute.data.normalisation import tidy
 from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterances
+from illocute.errors import needs_extra
 from illocute.features.ngrams import hash_ngrams
 from illocute.features.units import RESERVED, WORD_START, Vocabulary
+from illocute.models.base import WordVectors
 from illocute.models.folder import Normalisation
 from illocute.models.students.student import Reader, Student
-from illocute.training.augmentation import with_bare_copies
-from illocute.training.descent import descend, like_length_batches, soft_loss, steps_for
-from illocute.training.lessons import Lesson
+from illocute.training.augmentation import is_punctuated, with_bare_copies
+from illocute.training.learners.base import SoftLearner
+from illocute.training.learners.vocabulary import learn_vocabulary, shared_parts
 from illocute.training.settings import StudentSettings
-from illocute.training.student_network import StudentNetwork
-from illocute.training.vocabulary import learn_vocabulary, shared_parts
+from illocute.training.shards import Shard
+
+with needs_extra("train", "Training"):
+    import torch
+
+    from illocute._util.hardware import best_device, mixed_precision
+    from illocute.training.learners.optimisation import (
+        like_length_batches,
+        optimise,
+        soft_loss,
+        steps_for,
+    )
+    from illocute.training.learners.student_network import StudentNetwork
 
 FEWEST_STEPS = 300
 SMALL = 10_000
@@ -27,38 +38,53 @@ ENOUGH = 3_000_000
 MAX_PHRASE_WEIGHTS = 1 << 22
 PRETRAINED_SIZE = 192
 
-WordVectors = Callable[[Sequence[str]], np.ndarray]
+
+class StudentLearner(SoftLearner):
+    """By default, the student sees punctuation if its training texts have some."""
+
+    trials, refits = 5, True
+
+    def __init__(
+        self, settings: StudentSettings | None = None, punctuation: bool | None = None
+    ) -> None:
+        self.settings, self.punctuation = settings or StudentSettings(), punctuation
+
+    def fit_shards(
+        self, shards: Sequence[Shard], scheme: Scheme, seed: int, word_vectors: WordVectors | None
+    ) -> Student:
+        marks = is_punctuated(shards[0].texts) if self.punctuation is None else self.punctuation
+        return fit_student(shards, scheme, Normalisation(marks), self.settings, seed, word_vectors)
 
 
 def fit_student(
-    lessons: Sequence[Lesson],
+    shards: Sequence[Shard],
     scheme: Scheme,
     normalisation: Normalisation,
     settings: StudentSettings,
     seed: int,
     word_vectors: WordVectors | None = None,
 ) -> Student:
-    """The vocabulary comes from the first lesson."""
+    """The vocabulary comes from the first shard."""
     torch.manual_seed(seed)
     rng, device = np.random.default_rng(seed), best_device()
 
-    def prepared(lesson: Lesson) -> Lesson:
-        tidied = Lesson([tidy(text) for text in lesson.texts], lesson.targets)
-        return Lesson(*with_bare_copies(*tidied)) if normalisation.punctuation else tidied
+    def prepared(shard: Shard) -> Shard:
+        tidied = Shard([tidy(text) for text in shard.texts], shard.targets)
+        return Shard(*with_bare_copies(*tidied)) if normalisation.punctuation else tidied
 
-    first = prepared(lessons[0])
+    first = prepared(shards[0])
     vocabulary, network = new_student(
         first.texts, normalisation, len(scheme.labels), settings, word_vectors
     )
     network.to(device).train()
 
-    count = len(first.texts) * len(lessons)
+    count = len(first.texts) * len(shards)
     size = int(np.clip(count // 400, 32, 256))
     epochs = settings.epochs or (3 if count < SMALL else int(np.clip(ENOUGH // count, 1, 6)))
-    steps = max(FEWEST_STEPS, len(lessons) * steps_for([first], size, epochs))
+    steps = max(FEWEST_STEPS, len(shards) * steps_for([first], size, epochs))
 
-    def study(lesson: Lesson) -> Iterator[torch.Tensor]:
-        texts, targets = first if len(lessons) == 1 else prepared(lesson)
+    def losses(shard: Shard) -> Iterator[torch.Tensor]:
+        texts, targets = first if len(shards) == 1 else prepared(shard)
         units, offsets = vocabulary.cut(Utterances(texts).packed)
         ngrams, counts = hash_ngrams(units, offsets, len(network.phrases)), np.diff(offsets)
         for batch in like_length_batches(counts, size, rng):
@@ -72,7 +98,7 @@ def fit_student(
     optimiser = torch.optim.AdamW(
         network.groups(), settings.rate, weight_decay=settings.decay, fused=True
     )
-    descend("training the student", optimiser, lessons, study, steps)
+    optimise("training the student", optimiser, shards, losses, steps)
     return Student(scheme, normalisation, Reader(vocabulary, network.fold()))
 
 

@@ -1,10 +1,9 @@
 """Fitting a dialogue model to a transcript."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from illocute._util.sampling import partition
 from illocute.data.normalisation import tidy
 from illocute.data.predictions import softmax
 from illocute.data.scheme import Scheme
@@ -15,97 +14,120 @@ from illocute.features.context import ABSENT, echoes_of, neighbours_of
 from illocute.features.ngrams import hash_ngrams
 from illocute.features.units import RESERVED, Vocabulary
 from illocute.formats.examples import Examples
+from illocute.models.base import WordVectors
 from illocute.models.folder import Normalisation
-from illocute.models.students.dialogue import Dialogue
+from illocute.models.students.dialogue import DialogueModel
 from illocute.models.students.student import Reader
 from illocute.training.augmentation import is_punctuated
-from illocute.training.card import Trained, card
-from illocute.training.fitting import calibrated, with_held_out
+from illocute.training.distillation import mix
+from illocute.training.learners.base import SoftLearner, TrainingData
+from illocute.training.learners.dialogue_windows import Retype, augmented, windows
 from illocute.training.settings import DialogueSettings
-from illocute.training.splits import passages
-from illocute.training.stretches import Retype, Transcript, spans, varied
+from illocute.training.shards import DialogueShard
+from illocute.training.splits import Groups, passages
 
 with needs_extra("train", "Training"):
     import torch
     from torch.nn import functional
 
     from illocute._util.hardware import best_device, mixed_precision
-    from illocute.training import student
-    from illocute.training.descent import descend, soft_loss
-    from illocute.training.dialogue_network import DialogueNetwork
+    from illocute.training.learners import student
+    from illocute.training.learners.dialogue_network import DialogueNetwork
+    from illocute.training.learners.optimisation import optimise, soft_loss
 
-SOFT_SHARE, UNLABELLED_WEIGHT = 0.75, 0.4
-MOST_STRETCHES = 8
+MOST_WINDOWS = 8
 """In one step. A small transcript gets fewer."""
 
 
-def train_dialogue(
-    examples: Examples,
-    settings: DialogueSettings | None = None,
-    *,
-    validation: Examples | None = None,
-    balance: float = 0.0,
-    seed: int = 0,
-) -> Trained:
-    """Train on labelled turns in their context; turns without a label are context too.
+class DialogueLearner(SoftLearner):
+    """Learns from labelled turns in their context; turns without a label are context too.
 
-    A trial model that lacks the `validation` examples (by default, a tenth of the passages) gives
-    the temperature and the scores. The final model then learns from everything.
+    `shard` can give the examples weights, or hints.
     """
-    if validation is None:
-        held_out = partition(passages(examples), examples.labels, [9, 1], seed) == 1
-    else:
-        examples, (held_out,) = with_held_out(examples, validation, 1, seed)
-    trial, model = (
-        fit_dialogue(Transcript.of(taught), examples.scheme, settings or DialogueSettings(), seed)
-        for taught in (examples.select(~held_out), examples)
-    )
-    turns, rows, _ = examples.in_context
-    logits = trial.logits(Utterances.of(turns))[rows[held_out]]
-    trained = calibrated(model, logits, examples.labels[held_out], examples.counts, balance)
-    model.card = card(trained, f"{len(examples):,} labelled turns", "", seed)
-    return trained
+
+    refits = in_context = True
+    unit = "turns"
+
+    def __init__(
+        self,
+        settings: DialogueSettings | None = None,
+        retype: Retype | None = None,
+        word_vectors: WordVectors | None = None,
+        shard: Callable[[Examples], DialogueShard] = DialogueShard.of,
+    ) -> None:
+        self.settings, self._retype = settings or DialogueSettings(), retype
+        self._word_vectors, self._shard = word_vectors, shard
+
+    def shard(self, examples: Examples) -> DialogueShard:
+        return self._shard(examples)
+
+    def groups(self, examples: Examples) -> Groups:
+        return passages(examples)
+
+    def data(self, examples: Examples) -> TrainingData:
+        return super().data(examples)._replace(counts=self.shard(examples).targets.sum(0))
+
+    def fit_shards(
+        self,
+        shards: Sequence[DialogueShard],
+        scheme: Scheme,
+        seed: int,
+        word_vectors: WordVectors | None,
+    ) -> DialogueModel:
+        vectors = word_vectors or self._word_vectors
+        return fit_dialogue(shards, scheme, self.settings, seed, self._retype, vectors)
 
 
 def fit_dialogue(
-    transcript: Transcript,
+    shards: Sequence[DialogueShard],
     scheme: Scheme,
     settings: DialogueSettings,
     seed: int,
     retype: Retype | None = None,
-    word_vectors: student.WordVectors | None = None,
-) -> Dialogue:
-    """The settings' peers are trained first. They then label each stretch just as it is shown."""
+    word_vectors: WordVectors | None = None,
+) -> DialogueModel:
+    """The settings' peers are trained first. They then label each window just as it is shown."""
     if any((peer.back, peer.ahead) != (settings.back, settings.ahead) for peer in settings.peers):
         raise IllocuteError("a peer must read as many turns back and ahead as its student")
     teachers = [
-        fit_dialogue(transcript, scheme, peer, seed + number, retype, word_vectors)
+        fit_dialogue(shards, scheme, peer, seed + number, retype, word_vectors)
         for number, peer in enumerate(settings.peers, 1)
     ]
     torch.manual_seed(seed)
     rng, device = np.random.default_rng(seed), best_device()
-    transcript = transcript._replace(texts=list(map(tidy, transcript.texts)))
-    stretches = spans(transcript, rng)
-    sample = Transcript.joined([varied(transcript, s, settings, retype, rng) for s in stretches])
+
+    def tidied(shard: DialogueShard) -> DialogueShard:
+        return shard._replace(texts=list(map(tidy, shard.texts)))
+
+    def shown(shard: DialogueShard, chosen: list[tuple[int, int, int, int]]) -> DialogueShard:
+        return DialogueShard.joined([augmented(shard, w, settings, retype, rng) for w in chosen])
+
+    first = tidied(shards[0])
+    sampled = windows(first, rng)
+    sample = shown(first, sampled)
     normalisation = Normalisation(is_punctuated(sample.texts))
     vocabulary, reader = student.new_student(
         sample.texts, normalisation, settings.summary, settings.student, word_vectors
     )
     salience = _salience(vocabulary, sample.texts)
-    network = DialogueNetwork(reader, len(scheme.labels), transcript.hints.max() + 1, settings)
+    network = DialogueNetwork(reader, len(scheme.labels), first.hints.max() + 1, settings)
     network.to(device).train()
-    size = int(np.clip(len(stretches) // 100, 2, MOST_STRETCHES))
+    size = int(np.clip(len(sampled) // 100, 2, MOST_WINDOWS))
 
-    def loss_of(batch: Transcript) -> torch.Tensor:
+    def loss_of(batch: DialogueShard) -> torch.Tensor:
         said = Utterances(batch.texts)
         units, offsets = vocabulary.cut(said.packed)
         around = neighbours_of(batch.turns, said.packed.endings, settings.back, settings.ahead)
-        slots = _narrow(around.rows, batch.antecedents, settings, rng)
+        slots = _hide_neighbours(around.rows, batch.antecedents, settings, rng)
         targets, slots = batch.targets, slots * batch.targets.sum(1, keepdims=True)
         if teachers:
-            targets, slots = _taught(
-                targets, slots, [t.compared(said, around) for t in teachers], scheme
-            )
+            answers = [teacher.compared(said, around) for teacher in teachers]
+            soft = np.mean([softmax(logits) for logits, _ in answers], 0)
+            pointed = np.mean([shares for _, shares in answers], 0)
+            pointed *= (soft @ scheme.dependent)[:, None]
+            weights = targets.sum(1, keepdims=True)
+            targets = mix(targets, soft, weights, settings.mixing)
+            slots = mix(slots, pointed, weights, settings.mixing)
         echoes = echoes_of(units, offsets, salience, around.rows, settings.back)
         ngrams = hash_ngrams(units, offsets, len(reader.phrases))
         counted = (units, ngrams, np.diff(offsets), *around)
@@ -121,37 +143,24 @@ def fit_dialogue(
             + settings.hint_weight * hinted / len(logits)
         )
 
-    def study(lesson: Transcript) -> Iterator[torch.Tensor]:
-        parts = spans(lesson, rng)
+    def losses(shard: DialogueShard) -> Iterator[torch.Tensor]:
+        shard = first if len(shards) == 1 else tidied(shard)
+        parts = windows(shard, rng)
         for start in range(0, len(parts), size):
-            chosen = parts[start : start + size]
-            yield loss_of(
-                Transcript.joined([varied(lesson, s, settings, retype, rng) for s in chosen])
-            )
+            yield loss_of(shown(shard, parts[start : start + size]))
 
     optimiser = torch.optim.AdamW(
         network.groups(), settings.student.rate, weight_decay=settings.student.decay, fused=True
     )
-    steps = max(student.FEWEST_STEPS, settings.epochs * -(-len(stretches) // size))
-    descend("training on the dialogues", optimiser, [transcript], study, steps)
-    comparison = network.comparison()
-    return Dialogue(scheme, normalisation, Reader(vocabulary, reader.fold()), salience, comparison)
+    steps = max(student.FEWEST_STEPS, settings.epochs * len(shards) * -(-len(sampled) // size))
+    optimise("training on the dialogues", optimiser, shards, losses, steps)
+    context_weights = network.context_weights()
+    return DialogueModel(
+        scheme, normalisation, Reader(vocabulary, reader.fold()), salience, context_weights
+    )
 
 
-def _taught(
-    targets: np.ndarray,
-    slots: np.ndarray,
-    said: list[tuple[np.ndarray, np.ndarray]],
-    scheme: Scheme,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Mix the teachers' mean answers into the true ones. They answer for unlabelled turns too."""
-    soft = np.mean([softmax(logits) for logits, _ in said], 0)
-    pointed = np.mean([shares for _, shares in said], 0) * (soft @ scheme.dependent)[:, None]
-    weights = SOFT_SHARE * np.maximum(targets.sum(1, keepdims=True), UNLABELLED_WEIGHT)
-    return (1 - SOFT_SHARE) * targets + weights * soft, (1 - SOFT_SHARE) * slots + weights * pointed
-
-
-def _narrow(
+def _hide_neighbours(
     neighbours: np.ndarray,
     antecedents: np.ndarray,
     settings: DialogueSettings,

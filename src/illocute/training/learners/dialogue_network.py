@@ -8,9 +8,9 @@ from torch.nn import functional
 
 from illocute.features.context import ABSENT, ECHOES, RELATIONS
 from illocute.models.students.dialogue import NEVER
-from illocute.models.students.dialogue_kernel import Comparison
+from illocute.models.students.dialogue_kernel import ContextWeights
+from illocute.training.learners.student_network import StudentNetwork
 from illocute.training.settings import DialogueSettings
-from illocute.training.student_network import StudentNetwork
 
 SLOT_SPREAD = 0.8
 """Large, so that who spoke is learnt before the words of a small transcript are known by heart."""
@@ -70,9 +70,9 @@ class DialogueNetwork(nn.Module):
         return [*self.reader.groups(), {"params": own}]
 
     @torch.no_grad()
-    def comparison(self) -> Comparison:
+    def context_weights(self) -> ContextWeights:
         """The weights that come after the reader's."""
         layers = (self.roles, self.scene, self.pointer, self.focus, self.verdict)
         dense = [torch.cat([layer.weight.T, layer.bias[None]]) for layer in layers]
         arrays = (*dense, self.slots, self.echoes.weight.T, self.appeal.weight[0])
-        return Comparison(*(array.detach().cpu().contiguous().numpy() for array in arrays))
+        return ContextWeights(*(array.detach().cpu().contiguous().numpy() for array in arrays))

@@ -1,4 +1,4 @@
-"""The gradient-descent loop that teachers and students share."""
+"""The gradient-descent loop that all the networks share."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
@@ -8,16 +8,16 @@ import numpy as np
 import torch
 
 from illocute._util.progress import progress
-from illocute.training.lessons import Lesson
+from illocute.training.shards import Shard
 
 WARM_UP = 0.06
 
 T = TypeVar("T")
 
 
-def steps_for(lessons: Sequence[Lesson], batch: int, epochs: int) -> int:
-    """Lessons are all of about one size."""
-    return epochs * len(lessons) * -(-len(lessons[0].texts) // batch)
+def steps_for(shards: Sequence[Shard], batch: int, epochs: int) -> int:
+    """Shards are all of about one size."""
+    return epochs * len(shards) * -(-len(shards[0].texts) // batch)
 
 
 def soft_loss(logits: torch.Tensor, targets: np.ndarray) -> torch.Tensor:
@@ -37,20 +37,20 @@ def like_length_batches(
     return [batches[i] for i in rng.permutation(len(batches))]
 
 
-def descend(
+def optimise(
     what: str,
     optimiser: torch.optim.Optimizer,
-    lessons: Sequence[T],
-    study: Callable[[T], Iterable[torch.Tensor]],
+    shards: Sequence[T],
+    losses: Callable[[T], Iterable[torch.Tensor]],
     steps: int,
     before_step: Callable[[], object] = lambda: None,
     steady: bool = False,
 ) -> None:
-    """Go round the lessons, and step on each loss that studying one gives.
+    """Go round the shards, and take a step on each batch's loss.
 
     Unless it is to be steady, the rate warms up and then falls to zero.
     """
-    losses = (loss for _ in range(steps) for lesson in lessons for loss in study(lesson))
+    stream = (loss for _ in range(steps) for shard in shards for loss in losses(shard))
 
     def rate(step: int) -> float:
         if steady:
@@ -59,7 +59,7 @@ def descend(
 
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, rate)
     with progress(what, "steps", steps) as advance:
-        for loss in islice(losses, steps):
+        for loss in islice(stream, steps):
             loss.backward()
             before_step()
             optimiser.step()

@@ -1,0 +1,256 @@
+"""The functions at the top of the package. Each imports its machinery when it is called."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from illocute.errors import IllocuteError
+
+if TYPE_CHECKING:
+    from illocute._util.paths import Paths
+    from illocute.data.scheme import Scheme
+    from illocute.evaluation.metrics import Evaluation
+    from illocute.formats.base import ReadOptions
+    from illocute.formats.examples import Examples
+    from illocute.models.base import Model
+
+Name = str | os.PathLike[str]
+
+
+def load(model: Name, *, parser: str | None = None, sentiment: str | None = None) -> Model:
+    """Load a model.
+
+    Args:
+        model: A bundled name, or the path of a model folder or a rule file.
+        parser: For rules that meet raw text, a spaCy pipeline; by default, the language's.
+        sentiment: Likewise, a sentiment model of ours or from Hugging Face. Only that last one is
+            ever downloaded.
+
+    Returns:
+        A model, with `tag`, `labels`, `scheme`, `card` and `save`.
+
+    Example:
+        >>> illocute.load("sv").tag(["Vad kostar bilen?"]).labels
+        ['question']
+    """
+    from illocute.models import base, loader
+
+    return loader.load(model, base.Preprocessors(parser, sentiment))
+
+
+def read(paths: Paths, scheme: Scheme | Name | None = None, **reading: Any) -> Examples:
+    """Read labelled files.
+
+    Args:
+        paths: A file or a folder, or several.
+        scheme: A scheme, its bundled name or its file; by default, the labels in use.
+        **reading: How to read them, as in the commands: `format`, `encoding`, `text_column`,
+            `label_column`, `speaker_column`, `dialogue_column`, `tiers`, `sheets` and `raw`.
+
+    Returns:
+        The examples, with `texts`, a `scheme`, and `labels` as indices into `scheme.names`.
+
+    Example:
+        >>> _ = Path("a.csv").write_text("said,label\\nIs it far?,ask\\nIt is far.,tell\\n")
+        >>> examples = illocute.read("a.csv", text_column="said")
+        >>> examples.texts, examples.scheme.names
+        (['Is it far?', 'It is far.'], ('ask', 'tell'))
+    """
+    from illocute.training.sources import examples_in
+
+    return examples_in(paths, _scheme(scheme), _options(reading))
+
+
+def train(
+    data: Examples | Paths | None = None,
+    *,
+    kind: str | None = None,
+    teacher: Model | Name | None = None,
+    pool: Paths | None = None,
+    encoder: Name | None = None,
+    scheme: Scheme | Name | None = None,
+    language: str | None = None,
+    validation: Examples | Paths | None = None,
+    balance: str | float | None = None,
+    epochs: int | None = None,
+    rate: float | None = None,
+    batch: int | None = None,
+    work: Name | None = None,
+    seed: int = 0,
+    parser: str | None = None,
+    sentiment: str | None = None,
+    threads: int | None = None,
+    scheduler: str | None = None,
+    **reading: Any,
+) -> Model:
+    """Train a model on labelled examples, on a teacher's labels for a pool, or on both.
+
+    Args:
+        data: Examples, or one or more labelled files. With a `teacher`, it can be left out.
+        kind: What to train, as for the command; by default a `student`.
+        teacher: A model, or its name or path, that labels the `pool` and gives the scheme.
+        pool: One or more files of unlabelled texts, for the `teacher` or the `encoder`.
+        encoder: A Hugging Face name or folder. For the kinds `encoder` and `frozen` it is the
+            network. For a `student` it is fine-tuned on `data`, and then teaches.
+        scheme: A scheme, its bundled name or its file; by default, the labels in use.
+        language: The code of the texts' language; by default, the scheme's.
+        validation: Examples or files to calibrate and score on; by default, a part of `data`.
+        balance: The class shares to calibrate for: `natural`, `between`, `equal`, or from 0 to 1.
+        epochs: For an encoder or a network of the Korean paper.
+        rate: Its learning rate.
+        batch: Its batch size.
+        work: A folder that keeps teachers, labels and vectors for later runs. The labels of a
+            `teacher` are kept only if it is given by name or path.
+        seed: On one machine, the same seed gives the same model.
+        parser: As for `load`.
+        sentiment: As for `load`.
+        threads: The cores on which the `teacher` labels; by default, all.
+        scheduler: The address of a Dask cluster on which it labels instead.
+        **reading: As for `read`.
+
+    Returns:
+        The calibrated model. Its `card` has the scores on held-out examples.
+
+    Example:
+        >>> _ = Path("a.csv").write_text("text,label\\nIs it far?,ask\\nIt is far.,tell\\n")
+        >>> model = illocute.train("a.csv")
+        >>> model.tag(["Is it far?"]).labels
+        ['ask']
+        >>> model.save("my-model")
+    """
+    from dataclasses import replace
+    from pathlib import Path
+
+    from illocute._util.paths import path_list
+    from illocute.formats.examples import read_texts
+    from illocute.models.base import Preprocessors
+    from illocute.training import fitting, kinds, sources
+    from illocute.training.settings import Plan, TeacherSettings
+
+    kind, options, share = kind or kinds.DEFAULT_KIND, _options(reading), kinds.balance_of(balance)
+    folder, preprocessors = Path(work) if work else None, Preprocessors(parser, sentiment)
+    network = os.fspath(encoder) if encoder else None
+    choices = kinds.Choices(network, epochs, rate, batch, folder, preprocessors, share)
+    encoder_teaches = bool(encoder) and kind == "student" and not teacher
+    chosen = kinds.chosen_for("encoder" if encoder_teaches else kind, choices)
+    if teacher:
+        from illocute.training.bootstrap import bootstrap
+
+        if not pool:
+            raise IllocuteError("a teacher needs a pool of texts to label")
+        if scheme:
+            raise IllocuteError("the new model takes its teacher's scheme, and no other")
+        if not kinds.KINDS[kind].distils:
+            students = ", ".join(name for name, other in kinds.KINDS.items() if other.distils)
+            raise IllocuteError(
+                f"the kind {kind} cannot learn from a teacher; these can: {students}"
+            )
+        return bootstrap(
+            pool,
+            teacher,
+            kinds.learner_class(kind)(**chosen),
+            work=folder,
+            gold=data,
+            validation=validation,
+            language=language,
+            options=options,
+            preprocessors=preprocessors,
+            balance=share,
+            seed=seed,
+            threads=threads,
+            scheduler=scheduler,
+        ).model
+    if pool and not encoder_teaches:
+        raise IllocuteError(
+            "--pool needs an --encoder and the kind student, or a teacher: see 'illocute bootstrap'"
+        )
+    if data is None:
+        raise IllocuteError("give labelled examples, or a teacher and a pool")
+    examples = sources.training_examples(data, kind, _scheme(scheme), language, options)
+    held_out = None
+    if validation:
+        held_out = sources.training_examples(validation, kind, examples.scheme, None, options)
+    if encoder_teaches:
+        plan = Plan((TeacherSettings(**chosen),), balance=share or 0.0, seed=seed)
+        texts = read_texts(path_list(pool), replace(options, format=None)) if pool else []
+        return fitting.train_student(
+            examples, plan, pool=texts, validation=held_out, work=folder
+        ).model
+    learner = kinds.learner_for(kind, choices)
+    return fitting.fit(learner, examples, validation=held_out, balance=share, seed=seed).model
+
+
+def evaluate(
+    model: Model | Name,
+    data: Examples | Paths,
+    *,
+    live: bool = False,
+    seed: int = 0,
+    **reading: Any,
+) -> Evaluation:
+    """Score a model against true labels.
+
+    Args:
+        model: A model, or its name or path.
+        data: Examples, or one or more labelled files. Their labels must be among the model's.
+        live: Give a model that reads context no later turns.
+        seed: For the bootstrap intervals.
+        **reading: As for `read`.
+
+    Returns:
+        The figures: `accuracy`, `balanced_accuracy`, `macro_f1` and `weighted_f1` with their
+        `intervals`, and `per_class`, `confusion_matrix` and `calibration_error`.
+
+    Example:
+        >>> _ = Path("test.csv").write_text("text,label\\nVad kostar bilen?,question\\n")
+        >>> illocute.evaluate("sv", "test.csv").accuracy
+        1.0
+    """
+    from illocute.evaluation import metrics
+    from illocute.training.sources import examples_in
+
+    loaded = load(model) if isinstance(model, str | os.PathLike) else model
+    examples = examples_in(data, loaded.scheme, _options(reading))
+    return metrics.evaluate(loaded, examples, seed, live)
+
+
+def convert(
+    inputs: Paths, output: Name = "-", *, output_format: str | None = None, **reading: Any
+) -> None:
+    """Write the records of some files, in order, in another format.
+
+    Args:
+        inputs: A file or a folder, or several.
+        output: The file to write; by default, standard output.
+        output_format: Its format; by default, from its name.
+        **reading: As for `read`.
+
+    Returns:
+        Nothing.
+
+    Example:
+        >>> _ = Path("talk.csv").write_text("speaker,text\\nA,Who rang?\\n")
+        >>> illocute.convert("talk.csv", "talk.jsonl")
+        >>> "Who rang?" in Path("talk.jsonl").read_text()
+        True
+    """
+    from illocute._util.overwriting import inputs_protected
+    from illocute._util.paths import path_list
+    from illocute.pipeline.converting import convert_files
+
+    with inputs_protected():
+        convert_files(path_list(inputs), output, _options(reading), output_format=output_format)
+
+
+def _scheme(scheme: Scheme | Name | None) -> Scheme | None:
+    from illocute.data.scheme import Scheme
+
+    return Scheme.load(os.fspath(scheme)) if isinstance(scheme, str | os.PathLike) else scheme
+
+
+def _options(reading: dict[str, Any]) -> ReadOptions:
+    from illocute.formats.base import ReadOptions
+
+    lists = {k: [v] for k, v in reading.items() if k in ("tiers", "sheets") and isinstance(v, str)}
+    return ReadOptions(**reading | lists)

@@ -1,0 +1,1 @@
+"""A learner for each kind of model. `base` has the protocol, and needs no PyTorch."""
