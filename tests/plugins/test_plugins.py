@@ -115,6 +115,17 @@ def test_a_saved_spacy_pipeline_needs_no_import_and_no_model_folder():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "ask\n"
 
 
+def test_a_spacy_pipeline_keeps_its_model_as_bytes():
+    shutil.copytree(ROOT / "tests/stored/student-v1", "mine")
+    nlp = spacy.blank("en")
+    nlp.add_pipe("illocute", config={"model": "mine"})
+    content = nlp.to_bytes()
+    shutil.rmtree("mine")
+    restored = spacy.blank("en").from_config(nlp.config).from_bytes(content)
+    assert restored("can we swim")._.speech_act == "ask"
+    assert restored.get_pipe("illocute").to_bytes() == nlp.get_pipe("illocute").to_bytes()
+
+
 def test_sklearn_trains_in_a_search_and_keeps_the_type_of_the_labels(word_order, short_training):
     texts, labels = ["", *(text for text, _ in word_order)], [10] + [10, 9] * (len(word_order) // 2)
     search = GridSearchCV(SpeechActClassifier(), {"balance": [0.5]}, cv=2, scoring="neg_log_loss")

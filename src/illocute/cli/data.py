@@ -9,7 +9,10 @@ from illocute.errors import IllocuteError
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "corpora", nargs="*", metavar="CORPUS", help="a name, or 'all'; none lists them"
+        "corpora",
+        nargs="*",
+        metavar="CORPUS",
+        help="a name, a group such as pools, or all; none lists them",
     )
     parser.add_argument("-o", "--output", type=Path, default=Path("data"), help="default: data")
     parser.add_argument("--mirror", metavar="URL", help="a server to use instead of GitHub")
@@ -25,10 +28,13 @@ def run(options: argparse.Namespace) -> None:
     if not options.corpora:
         rows = [(name, corpus.credit, corpus.licence) for name, corpus in known.items()]
         print(table(["corpus", "what", "licence"], rows))
+    chosen: list[str] = []
     for name in options.corpora:
-        if name not in (*known, "all"):
+        group = [other for other in known if name in ("all", other.partition("/")[0])]
+        if name not in known and not group:
             raise IllocuteError(f"unknown corpus '{name}'; choose from {', '.join(known)} or all")
-    for name in known if "all" in options.corpora else options.corpora:
+        chosen += [name] if name in known else group
+    for name in dict.fromkeys(chosen):
         corpus, folder = known[name], options.output / name
         download(corpus, folder, GitHub(options.mirror))
         print(f"{folder}: {corpus.credit} ({corpus.licence})", file=sys.stderr)

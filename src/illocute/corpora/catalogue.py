@@ -1,8 +1,11 @@
 """The corpora that `illocute data` knows, as data."""
 
+import posixpath
 from pathlib import Path
 
 import msgspec
+
+HERE = Path(__file__).parent
 
 
 class Origin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -28,15 +31,27 @@ class PoolPart(Origin, frozen=True):
 
 
 class Series(Origin, frozen=True):
-    """A folder of many small text files, with one checksum for all their lines."""
+    """Text files under a folder, with one checksum for all their lines."""
 
-    stems: str
+    stems: str = ""
     """The files' names without `.txt`, in order, with spaces between them."""
-    sha256: str
+    sha256: str = ""
+    listed_in: str = ""
+    """Or a file in `file_lists`. Each line has a folder and its files, with tabs between them."""
 
     @property
     def names(self) -> list[str]:
-        return [f"{stem}.txt" for stem in self.stems.split()]
+        if not self.listed_in:
+            return [f"{stem}.txt" for stem in self.stems.split()]
+        lines = (HERE / "file_lists" / self.listed_in).read_text("utf-8").splitlines()
+        rows = (line.split("\t") for line in lines)
+        return [posixpath.join(folder, name) for folder, *names in rows for name in names]
+
+
+class Clips(Origin, frozen=True):
+    """Recordings `wav/STEM.wav` with their `transcript/STEM.txt`, anywhere under a folder."""
+
+    stems: str
 
 
 class Corpus(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -45,8 +60,10 @@ class Corpus(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     files: tuple[File, ...] = ()
     pool: tuple[PoolPart, ...] = ()
     series: tuple[Series, ...] = ()
+    clips: Clips | None = None
 
 
 def catalogue() -> dict[str, Corpus]:
-    content = Path(__file__).with_name("catalogue.json").read_bytes()
+    """By the folder that each one fills."""
+    content = (HERE / "catalogue.json").read_bytes()
     return msgspec.json.decode(content, type=dict[str, Corpus])

@@ -1,23 +1,28 @@
 """Checked downloads from GitHub, or from a mirror with the same layout."""
 
 import hashlib
+import posixpath
+import shutil
+import tarfile
+import zlib
 from collections.abc import Callable, Iterable
-from http.client import HTTPException
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import quote
-from urllib.request import urlopen
 
 import msgspec
 
 from illocute._util.atomic import staged
 from illocute._util.progress import progress
 from illocute.corpora.catalogue import File, Origin, Series
+from illocute.corpora.requesting import NotFoundError, get, opened, read_file
 from illocute.errors import IllocuteError
 
 RAW, API = "https://raw.githubusercontent.com", "https://api.github.com"
-TIMEOUT_SECONDS = 60
-MAX_BYTES = 128 << 20
-"""GitHub holds no file over 100 MiB."""
+ARCHIVES = "https://codeload.github.com"
+MOST_ONE_BY_ONE = 100
+"""More files than this are taken from one archive of the repository."""
 
 
 class Entry(msgspec.Struct):
@@ -28,13 +33,28 @@ class Entry(msgspec.Struct):
     type: str
 
 
+class TreeEntry(msgspec.Struct):
+    path: str
+    sha: str
+
+
+class Tree(msgspec.Struct):
+    tree: list[TreeEntry]
+
+
+T = TypeVar("T")
+
+
 def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
 def lines_sha256(contents: Iterable[bytes]) -> str:
     """One checksum for some text files, whichever line ends they have."""
-    return sha256(b"\0".join(b"\n".join(content.splitlines()) for content in contents))
+    digest = hashlib.sha256()
+    for number, content in enumerate(contents):
+        digest.update(b"\0" * bool(number) + b"\n".join(content.splitlines()))
+    return digest.hexdigest()
 
 
 def git_object_name(content: bytes) -> str:
@@ -45,7 +65,8 @@ class GitHub:
     def __init__(self, mirror: str | None = None) -> None:
         if mirror is not None and not mirror.startswith(("http://", "https://")):
             raise IllocuteError(f"{mirror}: a mirror's address must begin with http:// or https://")
-        self._raw, self._api = (mirror.rstrip("/"),) * 2 if mirror else (RAW, API)
+        hosts = (mirror.rstrip("/"),) * 3 if mirror else (RAW, API, ARCHIVES)
+        self._raw, self._api, self._archives = hosts
 
     def download(self, file: File, target: Path) -> None:
         """Fetch the file, unless it is there already. Another file in its place is left alone."""
@@ -55,12 +76,10 @@ class GitHub:
                     f"{target}: differs from the published file; move it away to download it anew"
                 )
             return
-        content = self._checked(file, file.path, sha256, file.sha256)
-        with staged(target) as draft:
-            draft.write_bytes(content)
+        save(target, self._checked(file, file.path, sha256, file.sha256))
 
     def download_series(self, series: Series, target: Path) -> None:
-        """The same for a folder."""
+        """The same for a folder. Until it is whole, its files are kept in a hidden one."""
         names = series.names
         if target.exists():
             files = [target / name for name in names]
@@ -69,26 +88,61 @@ class GitHub:
                     f"{target}: differs from the published folder; move it away to download it anew"
                 )
             return
-        url, contents = self._url(series, series.path), []
-        with progress("downloading", "files", len(names)) as advance:
-            for name in names:
-                contents.append(_get(f"{url}/{quote(name)}"))
+        partial = target.with_name(f".{target.name}.partial")
+        wanted = {posixpath.join(series.path, name): partial / name for name in names}
+        missing = {path: file for path, file in wanted.items() if not file.exists()}
+        with progress("downloading", "files", len(missing)) as advance:
+            if len(missing) > MOST_ONE_BY_ONE:
+                with suppress(NotFoundError):  # a mirror need not have archives
+                    self._extract(series, missing, advance)
+            for path, file in missing.items():
+                save(file, get(self._url(series, path)))
                 advance(1)
-        _check(url, lines_sha256(contents), series.sha256)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with staged(target) as draft:
-            draft.mkdir()
-            for name, content in zip(names, contents, strict=True):
-                (draft / name).write_bytes(content)
+        found = lines_sha256(file.read_bytes() for file in wanted.values())
+        if found != series.sha256:
+            shutil.rmtree(partial)
+        _check(self._url(series, series.path), found, series.sha256)
+        partial.rename(target)
+
+    def _extract(
+        self, origin: Origin, missing: dict[str, Path], advance: Callable[[int], None]
+    ) -> None:
+        """Save the files that the repository's archive has, and take them from `missing`."""
+        url = f"{self._archives}/{origin.repository}/tar.gz/{origin.commit}"
+        try:
+            with opened(url) as response, tarfile.open(fileobj=response, mode="r|gz") as archive:
+                for member in archive:
+                    path = member.name.partition("/")[2]
+                    if path in missing and member.isfile():
+                        content = archive.extractfile(member)
+                        assert content is not None
+                        save(missing.pop(path), read_file(content, url))
+                        advance(1)
+                    if not missing:
+                        return
+        except (tarfile.TarError, zlib.error) as error:
+            raise IllocuteError(f"{url}: the archive is cut short or damaged: {error}") from error
 
     def listing(self, folder: Origin) -> list[Entry]:
-        path = f"repos/{folder.repository}/contents/{quote(folder.path)}"
-        url = f"{self._api}/{path}?ref={folder.commit}"
+        path = f"contents/{quote(folder.path)}?ref={folder.commit}"
+        return [entry for entry in self._ask(folder, path, list[Entry]) if entry.type == "file"]
+
+    def tree(self, folder: Origin) -> list[Entry]:
+        """All that is under the folder, at any depth, named by its path from there."""
+        found = self._ask(folder, f"git/trees/{folder.commit}?recursive=1", Tree).tree
+        under = f"{folder.path}/"
+        return [
+            Entry(x.path.removeprefix(under), x.sha, "file")
+            for x in found
+            if x.path.startswith(under)
+        ]
+
+    def _ask(self, origin: Origin, path: str, kind: type[T]) -> T:
+        url = f"{self._api}/repos/{origin.repository}/{path}"
         try:
-            entries = msgspec.json.decode(_get(url), type=list[Entry])
+            return msgspec.json.decode(get(url), type=kind)
         except msgspec.DecodeError as error:
             raise IllocuteError(f"{url}: not a folder listing: {error}") from error
-        return [entry for entry in entries if entry.type == "file"]
 
     def content(self, folder: Origin, entry: Entry) -> bytes:
         return self._checked(folder, f"{folder.path}/{entry.name}", git_object_name, entry.sha)
@@ -96,7 +150,7 @@ class GitHub:
     def _checked(
         self, origin: Origin, path: str, digest: Callable[[bytes], str], wanted: str
     ) -> bytes:
-        content = _get(url := self._url(origin, path))
+        content = get(url := self._url(origin, path))
         _check(url, digest(content), wanted)
         return content
 
@@ -109,12 +163,7 @@ def _check(url: str, found: str, wanted: str) -> None:
         raise IllocuteError(f"{url}: the checksum is {found}, but should be {wanted}")
 
 
-def _get(url: str) -> bytes:
-    try:
-        with urlopen(url, timeout=TIMEOUT_SECONDS) as response:
-            content: bytes = response.read(MAX_BYTES + 1)
-    except (OSError, HTTPException) as error:
-        raise IllocuteError(f"{url}: cannot download: {error}") from error
-    if len(content) > MAX_BYTES:
-        raise IllocuteError(f"{url}: larger than the limit of {MAX_BYTES >> 20} MiB")
-    return content
+def save(target: Path, content: bytes) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with staged(target) as draft:
+        draft.write_bytes(content)

@@ -1,6 +1,10 @@
 """A spaCy component. spaCy imports this for every pipeline, so the models are imported late."""
 
+import io
 import shutil
+import tempfile
+import weakref
+import zipfile
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -62,6 +66,24 @@ class SpeechActs:
     def from_disk(self, path: str | Path, **_: Any) -> Self:
         self.tagger = illocute.load(Path(path) / "model")
         return self
+
+    def to_bytes(self, **_: Any) -> bytes:
+        """What `to_disk` writes, as a zip archive."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.to_disk(folder)
+            with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+                for file in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
+                    name = file.relative_to(folder).as_posix()
+                    archive.writestr(zipfile.ZipInfo(name), file.read_bytes())
+        return content.getvalue()
+
+    def from_bytes(self, content: bytes, **_: Any) -> Self:
+        # The folder lasts as long as this component, since a model may read its files late.
+        folder = tempfile.mkdtemp(prefix="illocute-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            archive.extractall(folder)
+        return self.from_disk(folder)
 
 
 def _register() -> None:
