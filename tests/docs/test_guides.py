@@ -81,14 +81,14 @@ def test_forums():
     Path("data/swedish").mkdir(parents=True)
     Path("data/swedish/test-set.conllu.bz2").write_bytes(bz2.compress(corpus.encode()))
     counted, *_, by_people = follow("forums.md")
-    assert "corrected" in counted and "b.example" in counted and "| corrected" not in by_people
+    assert "a model's labels" in counted and "b.example" in counted and "as true" in by_people
     found = [row for row in rows_of("forums.csv") if row["count"] != "0"]
     assert [(row["site"], row["year"], row["label"]) for row in found] == [
         ("a.example", "2009", "question"),
         ("a.example", "2010", "directive"),
         ("b.example", "2010", "assertion"),
     ]
-    assert all(row["corrected"] for row in found) and "<svg" in Path("forums.html").read_text()
+    assert "corrected" not in found[0] and "<svg" in Path("forums.html").read_text()
     assert [row["text"] for row in rows_of("directives.csv")] == ["Stäng dörren."] * 5
 
 

@@ -40,9 +40,9 @@ def test_a_folder_is_mirrored(run):
     for _ in range(2):
         result = run("tag", "in", "-m", "sv", "-o", "in/out")
         assert (result.status, names("in/out")) == (0, expected)
-    assert result.err.startswith(f"illocute: Passed over {Path('in/README')}:")
+    assert result.err.startswith(f"illocute: passed over {Path('in/README')}:")
     assert column(records(run, "in/out/talk.eaf"), "speech_act") == LABELS
-    assert json.loads(run("evaluate", "in/out", "-m", "sv", "--json").out)["accuracy"] == 1
+    assert "a model's labels" in run("stats", "in/out").out
     assert run("convert", "in", "--format", "text", "--to", "elan", "-o", "new").status == 0
     assert names("new") == ["b.eaf"]
 

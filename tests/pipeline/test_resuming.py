@@ -10,6 +10,7 @@ from illocute.formats import compression, streams, table
 from illocute.models.base import Model
 from illocute.models.loader import locate
 from illocute.pipeline import resuming
+from tests.support.voices import hummed
 
 LINES = [f"{said} {n}{end}" for n in range(200) for said, end in (("Is it", "?"), ("Yeah", "."))]
 SOURCES = {
@@ -166,3 +167,26 @@ run()
     assert subprocess.run([sys.executable, "-c", script, *command]).returncode == 9
     assert "Resuming" in run(*command).err and not hidden()
     assert Path("out.jsonl").read_text() == run(*command[:-2]).out
+
+
+@pytest.mark.parametrize("output", ["out.jsonl", "out/"])
+@pytest.mark.parametrize("contour", ["fall", "high_rise"])
+def test_a_recording_that_has_changed_is_heard_again(run, watch, interrupt, output, contour):
+    for name in "ab":
+        record = json.dumps({"audio": hummed(f"{name}.wav", "fall"), "padding": " " * 300})
+        Path(f"{name}.jsonl").write_text(f"{record}\n" * 4)
+    command = ("tag", "a.jsonl", "b.jsonl", "-m", "contour", "-o", output)
+    interrupt(*command, after=6)
+    if contour != "fall":
+        hummed("a.wav", contour)
+    assert run(*command).status == 0 and (watch.texts < 5) == (contour == "fall")
+    lines = Path("out/a.jsonl" if output == "out/" else output).read_text().splitlines()
+    assert json.loads(lines[0])["speech_act"] == contour
+
+
+def test_a_changed_sentiment_model_starts_it_anew(run, interrupt):
+    shutil.copytree(locate("sv-sentiment"), "mood")
+    command = ("tag", "in.txt", "-m", "sv", "--sentiment", "mood", "-o", "out.jsonl")
+    interrupt(*command)
+    Path("mood/README.md").write_text("another")
+    assert "Starting out.jsonl anew" in run(*command).err

@@ -23,6 +23,7 @@ from spacy.tokens import DocBin
 
 import illocute.plugins.spacy
 from illocute import IllocuteError
+from illocute.errors import IllocuteWarning
 from illocute.plugins import frames
 from illocute.plugins.frames import tag_frame
 from illocute.plugins.sklearn import SpeechActClassifier, SpeechActFeatures
@@ -59,6 +60,24 @@ def test_a_table_gets_the_answers_and_keeps_its_own(sv, table):
     assert found["speech_act_score"] == [x.score for x in expected]
     assert found["speech_act_score_question"] == [x.scores.get("question") for x in expected]
     assert plain(tag_frame(sv, tagged))["speech_act_gold"] == list("abcde")
+
+
+def test_a_model_s_answers_in_a_table_never_become_true_or_stay_stale(nsu, en, table):
+    talk = table({"text": ["Somebody rang.", "Who?"], "speaker": ["A", "B"]})
+    first = tag_frame(nsu, talk)
+    assert plain(first)["antecedent"][1] == 1
+    with pytest.warns(IllocuteWarning, match="speech_act_replaced"):
+        second = plain(tag_frame(en, first))
+    assert {"antecedent", "antecedent_gold", "speech_act_gold"}.isdisjoint(second)
+    assert second["speech_act_replaced"][1] == "Sluice (1 back)"
+
+
+def test_pandas_missing_value_is_an_empty_cell(en, ko):
+    assert en.tag(pd.Series(["Is it?", None], dtype="string")).labels == ["question", None]
+    record = dict.fromkeys(["speaker", "dialogue", "audio", "start", "id"], pd.NA)
+    for model in (en, ko):
+        assert model.tag({"text": "네", **record})[0] == model.tag("네")[0]
+        assert model.tag({"text": pd.NA, **record}).audio_errors == []
 
 
 def test_a_column_is_enough(sv, table):

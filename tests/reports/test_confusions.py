@@ -28,7 +28,9 @@ def test_training_keeps_its_held_out_confusions(run, labelled, short_training, n
     kept = Confusions.read(KEPT)
     assert f"On {kept.total} held-out" in Path("model/README.md").read_text()
     illocute.load("model").save("copy")
-    assert f"confusions of copy on {kept.total} held-out" in note("-m", "copy")
+    assert f"confusions of copy on {kept.total} held-out" in note(
+        "-m", "copy", "--confusions", "copy"
+    )
 
 
 def test_a_teachers_labels_are_not_taken_for_the_truth(run, word_order, old_model, short_training):
@@ -38,23 +40,23 @@ def test_a_teachers_labels_are_not_taken_for_the_truth(run, word_order, old_mode
 
 
 def test_an_old_folder_is_uncorrected_until_it_is_measured(run, old_model, note, refused):
-    assert "Not corrected: model has no known confusions" in note("-m", "model")
+    assert "Corrected" not in note("-m", "model")
     assert "no known confusions" in refused("stats", "labelled.csv", "--confusions", "model")
     before = loader.fingerprint("model")
     run("evaluate", "labelled.csv", "-m", "model", "--save-confusions", KEPT)
-    assert "of model on 240 texts of labelled.csv" in note("-m", "model")
+    assert "of model on 240 texts of labelled.csv" in note("-m", "model", "--confusions", "model")
     assert loader.fingerprint("model") == before
     assert "another model" in refused("stats", "lines.txt", "-m", "sv", "--confusions", KEPT)
 
 
-def test_an_edited_model_loses_its_confusions(run, old_model, note):
+def test_an_edited_model_loses_its_confusions(run, old_model, note, refused):
     run("cascade", "model", "model", "--confidence", "0.7", "-o", "both")
     run("evaluate", "labelled.csv", "-m", "both", "--save-confusions", "both/confusions.json")
     gate = Path("both/gate.json")
     gate.write_text(gate.read_text(), newline="\r\n")
-    assert "Corrected" in note("-m", "both")
+    assert "Corrected" in note("-m", "both", "--confusions", "both")
     gate.write_text(gate.read_text().replace("0.7", "0.8"))
-    assert "both has changed" in note("-m", "both")
+    assert "both has changed" in refused("stats", "lines.txt", "-m", "both", "--confusions", "both")
     assert illocute.load("both").confusions is None
 
 
@@ -71,7 +73,7 @@ def test_an_edited_model_loses_its_confusions(run, old_model, note):
 def test_a_bad_file_stops_stats_but_not_tagging(old_model, refused, change, cause):
     KEPT.write_text(json.dumps(json.loads((STORED / "confusions-v1.json").read_text()) | change))
     assert illocute.load("model").tag(["can you sing"]).labels == ["ask"]
-    assert cause in refused("stats", "labelled.csv", "-m", "model")
+    assert cause in refused("stats", "labelled.csv", "--confusions", "model")
 
 
 def test_the_stored_file_still_fits_its_model(note):

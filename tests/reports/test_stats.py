@@ -13,6 +13,7 @@ from illocute.formats import streams
 from illocute.reports import counting, shares
 from illocute.reports.groups import year_of
 from tests.support.paths import STORED
+from tests.support.voices import hummed
 
 TALK = [
     ("one", "Ann", "2018-08-25 15:13", "Is it far?", "ask"),
@@ -127,13 +128,17 @@ def test_every_format_gives_the_same_report(stats, monkeypatch):
     assert others == [first, first]
 
 
-def test_a_tagged_file_is_known_and_corrected_like_a_raw_one(run, stats):
+def test_a_model_s_labels_are_called_so_and_are_not_corrected_unasked(run, stats):
     write("raw.jsonl", [(text, "assertion") for text in SWEDISH * 90], ("text", "speech_act"))
     run("tag", "raw.jsonl", "-m", "sv", "-o", "tagged.csv")
     direct, later = stats("raw.jsonl", "-m", "sv"), stats("tagged.csv")
-    assert later["whole"] == direct["whole"] and "confusions of sv" in later["note"]
+    assert counts(later) == counts(direct) and later["by_model"] == direct["by_model"] == 450
+    assert "a model's labels" in later["note"] and later["note"] == direct["note"]
     directive = direct["whole"]["acts"][2]
-    assert directive["corrected"]["share"] != directive["counted"]["share"] == 0.2
+    assert (directive["corrected"], directive["counted"]["share"]) == (None, 0.2)
+    asked = stats("raw.jsonl", "-m", "sv", "--confusions", "sv")
+    assert asked["whole"] == stats("tagged.csv", "--confusions", "sv")["whole"]
+    assert asked["whole"]["acts"][2]["corrected"]["share"] != 0.2
     gold = stats("tagged.csv", "--label-column", "speech_act_gold")
     assert counts(gold) == {(): {"assertion": 450}} and "taken as true" in gold["note"]
     assert stats("tagged.csv", "--uncorrected")["whole"]["acts"][0]["corrected"] is None
@@ -141,7 +146,7 @@ def test_a_tagged_file_is_known_and_corrected_like_a_raw_one(run, stats):
 
 def test_another_models_labels_are_not_corrected_unasked(stats, refused):
     write("a.jsonl", [(SWEDISH[0], "question", 0.6)], ("text", "speech_act", "speech_act_score"))
-    assert stats("a.jsonl")["note"].startswith("Not corrected")
+    assert stats("a.jsonl")["whole"]["acts"][0]["corrected"] is None
     assert stats("a.jsonl", "--confusions", "sv")["whole"]["acts"][1]["corrected"]["share"] > 0.9
     assert "'ask' is not among" in refused("stats", write("b.jsonl"), "--confusions", "sv")
 
@@ -247,8 +252,24 @@ def test_any_confusions_give_shares_inside_their_intervals(numbers):
     assert ((low >= 0) & (low <= share) & (share <= high) & (high <= 1 + 1e-6)).all()
 
 
-def test_a_dialogue_models_file_is_known_unless_it_was_tagged_live(run, stats):
-    Path("a.txt").write_text("A: where is it\nB: yeah\nB: so in the car\nA: right\n" * 99)
-    for more, note in ([], "Corrected for the confusions of en,"), (["--live"], "Not corrected"):
-        run("tag", "a.txt", "--format=transcript", "-m", "en", "-o", "a.jsonl", *more)
-        assert stats("a.jsonl")["note"].startswith(note)
+def test_a_mix_of_true_labels_and_a_model_s_is_named(stats):
+    rows = [("a", "question.", None), ("b", "question", 0.6), ("c", "question", 0.7)]
+    found = stats(write("a.jsonl", rows, ("text", "speech_act", "speech_act_score")))
+    assert counts(found) == {(): {"question": 3}}
+    assert found["note"] == "2 labels are a model's, with its errors; 1 are taken as true."
+
+
+@pytest.mark.parametrize(("model", "label"), [("ko", "question"), ("contour", "high_rise")])
+def test_recordings_are_heard_as_by_tag(run, stats, model, label):
+    clips = [hummed("a.wav", "high_rise"), hummed("b.wav", "fall"), "gone.wav"]
+    write("a.jsonl", [("천천히 가고 있어", clip) for clip in clips], ("text", "audio"))
+    run("tag", "a.jsonl", "-m", model, "-o", "tagged.jsonl")
+    direct = {k: n for k, n in counts(stats("a.jsonl", "-m", model))[()].items() if n}
+    assert direct == counts(stats("tagged.jsonl"))[()] and direct[label] == 1
+    assert "1 recording could not be heard" in run("stats", "a.jsonl", "-m", model).err
+
+
+def test_a_folder_of_recordings_is_counted(stats):
+    Path("clips").mkdir()
+    hummed("clips/a.wav", "fall"), hummed("clips/b.wav", "fall")
+    assert counts(stats("clips", "-m", "contour"))[()]["fall"] == 2

@@ -36,7 +36,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SOURCE",
         help="correct by a file from 'evaluate --save-confusions', or by a model's own",
     )
-    correction("--uncorrected", action="store_true", help="give only the shares as counted")
+    correction(
+        "--uncorrected", action="store_true", help="give the shares as counted (the default)"
+    )
     add(
         "--show", action="append", choices=PARTS, help="only this part; repeatable, but not for CSV"
     )
@@ -72,26 +74,20 @@ def run(options: argparse.Namespace) -> None:
     from illocute.reports.groups import Grouping
     from illocute.reports.summary import summarise
 
-    form, name, chosen = _form(options), options.model, None
+    form, name = _form(options), options.model
     if name and options.label_column:
         raise IllocuteError("-m tags the texts anew; to count a --label-column, leave -m out")
     files = files_in(options.files, options.format)
     refuse_to_overwrite(files, options.output)
     model = load(name, options) if name else None
-    if options.uncorrected:
-        chosen = correction.Correction(None, "Not corrected.")
-    elif options.confusions:
-        chosen = correction.named(options.confusions, name)
-    elif name:
-        chosen = correction.of_model(name)
+    chosen = correction.named(options.confusions, name) if options.confusions else None
 
     with open_output(options.output) as write:
         grouping = Grouping(options.by, reading(options), options.date_column)
-        census = count_labels(files, reading(options), grouping, model, options.seed)
-        chosen = chosen or correction.recognised(census.openings)
+        counts = count_labels(files, reading(options), grouping, model, options.seed)
         known = model.labels if model else ()
-        summary = summarise(census, chosen, known, options.examples, options.seed)
-        parts = options.show or [x for x in PARTS if census.conversational or x != "transitions"]
+        summary = summarise(counts, chosen, known, options.examples, options.seed)
+        parts = options.show or [x for x in PARTS if counts.conversational or x != "transitions"]
         if "transitions" not in parts:
             summary.transitions = []
         if form == "json":

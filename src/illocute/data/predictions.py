@@ -1,7 +1,7 @@
 """What a model says about a batch: arrays, seen as a sequence of small objects."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, repeat
 from typing import Any, NamedTuple, overload
 
@@ -112,6 +112,10 @@ class Predictions(Sequence[Prediction]):
     """From a model of fragments, how many rows back each row's antecedent is, or 0."""
     hearings: list[Hearing | None] | None = None
     """From a model that listens, if any row has a recording or needs one."""
+    candidates: np.ndarray | None = None
+    """The antecedent that each row would have under a label that takes one."""
+    dependent: frozenset[str] = field(default=frozenset(), kw_only=True)
+    """The labels that take an antecedent."""
 
     def _columns(self) -> list[Any]:
         return [getattr(self, name) for name in self.__match_args__[1:]]
@@ -121,10 +125,12 @@ class Predictions(Sequence[Prediction]):
         """One model's predictions for consecutive batches, as one sequence."""
         columns = zip(*(part._columns() for part in parts), strict=True)
         sizes = list(map(len, parts))
-        return cls(parts[0].names, *(_joined(column, sizes) for column in columns))
+        whole = (_joined(column, sizes) for column in columns)
+        return cls(parts[0].names, *whole, dependent=parts[0].dependent)
 
     def take(self, rows: slice | np.ndarray) -> "Predictions":
-        return Predictions(self.names, *(_taken(column, rows) for column in self._columns()))
+        taken = (_taken(column, rows) for column in self._columns())
+        return Predictions(self.names, *taken, dependent=self.dependent)
 
     def under(self, names: Sequence[str], columns: Sequence[int]) -> "Predictions":
         """The same in a wider scheme, where `columns` says which name each of ours has become."""
@@ -139,7 +145,7 @@ class Predictions(Sequence[Prediction]):
     def without(self, *names: str) -> "Predictions":
         """The likeliest of the other labels, with their probabilities scaled to sum to one.
 
-        An antecedent belongs to its label, and goes with it.
+        A row whose label changes has an antecedent only if its new label takes one.
         """
         for name in set(names) - set(self.names):
             raise IllocuteError(
@@ -152,8 +158,10 @@ class Predictions(Sequence[Prediction]):
         weights = (self.probabilities + np.float32(1e-30)) * kept
         weights *= labelled[:, None] / weights.sum(1, keepdims=True)
         indices = np.where(labelled, weights.argmax(1), NO_LABEL).astype(np.int32)
-        found = self.antecedents
-        antecedents = None if found is None else found * (indices == self.indices)
+        if (antecedents := self.antecedents) is not None:
+            takes_one = np.array([name in self.dependent for name in self.names])[indices]
+            new = 0 if self.candidates is None else self.candidates * takes_one
+            antecedents = np.where(indices == self.indices, antecedents, new)
         return replace(self, probabilities=weights, indices=indices, antecedents=antecedents)
 
     @property

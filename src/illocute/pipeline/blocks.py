@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from illocute._util import parallel
-from illocute._util.paths import Paths, path_list
+from illocute._util.paths import Paths
 from illocute._util.progress import progress
 from illocute.audio.recogniser import Recogniser
 from illocute.audio.recordings import RecordingError
@@ -19,6 +19,7 @@ from illocute.formats.folders import files_in
 from illocute.formats.names import STANDARD, is_recording
 from illocute.models.base import Model
 from illocute.pipeline import listening
+from illocute.pipeline.summary import TaggingSummary
 
 
 class TaggedBlock(NamedTuple):
@@ -53,11 +54,14 @@ class BlockTagger:
 
     def tagged(self, paths: Paths) -> Iterator[TaggedBlock]:
         """The blocks of these files or folders, in order. Several are tagged at a time."""
-        jobs = self.jobs(files_in(path_list(paths), self.options.format))
+        jobs = self.jobs(files_in(paths, self.options.format))
+        summary = TaggingSummary()
         with progress("tagging", "texts") as advance:
             for tagged in parallel.in_order(jobs, self.blocks_at_once):
                 yield tagged
+                summary.add(TaggingSummary.of(tagged.predictions))
                 advance(len(tagged.predictions))
+        summary.warn_of_audio()
 
     def jobs(self, files: Sequence[str]) -> Iterator[Callable[[], TaggedBlock]]:
         """A function for each block, which any thread may call. One left uncalled costs little."""

@@ -14,7 +14,7 @@ from illocute._util.overwriting import inputs_protected
 from illocute.errors import IllocuteError, InputError, warn
 from illocute.formats.base import ReadOptions
 from illocute.formats.catalogue import named
-from illocute.formats.folders import contents, is_folder
+from illocute.formats.folders import contents, is_folder, name_passed_over
 from illocute.formats.names import STANDARD, compression_of, stem_of, suffix_of
 from illocute.formats.streams import open_output
 from illocute.pipeline.mirroring import Run, run_each
@@ -58,9 +58,7 @@ def run_jobs(
             run_each(run, jobs, options, threads)
         else:
             run(files, output, options)
-    if passed_over:
-        more = f" and {len(passed_over) - 1:,} more" * (len(passed_over) > 1)
-        warn(f"Passed over {passed_over[0]}{more}: not of a format to be read.")
+    name_passed_over(passed_over)
 
 
 def wants_folder(inputs: Sequence[str], output: str) -> bool:

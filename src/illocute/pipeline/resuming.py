@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -39,6 +39,12 @@ def key_for(files: Sequence[str], target: str, settings: object) -> str | None:
 def _stamp(path: Path) -> tuple[int, int, int]:
     status = path.stat()
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def folder_stamps(names: Iterable[str | None]) -> list[object]:
+    """For models that are named by their folders: something that changes if their files do."""
+    files = sorted(file for name in names if name for file in Path(name).expanduser().rglob("*"))
+    return [_stamp(file) for file in files if file.is_file()]
 
 
 def recordings_digest(block: Block, options: ReadOptions) -> int:

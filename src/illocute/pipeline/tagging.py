@@ -28,6 +28,7 @@ from illocute.pipeline.resuming import (
     Checkpoint,
     FinishedFiles,
     drafted,
+    folder_stamps,
     key_for,
     recordings_digest,
 )
@@ -136,7 +137,8 @@ def _tag_into_file(
     writer = writer_for(files, target, options, output_format, tagger.explain)
     reading = replace(options, scheme=None, set_aside=None), options.set_aside is None
     tagging = tagger.explain, tagger.live, tagger.without, tagger.strict_audio
-    settings = spec, reading, output_format, tagging, tagger.recogniser.name
+    others = [tagger.recogniser.name, *(spec.preprocessors if spec else ())]
+    settings = spec, reading, output_format, tagging, others, folder_stamps(others)
     key = key_for(files, target, settings) if spec else None
     checkpoint = Checkpoint(key, partial(_recordings_now, tagger, files)) if key else None
     jobs = (partial(_render, job, tagger, writer) for job in tagger.jobs(files))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from illocute.data.fields import AUDIO, DIALOGUE, END, SENTIMENT, SPEAKER, START, TOKENS
+from illocute.data.fields import AUDIO, DIALOGUE, END, SENTIMENT, SPEAKER, START, TOKENS, name_in
 from illocute.data.predictions import NO_LABEL, Predictions
 from illocute.errors import IllocuteError, needs_extra
 from illocute.formats.fields import (
@@ -18,6 +18,7 @@ from illocute.formats.fields import (
     TEXT_NAMES,
     find_field,
 )
+from illocute.formats.true_labels import KEPT, OWN_FIELDS, relabel
 from illocute.models.base import Model
 
 with needs_extra("frames", "Tagging a data frame"):
@@ -56,10 +57,28 @@ def tag_frame(
         )
         parts.append(model.tag_rows(items, range(start - first, end - first), threads, False, live))
     answers = _answers(Predictions.joined(parts), scores, nw.get_native_namespace(frame))
-    given = [column.name for column in answers]
-    old = {a: b for a, b in KEPT_AS.items() if a in given and a in frame.columns}
-    frame = frame.rename({name: kept for name, kept in old.items() if kept not in frame.columns})
-    return frame.drop(REMARKS, strict=False).with_columns(answers).to_native()
+    frame = _with_earlier_labels_kept(frame, answers)
+    return frame.drop([*REMARKS, ANTECEDENT], strict=False).with_columns(answers).to_native()
+
+
+def _with_earlier_labels_kept(frame: Any, answers: list[Any]) -> Any:
+    """As in a file: a person's labels move to the gold columns, and a model's never do."""
+    if {SCORE, *KEPT}.isdisjoint(frame.columns):  # it has not been tagged
+        return frame.rename({old: kept for old, kept in KEPT_AS.items() if old in frame.columns})
+    own = [frame.get_column(name) for name in OWN_FIELDS if name in frame.columns]
+    before = _records(own)
+    after = list(map(relabel, before, _records(answers)))
+    for name in KEPT:
+        if any(old.get(name) != new.get(name) for old, new in zip(before, after, strict=True)):
+            values = [name_in(record.get(name)) or None for record in after]
+            backend = nw.get_native_namespace(frame)
+            frame = frame.with_columns(nw.new_series(name, values, nw.String(), backend=backend))
+    return frame
+
+
+def _records(columns: list[Any]) -> list[dict[str, Any]]:
+    names = [column.name for column in columns]
+    return [dict(zip(names, row, strict=True)) for row in zip(*map(_values, columns), strict=True)]
 
 
 def _as_frame(data: Any) -> Any:

@@ -38,7 +38,7 @@ def corrected(counts: np.ndarray, confusions: np.ndarray, seed: int = 0) -> np.n
     found = []
     with progress("correcting", "groups", len(counts)) as advance:
         for part in parts:
-            # The same lots for each group, so that its figures do not depend on the others.
+            # The same draws for each group, so that its figures do not depend on the others.
             drawn = [_redrawn(row + 1 / size, np.random.default_rng([seed, 1])) for row in part]
             seen = np.concatenate([[part], np.stack(drawn, 1)])
             shares = _likeliest(*map(_normal, (seen, rates, starts)))
