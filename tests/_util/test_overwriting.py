@@ -24,7 +24,7 @@ def _inputs():
     shutil.copytree(STORED / "student-v1", "model")
     shutil.copy(STORED / "confusions-v1.json", "errors.json")
     rules = [{"speech_act": act, "blocks": []} for act in ("ask", "tell")]
-    Path("rules.json").write_text(json.dumps({"rules": rules}))
+    Path("rules.json").write_text(json.dumps({"language": "en", "rules": rules}))
     Path("a.csv").write_text("text,label\ncan you sing,ask\nyou can sing,tell\n")
     Path("b.csv").write_text("text\nyou can sing\n")
     Path("clips.csv").write_text(f"audio,label\n{hummed('a.wav', 'fall')},fall\n")

@@ -1,10 +1,23 @@
 """Compiling the inner loops."""
 
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from numba import njit
+from numba.core.caching import FunctionCache
+
+
+class _RenewableCache(FunctionCache):
+    """An upgrade leaves the old cache in place, and its index may name classes that are gone."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except (AttributeError, ImportError, EOFError, pickle.UnpicklingError):
+            self.flush()
+            return None
 
 
 def cached(**options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -16,8 +29,8 @@ def cached(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
     def decorate(function: Callable[..., Any]) -> Any:
         compiled = njit(**options)(function)
-        with suppress(RuntimeError, AttributeError):  # the second, under NUMBA_DISABLE_JIT
-            compiled.enable_caching()
+        with suppress(RuntimeError):
+            compiled._cache = _RenewableCache(function)
         return compiled
 
     return decorate

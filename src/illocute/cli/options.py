@@ -1,7 +1,6 @@
 """Options that have the same name and meaning in every command."""
 
 import argparse
-import sys
 from typing import TYPE_CHECKING
 
 import illocute
@@ -157,16 +156,6 @@ def reading(options: argparse.Namespace) -> "ReadOptions":
         tiers=tuple(options.tier),
         sheets=tuple(dict.fromkeys(options.sheet)),
     )
-
-
-def report_unheard(faults: list[str], count: int, model: "Model") -> None:
-    for fault in faults:
-        print(f"illocute: {fault}", file=sys.stderr)
-    if count:
-        outcome = "no label" if model.needs_audio else "the label of the text alone"
-        what = "recording could not be heard; its record has"
-        what = what if count == 1 else "recordings could not be heard; their records have"
-        print(f"illocute: {count:,} {what} {outcome}.", file=sys.stderr)
 
 
 def print_json(value: object) -> None:
