@@ -3,5 +3,10 @@
 from recipes.bundled.mrda import rebuild
 from recipes.bundled.talk_recipes import options
 
-if __name__ == "__main__":
+
+def main() -> None:
     rebuild("en-fine", "en", options("en-fine", __doc__))
+
+
+if __name__ == "__main__":
+    main()

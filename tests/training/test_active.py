@@ -89,6 +89,13 @@ def test_a_start_model_guides_from_no_labels_and_yields_to_them(sv):
     assert learner.predict([30]) == ["directive"]
 
 
+def test_a_label_with_no_examples_is_not_suggested(sv):
+    texts = [form.format(word) for word in words(20) for form in ("Vad är {}?", "Det är {}.")]
+    learner = ActiveLearner([*texts, "Stäng dörren!", "xyz"], sv.scheme)
+    learner.teach({row: ("question", "assertion")[row % 2] for row in range(10)})
+    assert set(learner.predict(range(42))) == {"question", "assertion"}
+
+
 def test_a_start_model_with_other_labels(sv):
     learner = ActiveLearner(["Vem är du?", "Jag bor här.", "Hur gick det?"], SCHEME, start=sv)
     learner.teach({0: "ask", 1: "tell"})

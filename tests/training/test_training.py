@@ -24,6 +24,7 @@ from illocute.training.learners.student_network import StudentNetwork
 from illocute.training.learners.vocabulary import learn_vocabulary, shared_parts
 from illocute.training.settings import Plan, StudentSettings
 from illocute.training.splits import hold_out, wordings
+from tests.support.parses import ASKS, ORDERS, TELLS, record, sentence
 
 SCHEME = Scheme.infer("order", ["ask", "tell"])
 TEACH = ("--epochs", 12, "--rate", 0.003)
@@ -192,6 +193,14 @@ def test_a_label_with_no_examples_is_never_given(kind, word_order, encoder):
     found = model.tag([text for text, _ in word_order] + ["shut it", "?!", "가"])
     assert not found.probabilities[:, 1].any() and "has not learnt them: order" in model.card
     assert "| ask   | 0.500 |" in model.card
+
+
+def test_rules_give_no_label_without_examples_even_by_sentiment():
+    rows = [sentence(TELLS, speech_act="assertion"), sentence(ASKS, speech_act="question")]
+    Path("a.conllu").write_text("".join(rows), "utf-8")
+    model = illocute.train("a.conllu", kind="rules", scheme="sv")
+    found = model.tag([record(TELLS, sentiment_label="positive"), record(ORDERS), record(ASKS)])
+    assert set(found.labels) == {"assertion", "question"}
 
 
 def test_a_pool_without_a_teacher_is_refused(word_order):
