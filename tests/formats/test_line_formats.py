@@ -35,7 +35,9 @@ def test_plain_lines_become_records(run, sv):
 
 def test_text_output_has_a_label_and_a_tab(run):
     run("tag", "-m", "sv", "-o", "out.txt", stdin=f"{QUESTION}\n\n".encode())
-    assert Path("out.txt").read_text("utf-8") == f"question\t{QUESTION}\n\t\n"
+    assert (
+        Path("out.txt").read_text("utf-8") == f"question\t{QUESTION}\tspeech_act_score=0.9965\n\t\n"
+    )
 
 
 def test_running_text(run):
@@ -87,7 +89,8 @@ def test_any_record_comes_back(tag_jsonl, sv, given_records, escaped):
         ('["a"]', "not a JSON object"),
         ('{"text": "a"} {"text": "b"}', "not a JSON object"),
         ('{"text": "a", "b": {}\n, "c": 1}', "not a JSON object"),
-        ('{"body": "a"}', "found 'body'"),
+        ('{"note": "a"}', "found 'note'"),
+        ('{"body": "a", "comment": "b"}', "found 'body', 'comment'"),
         ('{"text": 5}', "must be a string"),
         ('{"text": "\\ud83d"}', "not a JSON object"),
         pytest.param(
@@ -107,7 +110,8 @@ def test_3i4k(run, refused):
     first, _ = records(run(*command, "in.txt").out)
     assert (first["speech_act_gold"], first["speech_act"]) == ("statement", "command")
     run(*command, "in.txt", "-o", "out.txt")
-    assert Path("out.txt").read_text("utf-8").startswith("3\t거실 불 좀 꺼 줘\tspeech_act_gold=1\n")
+    marks = f"speech_act_score={first['speech_act_score']}\tspeech_act_gold=1"
+    assert Path("out.txt").read_text("utf-8").startswith(f"3\t거실 불 좀 꺼 줘\t{marks}\n")
     assert records(run(*command, "out.txt").out)[0] == first
     assert "line 2: expected a label, a tab" in refused(*command, stdin=b"1\ta\n2 b\n")
 

@@ -79,7 +79,7 @@ def test_an_interrupted_split_writes_none_of_its_parts(run, monkeypatch):
             raise KeyboardInterrupt
         return b"first part"
 
-    monkeypatch.setattr(record_store.RecordStore, "_as_written", interrupted)
+    monkeypatch.setattr(record_store.RecordStore, "written", interrupted)
     result = run("corpus", "split", "in.jsonl", "-o", "a.jsonl", "b.jsonl", "--shares", 1, 1)
     assert (result.status, result.err) == (130, "illocute: interrupted\n") and files() == before
 

@@ -16,16 +16,29 @@ from illocute.annotation.records import (
 )
 from illocute.data.normalisation import evenly_spelt
 from illocute.data.scheme import Scheme, spelling
-from illocute.errors import IllocuteError, InputError
+from illocute.errors import IllocuteError, InputError, warn
 from illocute.evaluation.agreement import Rated, majority
 from illocute.features.characters import wording
 from illocute.formats import registry
 from illocute.formats.base import Entry, ReadOptions
 from illocute.formats.catalogue import BY_SUFFIX
 from illocute.formats.examples import MAX_LABELS
-from illocute.formats.fields import ANTECEDENT, LABEL, TEXT_NAMES, find_field, no_field
+from illocute.formats.fields import (
+    ANTECEDENT,
+    GOLD,
+    GOLD_ANTECEDENT,
+    LABEL,
+    SCORE,
+    TEXT_NAMES,
+    Record,
+    as_text,
+    find_field,
+    text_field,
+)
+from illocute.formats.labels import no_true_labels, read_labels
 from illocute.formats.names import suffix_of
 from illocute.formats.streams import Source
+from illocute.formats.true_labels import distance
 from illocute.pipeline.outputs import output_format_for
 
 ID_NAMES = ("id", "sent_id")
@@ -33,16 +46,12 @@ _ANSWERS = (LABEL, ANTECEDENT)
 
 
 class _Options(ReadOptions):
-    """A file needs no texts if it has ids. What is compared is its answer, not a gold label."""
+    """A file needs no texts if it has ids."""
 
     @property
     def text_names(self) -> Sequence[str]:
         stand_ins = (*self.label_names, *ID_NAMES)  # a reader insists on some field
         return [self.text_column] if self.text_column else (*TEXT_NAMES, *stand_ins)
-
-    @property
-    def label_names(self) -> Sequence[str]:
-        return [self.label_column] if self.label_column else [LABEL, *super().label_names]
 
 
 class _Row(NamedTuple):
@@ -50,6 +59,8 @@ class _Row(NamedTuple):
     id: str
     text: str
     label: str
+    antecedent: int | None
+    guessed: bool
 
 
 class Comparison:
@@ -77,21 +88,33 @@ class Comparison:
         ]
 
     def merge(self, target: str, output_format: str | None = None) -> int:
-        """Write each item with its majority label, and count the ties, which get no label."""
+        """Write each item with its majority label, and count the ties, which get no label.
+
+        Models vote only on items that no person has labelled, and their label stays a model's.
+        """
         entries, ties = [], 0
         for item, rows in zip(self.items, self._rows.values(), strict=True):
-            label = majority(filter(None, item.labels))
-            ties += label is None and any(item.labels)
-            voters = [r for r, own in zip(rows, item.labels, strict=True) if r and own == label]
-            back = majority(value_of(r.entry.record, ANTECEDENT) for r in voters) or ""
+            votes = [(row, own) for row, own in zip(rows, item.labels, strict=True) if row and own]
+            votes = [(row, own) for row, own in votes if not row.guessed] or votes
+            label = majority(own for _, own in votes)
+            ties += label is None and bool(votes)
+            voters = [row for row, own in votes if own == label]
+            back = majority(str(row.antecedent or "") for row in voters)
             entry = _fullest(rows).entry
             record = {k: v for k, v in entry.record.items() if not find_field([k], _ANSWERS)}
-            record = with_label(record, label, int(back) if label and back.isdecimal() else None)
+            record = with_label(record, label, int(back) if back else None)
+            if voters and voters[0].guessed:
+                record |= _as_guess(voters[0].entry.record)
             entries.append(entry._replace(record=record))
         columns = dict.fromkeys(name for entry in entries for name in entry.record)
         output_format = output_format or output_format_for(target, self.formats)
         write_entries(entries, columns, target, output_format, self.formats)
         return ties
+
+
+def _as_guess(record: Record) -> Record:
+    """The fields that mark this record's label as a model's."""
+    return {name: record[name] for name in (SCORE, GOLD, GOLD_ANTECEDENT) if name in record}
 
 
 def _with_format(file: str, options: _Options) -> ReadOptions:
@@ -105,18 +128,35 @@ def _with_format(file: str, options: _Options) -> ReadOptions:
 
 
 def _rows(file: str, options: ReadOptions) -> list[_Row]:
+    """A file's latest labels: a model's where it has been tagged, and a person's elsewhere."""
     entries = [entry for parse in registry.read(file, options) for entry in parse().entries()]
     if not entries:
         raise InputError(file, None, "there are no records")
-    fields = dict.fromkeys(name for entry in entries for name in entry.record)
-    if (label := find_field(fields, options.label_names)) is None:
-        raise InputError(
-            file, None, no_field("label", list(dict.fromkeys(options.label_names)), fields)
+    found = read_labels(entries, options)
+    if not any(found.guesses) and (error := no_true_labels(file, found, options)):
+        raise error
+    tagged = any(found.guesses) and not options.label_column
+    if tagged:
+        warn(
+            f"{file}: its {LABEL} labels are a model's; for a person's, name their column with "
+            "--label-column"
         )
-    name = find_field(fields, ID_NAMES)
-    if not (options.text_column or find_field(fields, TEXT_NAMES)):
-        entries = [entry._replace(text="") for entry in entries]
-    return [_Row(e, value_of(e.record, name), e.text, value_of(e.record, label)) for e in entries]
+    id_name = find_field(found.fields, ID_NAMES)
+    text_name = text_field(
+        found.fields, [options.text_column] if options.text_column else TEXT_NAMES
+    )
+    rows = []
+    for entry, true, back, guess in zip(
+        entries, found.true, found.antecedents, found.guesses, strict=True
+    ):
+        text = as_text(entry.record.get(text_name, entry.text)) if text_name else ""
+        guessed = tagged and bool(guess)
+        label, back = (guess, value_of(entry.record, ANTECEDENT)) if guessed else (true, back)
+        entry = entry._replace(text=text)
+        rows.append(
+            _Row(entry, value_of(entry.record, id_name), text, label, distance(back), guessed)
+        )
+    return rows
 
 
 def _by_id(rows: list[_Row]) -> Iterator[tuple[object, _Row]]:

@@ -18,7 +18,7 @@ from illocute.formats.fields import (
     find_field,
 )
 from illocute.formats.streams import open_output
-from illocute.pipeline.record_store import WRITTEN_AT_ONCE
+from illocute.pipeline.record_output import WRITTEN_AT_ONCE
 
 OTHER, UNSURE = "other", "unsure"
 """What a labeller can always say, whatever the scheme."""

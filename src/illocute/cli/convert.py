@@ -1,9 +1,8 @@
 """Write files in another format."""
 
 import argparse
-from functools import partial
 
-from illocute.cli.options import add_files, add_reading, for_each_output, reading
+from illocute.cli.options import add_files, add_reading, reading
 from illocute.errors import IllocuteError
 from illocute.formats.names import STANDARD
 
@@ -18,4 +17,10 @@ def run(options: argparse.Namespace) -> None:
 
     if options.output == STANDARD and not options.to:
         raise IllocuteError("name the output with -o, or its format with --to")
-    for_each_output(partial(convert_files, output_format=options.to), options, reading(options))
+    convert_files(
+        options.files,
+        options.output,
+        reading(options),
+        output_format=options.to,
+        set_aside=options.set_aside,
+    )

@@ -94,18 +94,21 @@ def run(options: argparse.Namespace) -> None:
     import numpy as np
 
     from illocute.formats import registry
+    from illocute.formats.folders import files_in
     from illocute.pipeline import filtering, reshaping
-    from illocute.pipeline.record_store import stored_records
+    from illocute.pipeline.record_output import rewriting
 
     action, seed, read, remark = options.action, options.seed, reading(options), ""
     targets = options.output if action == "split" else [options.output]
     shares = _shares(options) if action == "split" else []
-    read = registry.with_labels(options.files[0], read) if action == "balance" else read
+    files = files_in(options.files, read.format)
+    read = registry.with_any_labels(files, read)
+    read = registry.with_labels(files[0], read) if action == "balance" else read
     if action == "filter":
         if not (options.where or options.not_in):
             raise IllocuteError("say what to keep, with --where or --not-in")
         barred = filtering.wordings(options.not_in, options.output, read)
-    with stored_records(options.files, targets, read, options.to) as store:
+    with rewriting(files, targets, read, options.to) as (store, write):
         match action:
             case "filter":
                 found, allowed = filtering.matching(store, options.where, barred)
@@ -129,6 +132,6 @@ def run(options: argparse.Namespace) -> None:
                 chosen = reshaping.split(store, shares, options.group, options.drop_shared, seed)
             case _:
                 chosen = [np.arange(len(store))]
-        store.write(*chosen)
+        write(*chosen)
     counts = " and ".join(f"{len(rows):,}" for rows in chosen)
     print(f"Read {len(store):,} records and wrote {counts}.{remark}", file=sys.stderr)

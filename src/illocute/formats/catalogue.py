@@ -82,6 +82,15 @@ def _document(
 _ALL = (
     _lines("text", "text:read"),
     Format("jsonl", (".jsonl", ".ndjson", ".json"), "jsonl:read", "jsonl:JsonWriter"),
+    Format(
+        "json",
+        (".json",),
+        "json_array:read",
+        "json_array:ArrayWriter",
+        structured=True,
+        joins=False,
+        resumes=False,
+    ),
     _table("csv", (".csv",), ","),
     _table("tsv", (".tsv", ".tab"), "\t"),
     Format("conllu", (".conllu",), "conllu:read", "conllu:ConlluWriter"),

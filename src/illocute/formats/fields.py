@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -47,7 +48,11 @@ def find_field(fields: Iterable[str], wanted: Sequence[str]) -> str | None:
 
 def text_field(fields: Iterable[str], wanted: Sequence[str] = TEXT_NAMES) -> str | None:
     """The field with a wanted name or, if none was chosen, the only one that suggests a text."""
-    fields = list(fields)
+    return _text_field(tuple(fields), tuple(wanted))
+
+
+@lru_cache(256)
+def _text_field(fields: tuple[str, ...], wanted: tuple[str, ...]) -> str | None:
     if (found := find_field(fields, wanted)) or len(wanted) == 1:
         return found
     for pattern in _TEXT_LIKE:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from illocute._util.paths import Paths, path_list
 from illocute.errors import IllocuteError, warn
-from illocute.formats.catalogue import BY_SUFFIX
+from illocute.formats.catalogue import BY_SUFFIX, named
 from illocute.formats.names import STANDARD, is_recording, suffix_of
 
 MOST_NAMED = 20
@@ -34,8 +34,8 @@ def contents(folder: str, only: str | None = None, output: str = STANDARD) -> Fo
         path: BY_SUFFIX[suffix_of(path)].name for path in texts if suffix_of(path) in _SUFFIXES
     }
     if only:
-        named = [p for p in known if known[p] == only]
-        files = named or [p for p in known if known[p] == _KEPT_AS.get(only, "text")] or texts
+        own = [p for p in known if suffix_of(p) in map(str.lower, named(only).suffixes)]
+        files = own or [p for p in known if known[p] == "text"] or texts
     else:
         files = list(known) or [path for path in paths if is_recording(path)]
     if not files:
@@ -44,7 +44,6 @@ def contents(folder: str, only: str | None = None, output: str = STANDARD) -> Fo
 
 
 _SUFFIXES = BY_SUFFIX.keys() - {""}
-_KEPT_AS = {"whisper": "jsonl"}
 
 
 def _fail(error: OSError) -> None:

@@ -1,7 +1,7 @@
 """JSON Lines. Records that had no label are written back byte for byte, with two more fields."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, partial
 from itertools import count, repeat
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from illocute.data.fields import AUDIO
 from illocute.data.predictions import Predictions
 from illocute.data.scheme import spelling
+from illocute.errors import InputError
 from illocute.formats.base import Block, Entry, Parse, ReadOptions
 from illocute.formats.fields import (
     ANSWERS,
@@ -50,7 +51,7 @@ class JsonBlock(Block):
         self.openings = self._read_at_once(options.text_names[0])
         """Each line without its closing brace, or None if any line needs a closer look."""
         if self.openings is None:
-            self.texts = [self._text(line, record, options) for line, record in self._records]
+            self.texts = [text_of(x, options, partial(chunk.error, at)) for at, x in self._records]
 
     def _read_at_once(self, text_name: str) -> Spans | None:
         data = self._chunk.data
@@ -66,37 +67,12 @@ class JsonBlock(Block):
             return None
         return Spans(content, starts, braces) if len(self.texts) == len(starts) else None
 
-    def _fields(self) -> Iterator[tuple[int, dict[str, msgspec.Raw]]]:
-        """Each record with its values undecoded, so that numbers keep their exact digits."""
-        for lines_in, line in enumerate(self._chunk.text().split("\n")):
-            if not line.strip():
-                continue
-            try:
-                fields = _FIELDS.decode(line.removeprefix("\ufeff"))
-            except msgspec.DecodeError as error:
-                raise self._chunk.error(
-                    lines_in, f"not a JSON object: {error}{_hint(line)}"
-                ) from error
-            except RecursionError as error:
-                raise self._chunk.error(lines_in, "the JSON is nested too deeply") from error
-            yield lines_in, fields
-
-    def _text(self, lines_in: int, fields: Record, options: ReadOptions) -> str:
-        name = text_field(fields, options.text_names)
-        if name is None:
-            if find_field(fields, [AUDIO]):
-                return ""
-            raise self._chunk.error(lines_in, no_field("text", options.text_names, fields))
-        text = fields[name]
-        if not isinstance(text, str | None):
-            raise self._chunk.error(lines_in, f"the field '{name}' must be a string")
-        return text or ""
-
     @cached_property
     def _records(self) -> list[tuple[int, Record]]:
         return [
-            (at, {name: _plain(raw) for name, raw in fields.items()})
-            for at, fields in self._fields()
+            (at, record_of(line.removeprefix("\ufeff"), partial(self._chunk.error, at)))
+            for at, line in enumerate(self._chunk.text().split("\n"))
+            if line.strip()
         ]
 
     def records(self) -> Iterator[tuple[int, Record]]:
@@ -125,9 +101,31 @@ class JsonBlock(Block):
         return [line.removeprefix("\ufeff") + "\n" for line in lines if line.strip()]
 
 
+def record_of(written: str, fail: Callable[[str], InputError], compact: bool = False) -> Record:
+    """An object with its values undecoded, so that numbers keep their exact digits."""
+    try:
+        fields = _FIELDS.decode(msgspec.json.format(written, indent=-1) if compact else written)
+    except msgspec.DecodeError as error:
+        raise fail(f"not a JSON object: {error}{_hint(written)}") from error
+    except RecursionError as error:
+        raise fail("the JSON is nested too deeply") from error
+    return {name: _plain(raw) for name, raw in fields.items()}
+
+
+def text_of(record: Record, options: ReadOptions, fail: Callable[[str], InputError]) -> str:
+    name = text_field(record, options.text_names)
+    if name is None:
+        if find_field(record, [AUDIO]):
+            return ""
+        raise fail(no_field("text", options.text_names, record))
+    if not isinstance(record[name], str | None):
+        raise fail(f"the field '{name}' must be a string")
+    return record[name] or ""
+
+
 def _hint(line: str) -> str:
     if line.lstrip().startswith("[") or line.strip() == "{":
-        return "; put each record on a line of its own, with no list around them"
+        return "; for an array, or records over several lines, pass --format json"
     return "; JSON has no NaN, so write null" if re.search(r":\s*NaN\s*[,}]", line) else ""
 
 

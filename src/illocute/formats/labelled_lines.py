@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
+from itertools import islice
 
 from illocute.data.fields import SPEAKER
 from illocute.data.predictions import Predictions
 from illocute.data.scheme import Scheme
+from illocute.errors import warn
 from illocute.formats.base import Block, Entry, Parse, ReadOptions
 from illocute.formats.documents import with_numbers
 from illocute.formats.fields import GOLD, LABEL, REPLACED, SCORE, TEXT, Record, as_text, one_line
@@ -16,6 +18,7 @@ from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import TextBlock, lines_of
 from illocute.formats.writing import NO_MORE, Columns, Output, Writer, score_steps, written_scores
 
+MAX_LABEL_LENGTH = 60
 MARKED = (SCORE, GOLD, REPLACED)
 """The fields that can follow a line's text, each as a tab and `name=value`."""
 GOLD_MARK = f"\t{GOLD}="
@@ -27,6 +30,45 @@ def split_marks(line: str) -> tuple[str, dict[str, str]]:
     if not (first := _MARKS.search(line)):
         return line, {}
     return line[: first.start()], dict(_MARKS.findall(line, first.start()))
+
+
+def first_fields(head: bytes) -> list[str]:
+    """What stands before the tab in a file's first lines, if each has a short field there."""
+    lines = head.decode(errors="ignore").split("\n")
+    lines = [line for line in lines[:-1] or lines if line.strip()] if b"\t" in head else []
+    found = [line.partition("\t")[0].strip() for line in lines if "\t" in line[:MAX_LABEL_LENGTH]]
+    return list(filter(None, found)) if len(found) == len(lines) else []
+
+
+def repeat_labels(fields: list[str]) -> bool:
+    return 0 < 2 * len(set(fields)) <= len(fields)
+
+
+def has_known_labels(head: bytes, scheme: Scheme | None) -> bool:
+    """Whether lines were tagged, or start with labels of this scheme or of a bundled one."""
+    fields = first_fields(head)
+    if not fields or f"\t{SCORE}=".encode() in head:
+        return bool(fields)
+    if fields[0].isdecimal() and not repeat_labels(fields):  # the lines may be numbered
+        return False
+    known = scheme and all(scheme.find(x) is not None or scheme.excludes(x) for x in set(fields))
+    return bool(known or Scheme.knowing(set(fields), None))
+
+
+def warning_of_labels(blocks: Iterator[Parse]) -> Iterator[Parse]:
+    """The blocks of plain lines, with a warning if the first seems to have a column before them."""
+
+    def checked(parse: Parse) -> Block:
+        block = parse()
+        if isinstance(block, TextBlock) and first_fields(block.data[:4096]):
+            warn(
+                f"{block.file}: each line has a tab, and is read whole; if a label comes before "
+                "it, pass --format 3i4k, or else --format text"
+            )
+        return block
+
+    yield from (partial(checked, parse) for parse in islice(blocks, 1))
+    yield from blocks
 
 
 class LabelledLines(Block):

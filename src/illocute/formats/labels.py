@@ -49,6 +49,10 @@ def label_in(value: object, file: str, line: int | None) -> str:
     return labels[0] if labels else ""
 
 
+def _joined(value: object, *_: object) -> str:
+    return " | ".join(_labels_in(as_text(value)))
+
+
 @lru_cache(4096)
 def _labels_in(written: str) -> tuple[str, ...]:
     value: object = written.strip()
@@ -90,8 +94,12 @@ def _parts(record: Record, wanted: tuple[str, ...]) -> tuple[Record, object, int
     return ours | ({GOLD: None} if is_guess(ours) else {LABEL: None}), None, rank
 
 
-def read_labels(entries: Iterable[Entry], options: ReadOptions) -> FileLabels:
-    """The labels of one file. All in a column that the options name count as true."""
+def read_labels(entries: Iterable[Entry], options: ReadOptions, single: bool = True) -> FileLabels:
+    """The labels of one file. All in a column that the options name count as true.
+
+    A record with several is an error, unless they need not be `single`: then they are joined.
+    """
+    label = label_in if single else _joined
     found, wanted = FileLabels([], [], [], {}), tuple(options.label_names)
     named = spelling(options.label_column or "")
     others: list[tuple[str, int]] = []
@@ -101,9 +109,9 @@ def read_labels(entries: Iterable[Entry], options: ReadOptions) -> FileLabels:
         ours, other, rank = _parts(record, wanted)
         guess = is_guess(ours) and named != LABEL
         true = None if named else ours.get(GOLD if guess else LABEL)
-        found.true.append(label_in(true, file, line))
+        found.true.append(label(true, file, line))
         found.antecedents.append(as_text(ours.get(GOLD_ANTECEDENT if guess else ANTECEDENT)))
-        found.guesses.append(label_in(ours.get(LABEL) if guess else None, file, line))
+        found.guesses.append(label(ours.get(LABEL) if guess else None, file, line))
         others.append(key := (as_text(other), rank))
         places.setdefault(key, (file, line))
     best = min((rank for _, rank in places), default=0)
@@ -111,7 +119,7 @@ def read_labels(entries: Iterable[Entry], options: ReadOptions) -> FileLabels:
     if _fills_in(found, [value for value, _ in places]):
         for row, key in enumerate(others):
             if not found.true[row] and key in places:
-                found.true[row] = label_in(key[0], *places[key])
+                found.true[row] = label(key[0], *places[key])
     return found
 
 
@@ -139,11 +147,13 @@ def no_true_labels(file: str, found: FileLabels, options: ReadOptions) -> InputE
 def label_fields(entry: Entry, options: ReadOptions) -> dict[str, str]:
     """A record's labels under our own names, for a format that has no room for other fields."""
     ours, other, _ = _parts(entry.record, tuple(options.label_names))
+    if LABEL not in ours and GOLD in ours:  # no model's label needs the place
+        ours = {LABEL: ours[GOLD], ANTECEDENT: ours.get(GOLD_ANTECEDENT)}
     place = GOLD if is_guess(ours) else LABEL
     own = None if options.label_column else ours.get(place)
     if options.label_column and spelling(options.label_column) == LABEL:
         ours, place = {ANTECEDENT: ours.get(ANTECEDENT)}, LABEL
-    ours[place] = label_in(own, *entry[:2]) or " | ".join(_labels_in(as_text(other)))
+    ours[place] = _joined(own) or _joined(other)
     ours[REPLACED] = entry.record.get(REPLACED)
     return {name: text for name, value in ours.items() if (text := as_text(value))}
 

@@ -1,14 +1,16 @@
 """Opening the reader and the writer that the catalogue names for a format."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from illocute.errors import IllocuteError, needs_extra
+from illocute.errors import IllocuteError, InputError, needs_extra
+from illocute.formats import json_array, labelled_lines
 from illocute.formats.bad_records import LINE, PARAGRAPH, FilteredSource
 from illocute.formats.base import Parse, ReadOptions
 from illocute.formats.catalogue import FORMATS, WRITABLE, Format, format_of, named
@@ -17,6 +19,8 @@ from illocute.formats.names import suffix_of
 from illocute.formats.streams import Source
 from illocute.formats.timed import whisper
 from illocute.formats.writing import Output, Writer
+
+HEAD_BYTES = 1 << 14
 
 
 def _code(format: Format, place: str | None) -> Any:
@@ -32,10 +36,37 @@ def input_format(path: str, options: ReadOptions) -> str:
         raise IllocuteError(f"unknown encoding '{options.encoding}'") from error
     if options.format:
         return named(options.format).name
-    is_json = suffix_of(path) == ".json" and Path(path).is_file()
-    if is_json and whisper.is_whisper(Source(path, options.encoding)):
+    name = format_of(path, "--format")
+    if name not in ("text", "jsonl") or not Path(path).is_file():
+        return name
+    head = _head(path, options)
+    if name == "text":
+        return "3i4k" if labelled_lines.has_known_labels(head, options.scheme) else name
+    is_object = suffix_of(path) == ".json" and head.lstrip().startswith(b"{")
+    if is_object and whisper.is_whisper(Source(path, options.encoding)):
         return "whisper"
-    return format_of(path, "--format")
+    return "json" if json_array.begins_document(head, suffix_of(path) == ".json") else name
+
+
+def _head(path: str, options: ReadOptions) -> bytes:
+    """The start of a file, in UTF-8. A fault in it is for the reader to report."""
+    with (
+        suppress(InputError, StopIteration),
+        closing(Source(path, options.encoding).chunks(len)) as chunks,
+    ):
+        return next(chunks).data[:HEAD_BYTES]
+    return b""
+
+
+def with_any_labels(files: Sequence[str], options: ReadOptions) -> ReadOptions:
+    """The options for files that may hold labels of any scheme, as lines that start with them."""
+    labelled = not options.format and all(
+        Path(file).is_file()
+        and FORMATS[input_format(file, options)].lines
+        and labelled_lines.repeat_labels(labelled_lines.first_fields(_head(file, options)))
+        for file in files
+    )
+    return replace(options, format="3i4k") if labelled else options
 
 
 def with_labels(path: str, options: ReadOptions) -> ReadOptions:
@@ -51,6 +82,8 @@ def read(path: str, options: ReadOptions) -> Iterator[Parse]:
     reader = partial(_code(format, format.reader), **format.settings)
     if options.set_aside and not (format.structured or format.table):  # those do it themselves
         source = FilteredSource(source, reader, PARAGRAPH if name == "conllu" else LINE, options)
+    if name == "text" and not options.format:
+        return labelled_lines.warning_of_labels(reader(source, options))
     return reader(source, options)
 
 

@@ -1,31 +1,57 @@
 """From one format to another, with no model."""
 
 import os
-from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
+from illocute._util.paths import PathLike, Paths, path_list
 from illocute.formats import registry
 from illocute.formats.base import ReadOptions
 from illocute.formats.catalogue import FORMATS
-from illocute.formats.folders import files_in
 from illocute.formats.names import STANDARD
 from illocute.formats.streams import open_output
-from illocute.pipeline.outputs import formats_of, output_format_for, refuse_to_overwrite
-from illocute.pipeline.record_store import stored_records
+from illocute.pipeline.jobs import run_jobs
+from illocute.pipeline.outputs import formats_of, output_format_for
+from illocute.pipeline.record_output import rewriting
 
 
 def convert_files(
-    inputs: Sequence[str | os.PathLike[str]],
-    output: str | os.PathLike[str] = STANDARD,
+    inputs: Paths,
+    output: PathLike = STANDARD,
     options: ReadOptions | None = None,
     *,
     output_format: str | None = None,
+    set_aside: PathLike | None = None,
 ) -> None:
-    """Write the records of the inputs, in order, to one output."""
-    options, target = options or ReadOptions(), os.fspath(output)
-    files = files_in(inputs, options.format)
-    refuse_to_overwrite(files, target)
+    """Write the records of some files in another format.
+
+    Args:
+        inputs: One path or several. A folder stands for its files, and `-` for standard input.
+        output: A file for all the records, in order, or a folder for a file for each input.
+        options: How to read the inputs, where their names and contents do not tell.
+        output_format: The format to write, if not that of the output's name.
+        set_aside: A file for bad records, which otherwise raise an `InputError`.
+
+    Returns:
+        Nothing. An output appears whole or not at all.
+
+    Example:
+        >>> illocute.convert("talk.eaf", "talk.csv")  # doctest: +SKIP
+    """
+    run_jobs(
+        partial(_convert, output_format=output_format),
+        path_list(inputs),
+        os.fspath(output),
+        options or ReadOptions(),
+        output_format,
+        None if set_aside is None else os.fspath(set_aside),
+    )
+
+
+def _convert(
+    files: list[str], target: str, options: ReadOptions, output_format: str | None
+) -> None:
     formats = formats_of(files, options)
     name = output_format or output_format_for(target, formats, len(files))
     if len(files) == 1 and formats == {name} and FORMATS[name].amender:
@@ -35,5 +61,5 @@ def convert_files(
                 write(amender.amend(parse(), {}))
             amender.finish(write)
         return
-    with stored_records(files, [target], options, name) as store:
-        store.write(np.arange(len(store)))
+    with rewriting(files, [target], options, name) as (store, write_rows):
+        write_rows(np.arange(len(store)))

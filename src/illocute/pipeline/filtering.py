@@ -10,7 +10,6 @@ from illocute.data.scheme import spelling
 from illocute.errors import IllocuteError
 from illocute.formats.base import ReadOptions
 from illocute.formats.examples import read_texts
-from illocute.formats.fields import ANTECEDENT, as_text
 from illocute.formats.folders import files_in
 from illocute.pipeline.outputs import refuse_to_overwrite
 from illocute.pipeline.record_store import RecordStore
@@ -21,7 +20,7 @@ def wordings(paths: Sequence[str], output: str, options: ReadOptions) -> set[str
     """Those of the texts in some files, whose formats come from their names."""
     if not paths:
         return set()
-    refuse_to_overwrite(files := files_in(paths, None), output)
+    refuse_to_overwrite(files := files_in(paths), output)
     return set(map(loose_text, read_texts(files, replace(options, format=None))))
 
 
@@ -42,14 +41,10 @@ def matching(
 
 
 def with_antecedents(store: RecordStore, rows: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    """With all records back to each one's antecedent, so that its count of them stays true."""
-    counts = (as_text(entry.record.get(ANTECEDENT)).strip() for entry in store.entries())
-    backs = np.fromiter((int(n) if n.isdecimal() and len(n) < 9 else 0 for n in counts), np.int32)
+    """With all records back to each one's antecedent."""
     kept = np.zeros(len(store), bool)
     kept[rows] = True
-    for row in np.flatnonzero(backs)[::-1].tolist():
-        if kept[row]:
-            kept[max(row - backs[row], 0) : row] = True
+    kept = store.antecedents.leading_up_to(kept)
     if (kept & ~allowed).any():
         raise IllocuteError("--not-in bars a turn that a fragment builds on; add --alone")
     return np.flatnonzero(kept)

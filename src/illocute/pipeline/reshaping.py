@@ -31,11 +31,15 @@ def _same_wording(entry: Entry) -> str | None:
 def sample(store: RecordStore, count: int, seed: int) -> np.ndarray:
     if count > len(store):
         raise IllocuteError(f"{store.name}: cannot draw {count:,} records from {len(store):,}")
-    return np.sort(shuffle(store, seed)[:count])
+    return np.sort(np.random.default_rng(seed).permutation(len(store))[:count])
 
 
 def shuffle(store: RecordStore, seed: int) -> np.ndarray:
-    return np.random.default_rng(seed).permutation(len(store))
+    """Where records have antecedents and there are several dialogues, those stay whole."""
+    rng = np.random.default_rng(seed)
+    if store.antecedents and (dialogues := store.dialogues()).any():
+        return np.argsort(rng.permutation(dialogues.max() + 1)[dialogues], kind="stable")
+    return rng.permutation(len(store))
 
 
 def dedupe(store: RecordStore, loose: bool) -> tuple[np.ndarray, int]:

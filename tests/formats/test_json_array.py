@@ -1,0 +1,72 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from illocute.formats import json_array, streams
+from illocute.formats.fields import text_field
+
+RECORDS = [
+    {"id": 1, "text": "Vad kostar bilen?", "more": {"a": [1, 2]}},
+    {"id": 2, "text": "Stäng dörren."},
+]
+LAYOUTS = {
+    "one line": json.dumps(RECORDS, ensure_ascii=False),
+    "indented": json.dumps(RECORDS, indent=2).replace("\n", "\r\n"),
+    "an object after another": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+    "wrapped": json.dumps({"version": 1, "data": RECORDS}, indent=2),
+    "wrapped on one line": json.dumps({"data": RECORDS}),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_layout_gives_the_records(run, layout, monkeypatch):
+    monkeypatch.setattr(json_array, "BLOCK_RECORDS", 1)
+    Path("a.json").write_text(LAYOUTS[layout], "utf-8-sig")
+    lines = run("convert", "a.json", "--to", "jsonl").out.splitlines()
+    assert list(map(json.loads, lines)) == RECORDS
+    run("tag", "a.json", "-m", "sv", "-o", "b.json")
+    tagged = json.loads(Path("b.json").read_bytes())
+    assert [record["speech_act"] for record in tagged] == ["question", "directive"]
+
+
+def test_one_line_may_be_longer_than_a_record(run, monkeypatch):
+    monkeypatch.setattr(streams, "MAX_RECORD_BYTES", 100)
+    Path("a.json").write_text(json.dumps(RECORDS * 5000, ensure_ascii=False), "utf-8")
+    assert run("convert", "a.json", "--to", "text").out.count("Stäng dörren.\n") == 5000
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('[\n{"text": "a"},\n{"text": "b"}', "not JSON"),
+        ('[\n{"text": "a"}\n{"text": "b"}]', "line 3: not JSON"),
+        ('[\n{"text": "a"},\n7]', "line 3: not a JSON object"),
+        ('[\n{"text": "a"},\n{"note": "b"}]', "line 3: no text column"),
+    ],
+)
+def test_a_fault_is_named_with_its_line(refused, content, cause):
+    Path("a.json").write_text(content)
+    assert cause in refused("convert", "a.json", "-o", "b.jsonl")
+
+
+def test_a_bad_record_can_be_set_aside(run):
+    Path("a.json").write_text('[{"text": "a"}, {"text": 7}, {"text": "b"}]')
+    assert run("convert", "a.json", "--to", "text", "--set-aside", "bad.jsonl").out == "a\nb\n"
+    assert json.loads(Path("bad.jsonl").read_text())["record"] == '{"text": 7}'
+
+
+@pytest.mark.parametrize(
+    ("fields", "found"),
+    [
+        (["id", "Message"], "Message"),
+        (["message_id", "Comment Body", "data"], "Comment Body"),
+        (["body", "text"], "text"),
+        (["id", "data", "label"], "data"),
+        (["body", "comment"], None),
+        (["id", "name"], None),
+    ],
+)
+def test_the_text_is_the_only_field_that_is_plainly_it(fields, found):
+    assert text_field(fields) == found
+    assert text_field(fields, ["chosen"]) is None
