@@ -66,7 +66,7 @@ def test_a_long_recording_is_cut_at_its_pauses_in_bounded_pieces(monkeypatch):
     monkeypatch.setattr(pauses, "WINDOW", 600 * pauses.HOP)
     sound = talk(*[hum("fall")] * 9, np.tile(hum("level"), 8))
     sound += np.random.default_rng(0).normal(0, 0.005, len(sound)).astype(np.float32)
-    found = list(pauses.stretches(np.array_split(sound, 70)))
+    found = list(pauses.segments(np.array_split(sound, 70)))
     spans = np.array([(first, first + len(part)) for first, part in found]) / RATE
     assert np.allclose(spans[:9], np.arange(9)[:, None] * 2 + [0.35, 1.65], atol=0.06)
     lengths = np.diff(spans[9:])

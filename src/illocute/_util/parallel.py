@@ -30,7 +30,7 @@ def limited(threads: int | None) -> Iterator[None]:
         _limit.reset(token)
 
 
-class Lineup(Generic[T]):
+class OrderedPool(Generic[T]):
     """Jobs that run side by side, and whose results leave in the order in which they came."""
 
     def __init__(self, threads: int) -> None:
@@ -69,8 +69,8 @@ class Lineup(Generic[T]):
 
 
 def in_order(jobs: Iterable[Callable[[], T]], threads: int) -> Iterator[T]:
-    with Lineup[T](threads) as lineup:
-        yield from lineup.results(jobs)
+    with OrderedPool[T](threads) as pool:
+        yield from pool.results(jobs)
 
 
 def each(jobs: Iterable[Callable[[], T]], then: Callable[[T], object], threads: int) -> None:
@@ -84,6 +84,6 @@ def each(jobs: Iterable[Callable[[], T]], then: Callable[[T], object], threads: 
                 earlier.result()  # which raises the earliest error, if there is one
         then(result)
 
-    with Lineup[None](threads) as lineup:
-        running = lineup.running
-        deque(lineup.results(partial(run, j, running[-1] if running else None) for j in jobs), 0)
+    with OrderedPool[None](threads) as pool:
+        running = pool.running
+        deque(pool.results(partial(run, j, running[-1] if running else None) for j in jobs), 0)

@@ -16,7 +16,7 @@ def progress(what: str, unit: str, total: int | None = None) -> Iterator[Callabl
     """Yield a function that counts finished work.
 
     Short jobs show nothing and do not pay for importing tqdm. A log file gets far fewer
-    updates than a terminal. A job within another job leaves the telling to the outer one.
+    updates than a terminal. Of nested jobs, only the outermost shows progress.
     """
     if not _showing.acquire(blocking=False):
         yield lambda count: None

@@ -57,8 +57,8 @@ def database(path: Path | None) -> Iterator[sqlite3.Connection]:
             yield connection
 
 
-class Ledger:
-    """An existing file for what must not be lost, shared by threads.
+class Database:
+    """An existing SQLite file whose changes are durable. Threads can share it.
 
     A change is on the disk when its transaction ends, and in this one file: there is no log beside
     it that a copy would miss. Readers hold up writers, so read much in several small queries.
@@ -112,7 +112,7 @@ class Memo:
         connection.execute("CREATE TABLE IF NOT EXISTS memo (key INTEGER PRIMARY KEY, row BLOB)")
 
     def close(self) -> None:
-        """Close the connection, but not under a thread that an interruption has left at work."""
+        """Close the connection, once any thread that is using it has finished."""
         with self._turn:
             self._connection.close()
 

@@ -15,7 +15,7 @@ from illocute._util.progress import progress
 from illocute._util.storage import faults_of
 from illocute.annotation.project import LABEL, RANDOM_SHARE, TABLES, Project, Settings, choice_for
 from illocute.annotation.records import OTHER, SWEDISH_NAMES, value_of
-from illocute.audio.recordings import blamed, seconds_in
+from illocute.audio.recordings import naming_record, seconds_in
 from illocute.data.fields import name_in
 from illocute.data.scheme import Scheme, spelling
 from illocute.data.utterances import Utterance
@@ -111,7 +111,7 @@ class _Copy:
         if not turn.audio:
             return None, None, None
         path = os.path.relpath(Path(turn.audio).resolve(), self._folder)
-        with blamed(turn):
+        with naming_record(turn):
             return path, seconds_in(turn.start, "start", 0), seconds_in(turn.end, "end", 0) or None
 
     def _import(self, turn: Utterance, record: Record, earlier: int) -> None:

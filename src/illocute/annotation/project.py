@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import msgspec
 
-from illocute._util.storage import Ledger
+from illocute._util.storage import Database
 from illocute.annotation.records import OTHER, UNSURE
 from illocute.data.normalisation import evenly_spelt
 from illocute.data.scheme import Scheme
@@ -85,7 +85,7 @@ def is_project(path: str | os.PathLike[str]) -> bool:
         return file.read(16) == b"SQLite format 3\0"
 
 
-class Project(Ledger):
+class Project(Database):
     def __init__(self, path: str | os.PathLike[str]) -> None:
         if not is_project(path):
             cause = "not an annotation project" if Path(path).exists() else "no such file"

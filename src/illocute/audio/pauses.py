@@ -17,8 +17,8 @@ BELOW_VOICE, ABOVE_NOISE = 35, 5
 """Decibels. A frame sounds if it is neither that far below the voice nor that near the noise."""
 
 
-def stretches(pieces: Iterable[np.ndarray]) -> Iterator[tuple[int, np.ndarray]]:
-    """The first sample and the sound of each stretch that has a voice in it."""
+def segments(pieces: Iterable[np.ndarray]) -> Iterator[tuple[int, np.ndarray]]:
+    """The first sample and the sound of each segment that has a voice in it."""
     held, size, offset = [np.zeros(0, np.float32)], 0, 0
     for piece in chain(pieces, [None]):
         if piece is not None:

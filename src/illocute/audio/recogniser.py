@@ -22,14 +22,14 @@ _NOISE = re.compile(r"\[[^\]]*\]|\([^)]*\)|\*[^*]*\*")
 """How Whisper writes what is not speech: [Music], (laughs)."""
 
 
-class Said(NamedTuple):
+class Segment(NamedTuple):
     text: str
     start: float
     end: float
 
 
 class Recogniser:
-    """It is loaded when it is first needed. Threads take turns to use it."""
+    """A Whisper model, loaded when it is first needed. Threads take turns to use it."""
 
     def __init__(self, name: str | None = None) -> None:
         self.name, self._turn = name or DEFAULT, threading.Lock()
@@ -38,18 +38,18 @@ class Recogniser:
         """Load it now, so that a fault shows at once."""
         _ = self._loaded
 
-    def utterances(self, file: str, language: str) -> Iterator[Said]:
-        """Each stretch of speech between pauses. Silence never reaches the recogniser."""
+    def utterances(self, file: str, language: str) -> Iterator[Segment]:
+        """Each segment of speech between pauses. Silence never reaches the recogniser."""
         with needs_extra("asr", "transcribing a recording"):
             import swift_f0  # noqa: F401
             import transformers  # noqa: F401
         whole, found = Utterance("", file=file, audio=file), False
         with self._turn, progress("transcribing", "utterances") as advance:
-            for first, sound in pauses.stretches(recordings.stream(whole, RATE)):
+            for first, sound in pauses.segments(recordings.stream(whole, RATE)):
                 start, end, found = first / RATE, (first + len(sound)) / RATE, True
-                yield Said(self._text(sound, language), round(start, 2), round(end, 2))
+                yield Segment(self._text(sound, language), round(start, 2), round(end, 2))
                 advance(1)
-        with recordings.blamed(whole):
+        with recordings.naming_record(whole):
             if not found:
                 raise recordings.Unheard(NO_VOICE)
 

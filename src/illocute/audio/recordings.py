@@ -52,8 +52,8 @@ class Unheard(Exception):
 
 
 @contextmanager
-def blamed(utterance: Utterance) -> Iterator[None]:
-    """Turn `Unheard` into an error that names this utterance and its recording."""
+def naming_record(utterance: Utterance) -> Iterator[None]:
+    """Turn a `Unheard` into an error that names this utterance and its recording."""
     try:
         yield
     except Unheard as error:
@@ -74,7 +74,7 @@ def samples(utterance: Utterance, rate: int, longest: float = LONGEST) -> np.nda
         while size - len(kept[0]) >= limit:
             size -= len(kept.popleft())
     sound = np.concatenate(kept)[-limit:]
-    with blamed(utterance):
+    with naming_record(utterance):
         if np.ptp(sound) < SILENT:
             raise Unheard("the recording is silent")
     return sound
@@ -91,7 +91,7 @@ def wav_of(utterance: Utterance, rate: int = 24_000) -> bytes:
 
 def measured(utterance: Utterance, rate: int, features: Callable[[np.ndarray], Any]) -> Any:
     """What `features` makes of its samples. If that raises `Unheard`, the record is named too."""
-    with blamed(utterance):
+    with naming_record(utterance):
         return features(samples(utterance, rate))
 
 
@@ -99,7 +99,7 @@ def stream(utterance: Utterance, rate: int, last: float = math.inf) -> Iterator[
     """The utterance in pieces. What lies over `last` seconds before its end may be left out."""
     with needs_extra("audio", "listening to a recording"):
         import soxr
-    with blamed(utterance):
+    with naming_record(utterance):
         if (source := utterance.audio) is None:
             raise Unheard("the record has no audio")
         start, end = (

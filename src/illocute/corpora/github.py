@@ -25,7 +25,7 @@ MOST_ONE_BY_ONE = 100
 """More files than this are taken from one archive of the repository."""
 
 
-class Entry(msgspec.Struct):
+class ListedFile(msgspec.Struct):
     """A file in a folder listing. `sha` is its git object name."""
 
     name: str
@@ -123,16 +123,18 @@ class GitHub:
         except (tarfile.TarError, zlib.error) as error:
             raise IllocuteError(f"{url}: the archive is cut short or damaged: {error}") from error
 
-    def listing(self, folder: Origin) -> list[Entry]:
+    def listing(self, folder: Origin) -> list[ListedFile]:
         path = f"contents/{quote(folder.path)}?ref={folder.commit}"
-        return [entry for entry in self._ask(folder, path, list[Entry]) if entry.type == "file"]
+        return [
+            entry for entry in self._ask(folder, path, list[ListedFile]) if entry.type == "file"
+        ]
 
-    def tree(self, folder: Origin) -> list[Entry]:
+    def tree(self, folder: Origin) -> list[ListedFile]:
         """All that is under the folder, at any depth, named by its path from there."""
         found = self._ask(folder, f"git/trees/{folder.commit}?recursive=1", Tree).tree
         under = f"{folder.path}/"
         return [
-            Entry(x.path.removeprefix(under), x.sha, "file")
+            ListedFile(x.path.removeprefix(under), x.sha, "file")
             for x in found
             if x.path.startswith(under)
         ]
@@ -144,7 +146,7 @@ class GitHub:
         except msgspec.DecodeError as error:
             raise IllocuteError(f"{url}: not a folder listing: {error}") from error
 
-    def content(self, folder: Origin, entry: Entry) -> bytes:
+    def content(self, folder: Origin, entry: ListedFile) -> bytes:
         return self._checked(folder, f"{folder.path}/{entry.name}", git_object_name, entry.sha)
 
     def _checked(

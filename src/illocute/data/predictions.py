@@ -17,8 +17,8 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return weights / weights.sum(-1, keepdims=True)
 
 
-class Hearing(NamedTuple):
-    """What became of one record's recording."""
+class AudioOutcome(NamedTuple):
+    """How one record's recording was used, or why it could not be."""
 
     stage: str | None
     """`text` or `audio`: which gave the label."""
@@ -29,7 +29,7 @@ class Hearing(NamedTuple):
     """The same, after the place of the record."""
 
 
-NOT_HEARD = Hearing(None)
+NO_AUDIO = AudioOutcome(None)
 
 
 class Prediction:
@@ -68,21 +68,23 @@ class Prediction:
     @property
     def stage(self) -> str | None:
         """For a record with audio, from a model that listens: whether `text` or `audio` decided."""
-        return self._hearing.stage
+        return self._audio_outcome.stage
 
     @property
     def contour(self) -> str | None:
         """The final intonation, if that decided."""
-        return self._hearing.contour
+        return self._audio_outcome.contour
 
     @property
     def audio_error(self) -> str | None:
         """Why the recording could not be heard, if it was needed."""
-        return self._hearing.message
+        return self._audio_outcome.message
 
     @property
-    def _hearing(self) -> Hearing:
-        return (self._all.hearings[self._row] if self._all.hearings else None) or NOT_HEARD
+    def _audio_outcome(self) -> AudioOutcome:
+        return (
+            self._all.audio_outcomes[self._row] if self._all.audio_outcomes else None
+        ) or NO_AUDIO
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Prediction):
@@ -110,7 +112,7 @@ class Predictions(Sequence[Prediction]):
     """From a cascade, whether each row went to its second stage."""
     antecedents: np.ndarray | None = None
     """From a model of fragments, how many rows back each row's antecedent is, or 0."""
-    hearings: list[Hearing | None] | None = None
+    audio_outcomes: list[AudioOutcome | None] | None = None
     """From a model that listens, if any row has a recording or needs one."""
     candidates: np.ndarray | None = None
     """The antecedent that each row would have under a label that takes one."""
@@ -171,7 +173,9 @@ class Predictions(Sequence[Prediction]):
     @property
     def audio_errors(self) -> list[str]:
         """A message for each recording that was needed and could not be heard."""
-        return [hearing.message for hearing in self.hearings or () if hearing and hearing.message]
+        return [
+            outcome.message for outcome in self.audio_outcomes or () if outcome and outcome.message
+        ]
 
     @property
     def confidences(self) -> np.ndarray:

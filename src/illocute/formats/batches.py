@@ -11,7 +11,7 @@ from illocute.formats.base import Block, Parse, ReadOptions
 from illocute.formats.encoded import EncodedBlock
 
 
-class Batch(NamedTuple):
+class BlockBatch(NamedTuple):
     block: Block
     items: Any
     """What `Model.tag_rows` takes: a list, or texts that are still `Encoded`."""
@@ -21,7 +21,7 @@ class Batch(NamedTuple):
 
 def batches(
     file: str, options: ReadOptions, detailed: bool, back: int, ahead: int, listens: bool = False
-) -> Iterator[Callable[[], Batch]]:
+) -> Iterator[Callable[[], BlockBatch]]:
     """Bare texts are faster than `detailed` utterances. With no context, any thread can parse."""
     alone = (
         partial(_alone, parse, options, detailed, listens, bool(back or ahead))
@@ -32,20 +32,22 @@ def batches(
 
 def _alone(
     parse: Parse, options: ReadOptions, detailed: bool, listens: bool, in_context: bool
-) -> Batch:
+) -> BlockBatch:
     block = parse()
     items: Any = block.encoded if isinstance(block, EncodedBlock) and not in_context else None
     if detailed or (listens and block.has_audio):
         items = block.utterances(options)
     elif items is None:
         items = block.texts
-    return Batch(block, items, range(len(items)))
+    return BlockBatch(block, items, range(len(items)))
 
 
-def _in_context(source: Iterable[Batch], back: int, ahead: int) -> Iterator[Callable[[], Batch]]:
+def _in_context(
+    source: Iterable[BlockBatch], back: int, ahead: int
+) -> Iterator[Callable[[], BlockBatch]]:
     """A block waits until `ahead` more records have come, or the file has ended."""
     earlier: list[Any] = []
-    waiting: deque[Batch] = deque()
+    waiting: deque[BlockBatch] = deque()
     for batch in chain(source, [None]):
         waiting.extend([batch] if batch else [])
         while waiting:
@@ -54,5 +56,5 @@ def _in_context(source: Iterable[Batch], back: int, ahead: int) -> Iterator[Call
                 break
             block, items, _ = waiting.popleft()
             said = earlier + items
-            yield partial(Batch, block, said + following, range(len(earlier), len(said)))
+            yield partial(BlockBatch, block, said + following, range(len(earlier), len(said)))
             earlier = said[max(len(said) - back, 0) :]

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, cast
 
 from xopen import xopen
 
-from illocute._util.parallel import Lineup, cores
+from illocute._util.parallel import OrderedPool, cores
 
 MEMBER_BYTES = {"bz2": 880_000, "gz": 2 << 20, "xz": 4 << 20, "zst": 2 << 20}
 """What is compressed at a time. For bzip2 that is one block, with room for its run lengths."""
@@ -50,9 +50,9 @@ class Sink:
     """
 
     def __init__(
-        self, path: Path, file: BinaryIO, compression: str | None, lineup: Lineup[bytes]
+        self, path: Path, file: BinaryIO, compression: str | None, pool: OrderedPool[bytes]
     ) -> None:
-        self.path, self._file, self._compression, self._lineup = path, file, compression, lineup
+        self.path, self._file, self._compression, self._pool = path, file, compression, pool
         self.size = self.checksum = 0
         self._packing: deque[bytes] = deque()
         self._gathered = bytearray()
@@ -68,7 +68,7 @@ class Sink:
     def _pack(self, size: int, compression: str) -> None:
         self._packing.append(data := bytes(self._gathered[:size]))
         del self._gathered[:size]
-        for member in self._lineup.add(partial(_packed, data, compression)):
+        for member in self._pool.add(partial(_packed, data, compression)):
             self._packing.popleft()
             self.store(member)
 
@@ -90,12 +90,12 @@ class Sink:
     def finish(self) -> None:
         if self._compression and (self._gathered or not (self.size or self._packing)):
             self._pack(len(self._gathered), self._compression)
-        for member in self._lineup.rest():
+        for member in self._pool.rest():
             self.store(member)
 
 
 @contextmanager
 def sink_at(path: Path, compression: str | None) -> Iterator[Sink]:
-    with path.open("wb") as file, Lineup[bytes](cores()) as lineup:
-        yield (sink := Sink(path, file, compression, lineup))
+    with path.open("wb") as file, OrderedPool[bytes](cores()) as pool:
+        yield (sink := Sink(path, file, compression, pool))
         sink.finish()

@@ -119,10 +119,10 @@ class Cascade(Model):
                 early.antecedents = np.zeros(len(batch), np.int32)
             early.antecedents[rows] = 0 if late.antecedents is None else late.antecedents
         early.probabilities[rows], early.indices[rows] = late.probabilities, late.indices
-        if late.hearings or early.hearings:
-            early.hearings = early.hearings or [None] * len(batch)
-            for row, hearing in zip(rows, late.hearings or (), strict=False):
-                early.hearings[row] = hearing
+        if late.audio_outcomes or early.audio_outcomes:
+            early.audio_outcomes = early.audio_outcomes or [None] * len(batch)
+            for row, outcome in zip(rows, late.audio_outcomes or (), strict=False):
+                early.audio_outcomes[row] = outcome
         explanations = early.explanations and [
             e and f"first stage: {e}" for e in early.explanations
         ]

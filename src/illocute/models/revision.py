@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from illocute.data.predictions import NO_LABEL, NOT_HEARD, Hearing, Predictions
+from illocute.data.predictions import NO_AUDIO, NO_LABEL, AudioOutcome, Predictions
 from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterances
 from illocute.models.base import Model
 
-BY_TEXT = Hearing("text")
+BY_TEXT = AudioOutcome("text")
 
 
 class AudioRevision:
@@ -28,20 +28,20 @@ class AudioRevision:
 
     def revise(self, batch: Utterances, early: Predictions, doubtful: np.ndarray) -> Predictions:
         """Open the recordings of the doubtful rows alone. Where that fails, the text decides."""
-        hearings: list[Hearing | None] = [None] * len(batch)
+        audio_outcomes: list[AudioOutcome | None] = [None] * len(batch)
         for row in batch.recorded:
-            hearings[row] = None if early.indices[row] == NO_LABEL else BY_TEXT
+            audio_outcomes[row] = None if early.indices[row] == NO_LABEL else BY_TEXT
         passed = np.zeros(len(batch), bool)
         if rows := [row for row in batch.recorded if doubtful[row]]:
             late = self._listener.predict(batch.take(rows), early.explanations is not None)
             for at, row in enumerate(rows):
-                hearing = (late.hearings and late.hearings[at]) or NOT_HEARD
+                outcome = (late.audio_outcomes and late.audio_outcomes[at]) or NO_AUDIO
                 passed[row] = late.indices[at] != NO_LABEL
-                hearings[row] = hearing._replace(stage="audio" if passed[row] else "text")
+                audio_outcomes[row] = outcome._replace(stage="audio" if passed[row] else "text")
                 if passed[row] and early.explanations and late.explanations:
                     early.explanations[row] = f"{early.explanations[row]}; {late.explanations[at]}"
             self._share_out(early, passed, late.probabilities[passed[rows]])
-        return replace(early, passed_on=passed, hearings=hearings)
+        return replace(early, passed_on=passed, audio_outcomes=audio_outcomes)
 
     def _share_out(self, early: Predictions, rows: np.ndarray, heard: np.ndarray) -> None:
         read, meant = early.probabilities[rows], heard @ self._meaning

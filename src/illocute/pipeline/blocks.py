@@ -11,10 +11,10 @@ from illocute._util.paths import Paths
 from illocute._util.progress import progress
 from illocute.audio.recogniser import Recogniser
 from illocute.audio.recordings import RecordingError
-from illocute.data.predictions import Hearing, Predictions
+from illocute.data.predictions import AudioOutcome, Predictions
 from illocute.errors import IllocuteError
 from illocute.formats.base import Block, ReadOptions
-from illocute.formats.batches import Batch, batches
+from illocute.formats.batches import BlockBatch, batches
 from illocute.formats.folders import files_in
 from illocute.formats.names import STANDARD, is_recording
 from illocute.models.base import Model
@@ -67,7 +67,7 @@ class BlockTagger:
         """A function for each block, which any thread may call. One left uncalled costs little."""
         return chain.from_iterable(list(map(self._jobs_of, files)))
 
-    def batches(self, file: str) -> Iterable[Callable[[], Batch]]:
+    def batches(self, file: str) -> Iterable[Callable[[], BlockBatch]]:
         """A file's blocks as the model is given them. A recording is not yet transcribed."""
         model = self.model
         if self._is_recording(file):
@@ -93,11 +93,11 @@ class BlockTagger:
             block, predictions = self._tag(
                 lambda: listening.transcription_failed(file, self.target)
             )
-            failure = Hearing(None, fault=error.fault, message=str(error))
-            return TaggedBlock(block, replace(predictions, hearings=[failure]))
+            failure = AudioOutcome(None, fault=error.fault, message=str(error))
+            return TaggedBlock(block, replace(predictions, audio_outcomes=[failure]))
         return self._tag(lambda: batch)
 
-    def _tag(self, parse: Callable[[], Batch]) -> TaggedBlock:
+    def _tag(self, parse: Callable[[], BlockBatch]) -> TaggedBlock:
         block, items, rows = parse()
         predictions = self.model.tag_rows(items, rows, self._within, self.explain, self.live)
         if self.strict_audio and predictions.audio_errors:

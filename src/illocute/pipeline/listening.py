@@ -1,14 +1,14 @@
-"""What tagging files has to do for recordings: as inputs, and as fields of the output."""
+"""Recordings as input files, and the fields that tagging adds about audio."""
 
 import unicodedata
 from pathlib import Path
 
 from illocute.audio.recogniser import Recogniser
 from illocute.data.fields import AUDIO, END, START
-from illocute.data.predictions import NOT_HEARD, Predictions
+from illocute.data.predictions import NO_AUDIO, Predictions
 from illocute.data.utterances import Utterance
 from illocute.formats.base import Block
-from illocute.formats.batches import Batch
+from illocute.formats.batches import BlockBatch
 from illocute.formats.documents import RecordBlock
 from illocute.formats.fields import HEARING, TEXT, Record
 from illocute.formats.writing import Columns
@@ -40,7 +40,7 @@ def unpunctuated(text: str) -> str:
     return " ".join("".join(triple[1] if stays(*triple) else " " for triple in triples).split())
 
 
-def transcribed(file: str, target: str, language: str, recogniser: Recogniser) -> Batch:
+def transcribed(file: str, target: str, language: str, recogniser: Recogniser) -> BlockBatch:
     """A recording as utterances. A model never sees the punctuation, which is only guessed."""
     link = _link(file, target)
     records: list[Record] = [
@@ -51,13 +51,13 @@ def transcribed(file: str, target: str, language: str, recogniser: Recogniser) -
     return _batch(file, records)
 
 
-def transcription_failed(file: str, target: str) -> Batch:
+def transcription_failed(file: str, target: str) -> BlockBatch:
     """One record with no words, and with the fields of the others, as a table needs."""
     record = {TEXT: "", TRANSCRIPT: "", AUDIO: _link(file, target), START: None, END: None}
     return _batch(file, [record])
 
 
-def untranscribed(file: str, target: str) -> Batch:
+def untranscribed(file: str, target: str) -> BlockBatch:
     """A recording as one utterance, for a model that reads no text."""
     return _batch(file, [{AUDIO: _link(file, target)}])
 
@@ -66,19 +66,21 @@ def _link(file: str, target: str) -> str:
     return (way_to(Path(file).parent, target) / Path(file).name).as_posix()
 
 
-def _batch(file: str, records: list[Record]) -> Batch:
+def _batch(file: str, records: list[Record]) -> BlockBatch:
     block = SpokenBlock(file, list(enumerate(records, 1)))
     items = [
         Utterance(text, file=file, audio=file, start=record.get(START), end=record.get(END))
         for text, record in zip(block.texts, records, strict=True)
     ]
-    return Batch(block, items, range(len(items)))
+    return BlockBatch(block, items, range(len(items)))
 
 
 def columns(block: Block, predictions: Predictions, target: str) -> Columns:
-    """What became of each recording, and where its path now starts."""
-    if not (block.has_audio or predictions.hearings or isinstance(block, SpokenBlock)):
+    """The stage, contour and error of each record, and its `audio_folder` if it needs one."""
+    if not (block.has_audio or predictions.audio_outcomes or isinstance(block, SpokenBlock)):
         return {}
-    hearings = [x or NOT_HEARD for x in predictions.hearings or [None] * len(predictions)]
-    more = {name: [x[at] for x in hearings] for at, name in enumerate(HEARING)}
+    audio_outcomes = [
+        x or NO_AUDIO for x in predictions.audio_outcomes or [None] * len(predictions)
+    ]
+    more = {name: [x[at] for x in audio_outcomes] for at, name in enumerate(HEARING)}
     return {**more, **relinked(block, target)}

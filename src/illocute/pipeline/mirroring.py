@@ -32,7 +32,7 @@ def run_each(
             options.reject(error, None)
 
     def beside_others(files: list[str], target: str) -> Rejected:
-        """Its bad records wait, so that they are set aside in the order of the files."""
+        """Run a job and return its bad records, to be set aside in the order of the files."""
         rejected: Rejected = []
         keep = options.set_aside and (lambda *bad: rejected.append(bad))
         one(files, target, replace(options, set_aside=keep))

@@ -18,7 +18,7 @@ from illocute.formats.writing import Columns, Writer
 
 
 def formats_of(files: Iterable[str], options: ReadOptions) -> set[str]:
-    """What is heard in a recording comes as the records of JSON Lines."""
+    """The formats of the inputs. A recording counts as JSON Lines."""
     return {
         "jsonl"
         if is_recording(file) and not options.format

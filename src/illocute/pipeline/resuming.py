@@ -66,7 +66,7 @@ class Checkpoint(NamedTuple):
         return not summary.recordings_digest or summary.recordings_digest == self.recordings(blocks)
 
 
-class Note(msgspec.Struct):
+class ResumeNote(msgspec.Struct):
     key: str
     stage: str
     """The name of the folder, beside the output, that holds the draft."""
@@ -91,8 +91,8 @@ class Draft:
         self.summary.add(summary)
 
 
-class NotedDraft(Draft):
-    """It begins as a copy of what an interrupted run left, if that run had the same key."""
+class ResumableDraft(Draft):
+    """A draft that saves its place, and begins from that of an interrupted run like this one."""
 
     def __init__(self, sink: Sink, target: str, checkpoint: Checkpoint) -> None:
         super().__init__(sink.write)
@@ -103,10 +103,10 @@ class NotedDraft(Draft):
         self._path = self._stage.with_name(f".illocute-{name}.resume")
         self._earlier, self._noted_at, self.is_noted = self._read(), time.monotonic(), False
 
-    def _read(self) -> Note | None:
+    def _read(self) -> ResumeNote | None:
         """Only our own note counts: in a shared folder, anybody could leave one."""
         with suppress(OSError, ValueError, msgspec.DecodeError):
-            note = msgspec.msgpack.decode(self._path.read_bytes(), type=Note)
+            note = msgspec.msgpack.decode(self._path.read_bytes(), type=ResumeNote)
             beside = self._stage.with_name(note.stage).name.startswith(".illocute-")
             if beside and self._path.lstat().st_uid == self._owner:
                 return note
@@ -116,19 +116,21 @@ class NotedDraft(Draft):
         if (note := self._earlier) is None:
             return
         if note.key != self._key:
-            _tell(f"Starting {self._target} anew: the input, the model or an option has changed.")
+            _announce(
+                f"Starting {self._target} anew: the input, the model or an option has changed."
+            )
         elif not self._checkpoint.same_recordings(note.summary, note.blocks):
-            _tell(f"Starting {self._target} anew: a recording has changed.")
+            _announce(f"Starting {self._target} anew: a recording has changed.")
         elif not self._copied(note):
             self._sink.empty()
-            _tell(f"Starting {self._target} anew: its draft is missing or damaged.")
+            _announce(f"Starting {self._target} anew: its draft is missing or damaged.")
         else:
             self.write(note.held)
             self.blocks, self.summary = note.blocks, note.summary
             self._note()
-            _tell(f"Resuming {self._target} after {note.summary.texts:,} texts.")
+            _announce(f"Resuming {self._target} after {note.summary.texts:,} texts.")
 
-    def _copied(self, note: Note) -> bool:
+    def _copied(self, note: ResumeNote) -> bool:
         """The run that left the draft may be alive yet, so we never write to that file."""
         sink, old = self._sink, self._stage.with_name(note.stage) / self._sink.path.name
         with suppress(FileNotFoundError), old.open("rb") as file:
@@ -145,7 +147,7 @@ class NotedDraft(Draft):
         sink, new = self._sink, self._stage / self._path.name
         written = (self.blocks, sink.size, sink.checksum, sink.held(), self.summary)
         new.touch(0o600)
-        new.write_bytes(msgspec.msgpack.encode(Note(self._key, self._stage.name, *written)))
+        new.write_bytes(msgspec.msgpack.encode(ResumeNote(self._key, self._stage.name, *written)))
         new.replace(self._path)
         self._noted_at, self.is_noted = time.monotonic(), True
         self._drop_earlier()
@@ -167,7 +169,7 @@ def drafted(target: str, checkpoint: Checkpoint | None) -> Iterator[Draft]:
         with streams.open_output(target) as write:
             yield Draft(write)
         return
-    draft: NotedDraft | None = None
+    draft: ResumableDraft | None = None
 
     def keep(error: BaseException) -> bool:
         if draft and draft.is_noted and isinstance(error, InputError):
@@ -176,14 +178,14 @@ def drafted(target: str, checkpoint: Checkpoint | None) -> Iterator[Draft]:
         return bool(draft and draft.is_noted)
 
     with streams.open_file(target, keep) as sink:
-        draft = NotedDraft(sink, target, checkpoint)
+        draft = ResumableDraft(sink, target, checkpoint)
         draft.take_over()
         yield draft
     draft.forget()
 
 
 class FinishedFiles:
-    """The finished files of an output folder. It is there only until they all are."""
+    """A list of an output folder's finished files, kept in it until they all are finished."""
 
     def __init__(self, folder: str) -> None:
         self._path, self._finished = Path(folder, FINISHED), dict[str, TaggingSummary]()
@@ -191,7 +193,7 @@ class FinishedFiles:
             with suppress(msgspec.DecodeError):  # a line that was cut short
                 self._finished.update([msgspec.json.decode(line, type=tuple[str, TaggingSummary])])
         if self._finished:
-            _tell(f"Resuming {folder}: its finished files stay, unless something has changed.")
+            _announce(f"Resuming {folder}: its finished files stay, unless something has changed.")
 
     def find(self, checkpoint: Checkpoint, target: str) -> TaggingSummary | None:
         path = Path(target)
@@ -207,5 +209,5 @@ class FinishedFiles:
         self._path.unlink(missing_ok=True)
 
 
-def _tell(message: str) -> None:
+def _announce(message: str) -> None:
     print(message, file=sys.stderr)

@@ -28,7 +28,7 @@ class TaggingSummary:
     def of(cls, predictions: Predictions) -> "TaggingSummary":
         passed, errors = predictions.passed_on, predictions.audio_errors
         count = None if passed is None else int(passed.sum())
-        by_text = sum(bool(x and x.message and x.stage) for x in predictions.hearings or ())
+        by_text = sum(bool(x and x.message and x.stage) for x in predictions.audio_outcomes or ())
         return cls(len(predictions), count, len(errors), errors[:ERRORS_KEPT], by_text)
 
     def add(self, other: "TaggingSummary") -> None:

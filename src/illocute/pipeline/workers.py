@@ -27,7 +27,7 @@ _loading, _turn = threading.Lock(), threading.Lock()
 
 
 class ModelSpec(NamedTuple):
-    """How another process gets the same model."""
+    """What another process needs to load the same model, and to check that it is the same."""
 
     name: str
     preprocessors: Preprocessors
@@ -109,7 +109,7 @@ class StandIn(Model):
 
 
 class RemoteModel(StandIn):
-    """Each thread that asks it waits for one worker's answer."""
+    """Sends each batch to a worker, and waits for its answer."""
 
     def __init__(self, model: Model, spec: ModelSpec, send: Send, at_once: int) -> None:
         super().__init__(model)
@@ -127,7 +127,7 @@ class RemoteModel(StandIn):
 
 
 class _RemoteParsing(RemoteModel):
-    """Rules that send away only raw text. A parser holds the interpreter lock as it works."""
+    """Rules that send only unparsed text to workers, since a parser holds the interpreter lock."""
 
     _unparsed = 0
 
@@ -158,7 +158,7 @@ def distributed(
 
 @contextmanager
 def _processes(count: int) -> Iterator[Send]:
-    """None starts before it has a job."""
+    """Yield a function that runs a job in a worker process. Those start only when needed."""
     import multiprocessing
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
@@ -179,13 +179,13 @@ def _processes(count: int) -> Iterator[Send]:
 
 
 def _start_process() -> None:
-    """It has one core, shows no progress, and ends quietly with its parent."""
+    """Set up a worker process: it has one core, shows no progress, and ends with its parent."""
     import multiprocessing
 
     from illocute._util.progress import progress
 
     def follow_parent() -> None:
-        with progress("", ""):  # the outer job does the telling, and this one tells nothing
+        with progress("", ""):  # so that the worker's jobs, as inner ones, show no bars
             multiprocessing.parent_process().join()  # type: ignore[union-attr]
         os._exit(1)
 

@@ -17,7 +17,7 @@ from illocute.formats.examples import Examples
 from illocute.reports import tables
 from illocute.reports.counting import LONGEST_EXAMPLE
 from illocute.reports.groups import YEAR
-from illocute.reports.summary import Group, Summary
+from illocute.reports.summary import CorpusReport, Group
 
 LABELS_DRAWN, GROUPS_DRAWN, GROUPS_LISTED = 12, 24, 200
 SMALLEST_YEAR = 20
@@ -27,7 +27,7 @@ COLOURS = ("#1f625c", "#b4501e", "#4a56b8", "#8a7300")
 ERRORS_SHOWN = 25
 
 
-class Error(NamedTuple):
+class Mistake(NamedTuple):
     text: str
     true: str
     given: str
@@ -41,7 +41,7 @@ class Line(NamedTuple):
     years: dict[int, Group]
 
 
-def _lines(summary: Summary) -> list[Line]:
+def _lines(summary: CorpusReport) -> list[Line]:
     """If the groups are by year, a line for each value of the other fields."""
     if YEAR not in (by := list(map(spelling, summary.by))):
         return []
@@ -74,7 +74,7 @@ def _render(template: str, **values: object) -> str:
     return pages.get_template(template).render(values)
 
 
-def stats_page(summary: Summary, parts: Sequence[str]) -> str:
+def stats_page(summary: CorpusReport, parts: Sequence[str]) -> str:
     """Charts have room for the largest groups and the most frequent labels."""
     acts, groups = summary.whole.acts, summary.groups
     drawn = sorted(np.argsort([-act.count for act in acts], stable=True)[:LABELS_DRAWN].tolist())
@@ -101,11 +101,11 @@ def stats_page(summary: Summary, parts: Sequence[str]) -> str:
     )
 
 
-def surest_errors(found: Predictions, examples: Examples) -> list[Error]:
+def surest_errors(found: Predictions, examples: Examples) -> list[Mistake]:
     wrong = np.flatnonzero((found.indices != examples.labels) & (found.indices != NO_LABEL))
     scores, said = found.confidences, examples.utterances
     return [
-        Error(
+        Mistake(
             said[row].text[:LONGEST_EXAMPLE],
             found.names[examples.labels[row]],
             found.names[found.indices[row]],

@@ -76,7 +76,7 @@ class Example(msgspec.Struct):
     score: float | None
 
 
-class Summary(msgspec.Struct):
+class CorpusReport(msgspec.Struct):
     files: list[str]
     note: str
     by_model: int
@@ -103,7 +103,7 @@ def summarise(
     known: Sequence[str] = (),
     examples: int = 3,
     seed: int = 0,
-) -> Summary:
+) -> CorpusReport:
     """`known` labels come first and in their order, even those that the corpus lacks."""
     confusions = correction.confusions if correction else None
     used: Counter[str] = Counter()
@@ -131,7 +131,7 @@ def summarise(
     samples: dict[int, list[SampledText]] = defaultdict(list)
     for label, sample in corpus.samples.items():
         samples[column[label]] += sample
-    return Summary(
+    return CorpusReport(
         [PurePath(file).name for file in corpus.files],
         _note(corpus, correction),
         corpus.by_model,

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from illocute.evaluation.report import table
 from illocute.formats.formulas import inert
-from illocute.reports.summary import Estimate, Example, Group, Summary, Transition
+from illocute.reports.summary import CorpusReport, Estimate, Example, Group, Transition
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -18,7 +18,7 @@ def percent(estimate: Estimate) -> str:
     return f"{estimate.share:.1%} ({100 * estimate.low:.1f} to {100 * estimate.high:.1f})"
 
 
-def headline(summary: Summary) -> str:
+def headline(summary: CorpusReport) -> str:
     more = f" ({summary.unlabelled:,} more had no label)" if summary.unlabelled else ""
     return f"{summary.whole.total:,} utterances{more}. {summary.note}"
 
@@ -36,11 +36,11 @@ def share_rows(groups: Iterable[Group]) -> list[tuple[object, ...]]:
     ]
 
 
-def share_header(summary: Summary) -> list[str]:
+def share_header(summary: CorpusReport) -> list[str]:
     return ["label", "count", "share (95% interval)", *["corrected"] * summary.is_corrected]
 
 
-def as_text(summary: Summary, parts: Sequence[str]) -> str:
+def as_text(summary: CorpusReport, parts: Sequence[str]) -> str:
     sections = [headline(summary)]
     if "shares" in parts:
         sections.append(table(share_header(summary), share_rows([summary.whole])))
@@ -60,7 +60,7 @@ def as_text(summary: Summary, parts: Sequence[str]) -> str:
     return _CONTROL.sub("\ufffd", "\n\n".join(sections)) + "\n"
 
 
-def as_csv(summary: Summary, part: str, separator: str = ",") -> str:
+def as_csv(summary: CorpusReport, part: str, separator: str = ",") -> str:
     rows: list[Sequence[object]]
     if part == "shares":
         header = [*summary.by, "label", "count", "total", "share", "low", "high"]

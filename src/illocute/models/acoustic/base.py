@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from illocute.audio import recordings
-from illocute.data.predictions import NO_LABEL, Hearing, Predictions, softmax
+from illocute.data.predictions import NO_LABEL, AudioOutcome, Predictions, softmax
 from illocute.data.utterances import Utterances
 from illocute.models.base import Model
 
@@ -37,7 +37,7 @@ class Listener(Model):
     def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
         probabilities = np.zeros((len(batch), len(self.labels)), np.float32)
         indices = np.full(len(batch), NO_LABEL, np.int32)
-        hearings: list[Hearing | None] = [None] * len(batch)
+        audio_outcomes: list[AudioOutcome | None] = [None] * len(batch)
         reasons: list[str | None] = [None] * len(batch)
         wanted = range(len(batch))[batch.wanted]
         for start in range(0, len(wanted), AUDIO_BATCH):
@@ -46,9 +46,9 @@ class Listener(Model):
                 try:
                     found[row] = recordings.measured(batch.detail(row), self.rate, self.features)
                 except recordings.RecordingError as error:
-                    hearings[row] = Hearing(None, fault=error.fault, message=str(error))
+                    audio_outcomes[row] = AudioOutcome(None, fault=error.fault, message=str(error))
                     continue
-                hearings[row] = Hearing("audio", self.contour(found[row]))
+                audio_outcomes[row] = AudioOutcome("audio", self.contour(found[row]))
                 reasons[row] = self.reason(found[row]) if explain else None
             if rows := list(found):
                 logits = self.audio_logits(batch.take(rows), list(found.values()))
@@ -56,4 +56,6 @@ class Listener(Model):
                     raise self.overflow()
                 probabilities[rows], indices[rows] = softmax(logits), logits.argmax(1)
         explanations = reasons if explain else None
-        return Predictions(self.labels, probabilities, indices, explanations, hearings=hearings)
+        return Predictions(
+            self.labels, probabilities, indices, explanations, audio_outcomes=audio_outcomes
+        )
