@@ -10,7 +10,6 @@ from illocute.formats.names import STANDARD
 if TYPE_CHECKING:
     from illocute.formats.base import ReadOptions
     from illocute.models.base import Model, Preprocessors
-    from illocute.pipeline.jobs import Run
 
 
 def positive(text: str) -> int:
@@ -60,12 +59,6 @@ def add_files(parser: argparse.ArgumentParser, default_format: str) -> None:
     parser.add_argument(
         "--set-aside", metavar="FILE", help="write bad records here, as JSON Lines, and go on"
     )
-
-
-def for_each_output(run: "Run", options: argparse.Namespace, read: "ReadOptions") -> None:
-    from illocute.pipeline.jobs import run_jobs
-
-    run_jobs(run, options.files, options.output, read, options.to, options.set_aside)
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:

@@ -40,7 +40,7 @@ def output_format_for(target: str, input_formats: set[str], files: int = 1) -> s
         alike = len(input_formats) == 1 and own.writable and suffix in own.suffixes
         return own.name if alike else format_of(target, "--to")
     own = FORMATS[own_format(input_formats)]
-    return "jsonl" if own.binary or (files > 1 and not own.joins) else own.name
+    return "jsonl" if not own.resumes or (files > 1 and not own.joins) else own.name
 
 
 def writer_for(
