@@ -11,8 +11,8 @@ from illocute.data.scheme import spelling
 
 TEXT, LABEL, SCORE, GOLD = "text", "speech_act", "speech_act_score", "speech_act_gold"
 EXPLANATION = "speech_act_explanation"
-HEARING = ("speech_act_stage", "speech_act_contour", "speech_act_audio_error")
-REMARKS = (EXPLANATION, *HEARING)
+AUDIO_OUTCOME = ("speech_act_stage", "speech_act_contour", "speech_act_audio_error")
+REMARKS = (EXPLANATION, *AUDIO_OUTCOME)
 """They are about one tagging, and go when the record is tagged again."""
 ANSWERS = (LABEL, SCORE, *REMARKS)
 ANTECEDENT, GOLD_ANTECEDENT = "antecedent", "antecedent_gold"

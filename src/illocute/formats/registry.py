@@ -2,9 +2,9 @@
 
 import codecs
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -50,11 +50,15 @@ def input_format(path: str, options: ReadOptions) -> str:
 
 def _head(path: str, options: ReadOptions) -> bytes:
     """The start of a file, in UTF-8. A fault in it is for the reader to report."""
-    with (
-        suppress(InputError, StopIteration),
-        closing(Source(path, options.encoding).chunks(len)) as chunks,
-    ):
-        return next(chunks).data[:HEAD_BYTES]
+    status = Path(path).stat()
+    return _read_head(path, options.encoding, (status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+@lru_cache(16)
+def _read_head(path: str, encoding: str | None, version: object) -> bytes:
+    with suppress(InputError):
+        for chunk in Source(path, encoding).chunks(len):
+            return chunk.data[:HEAD_BYTES]
     return b""
 
 

@@ -10,7 +10,7 @@ from illocute.data.utterances import Utterance
 from illocute.formats.base import Block
 from illocute.formats.batches import BlockBatch
 from illocute.formats.documents import RecordBlock
-from illocute.formats.fields import HEARING, TEXT, Record
+from illocute.formats.fields import AUDIO_OUTCOME, TEXT, Record
 from illocute.formats.writing import Columns
 from illocute.pipeline.outputs import relinked, way_to
 
@@ -82,5 +82,5 @@ def columns(block: Block, predictions: Predictions, target: str) -> Columns:
     audio_outcomes = [
         x or NO_AUDIO for x in predictions.audio_outcomes or [None] * len(predictions)
     ]
-    more = {name: [x[at] for x in audio_outcomes] for at, name in enumerate(HEARING)}
+    more = {name: [x[at] for x in audio_outcomes] for at, name in enumerate(AUDIO_OUTCOME)}
     return {**more, **relinked(block, target)}

@@ -22,10 +22,10 @@ from illocute.formats.documents import (
 )
 from illocute.formats.fields import (
     ANTECEDENT,
+    AUDIO_OUTCOME,
     EXPLANATION,
     GOLD,
     GOLD_ANTECEDENT,
-    HEARING,
     LABEL,
     SCORE,
     Record,
@@ -41,7 +41,7 @@ TIERS = {
     ANTECEDENT: "%xant",
     GOLD_ANTECEDENT: "%xantg",
     EXPLANATION: "%xwhy",
-    **dict(zip(HEARING, ("%xstage", "%xtune", "%xfault"), strict=True)),
+    **dict(zip(AUDIO_OUTCOME, ("%xstage", "%xtune", "%xfault"), strict=True)),
 }
 """CHAT leaves names in `%x` to its users. `%spa` stays free for their own speech-act codes."""
 _FIELDS = {tier: name for name, tier in TIERS.items()}
