@@ -4,8 +4,10 @@ from pathlib import Path
 
 import conllu
 import pytest
+import udtools
 
 from illocute.formats import streams
+from tests.support.specimens import column, put, records, tagged
 
 
 def token(number, form, misc="_"):
@@ -78,3 +80,38 @@ def test_malformed_line(refused, line, cause):
     Path("in.conllu").write_text(FIRST + line, "utf-8")
     message = refused("tag", "in.conllu", "-m", "sv")
     assert "in.conllu, line 9" in message and cause in message
+
+
+@pytest.mark.parametrize("chunk", [50, 1 << 16])
+def test_a_document_is_a_dialogue(run, monkeypatch, chunk):
+    monkeypatch.setattr(streams, "CHUNK_BYTES", chunk)
+    put("a.conllu", f"{SECOND}\n# newdoc id = d1\n{SECOND}\n{SECOND}\n{CORPUS}")
+    expected = [None, "d1", "d1", "a, line 23", "a, line 23"]
+    assert column(records(run, "a.conllu"), "dialogue") == expected
+
+
+PLUS = "# global.columns = ID FORM MISC PARSEME:MWE\n" + "\n".join(
+    ["1\tKom\t_\t1:VPC\n2\thit\tSpaceAfter=No\t_\n3\t!\t_\t_\n", "1\tVa?\t_\t_\n", ""]
+)
+
+
+@pytest.mark.parametrize("more", [(), ("--set-aside", "bad.jsonl")])
+def test_plus_is_read_by_its_columns(run, tag, monkeypatch, more):
+    monkeypatch.setattr(streams, "CHUNK_BYTES", 50)
+    first, second = records(run, put("a.conllu", PLUS), *more)
+    assert (first["text"], second["text"], list(first)) == ("Kom hit!", "Va?", ["text", "conllu"])
+    assert first["conllu"].startswith(token("1", "Kom", "PARSEME:MWE=1:VPC"))
+    assert re.sub(r"# speech_act.*\n", "", tag(PLUS, *more)) == PLUS
+    assert run("convert", "a.conllu", "--to", "conllu", *more).out == PLUS
+
+
+def test_plus_needs_no_numbers(run):
+    put("a.conllu", "# global.columns = FORM UPOS\nKom\tVERB\nhit\tADV\n")
+    assert column(records(run, "a.conllu"), "text") == ["Kom hit"]
+
+
+def test_a_new_file_passes_the_validator_of_universal_dependencies(run):
+    put("a.csv", 'text,speaker\nVad kostar bilen?,A\n,B\n" ",\n"Stäng\n dörren. ",A\n')
+    path = str(tagged(run, "a.csv", "a.conllu"))
+    assert udtools.Validator(lang="ud", level=1).validate_files([path]).passed()
+    assert column(records(run, path), "text")[:2] == ["Vad kostar bilen?", ""]

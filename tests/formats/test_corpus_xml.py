@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from lxml import etree
 
-from illocute.formats.corpus_xml import xml
+from illocute.formats.corpus_xml import words
 from tests.support.specimens import LABELS, OLD_XML, VRT, WRITTEN, column, put, records, tagged
 
 BNC = """<bncDoc xml:id="XY1"><teiHeader><title>Made up</title></teiHeader><stext type="CONVRSN">
@@ -102,13 +102,34 @@ def test_a_fault_has_its_place(refused, name, content, message):
 
 def test_a_long_corpus_keeps_its_lines_and_not_its_tree(run, refused, monkeypatch):
     posts = "".join(f'<text n="{n}">\n<s>\n<w>Hej</w>\n</s>\n</text>\n' for n in range(20_000))
-    sizes, text = [], xml._text
+    sizes, text = [], words._of_tokens
 
     def measured(sentence, tails):
         sizes.append(len(sentence.getparent().getparent()) if len(sizes) % 999 == 0 else 0)
         return text(sentence, tails)
 
     put("a.xml", f'<corpus>\n{posts}<s speech_act="x">Hej</s></corpus>')
-    monkeypatch.setattr(xml, "_text", lambda s, t: measured(s, t) if len(s) else text(s, t))
+    monkeypatch.setattr(
+        words, "_of_tokens", lambda s, tails: (measured if len(s) else text)(s, tails)
+    )
     assert "line 100002: unknown label" in refused("evaluate", "a.xml", "-m", "sv")
     assert max(sizes) < 8_000
+
+
+@pytest.mark.parametrize("space", ["", ' xmlns="http://www.tei-c.org/ns/1.0"'])
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ('<s><w>Du</w> <w join="right">kommer</w><pc>?</pc></s>', "Du kommer?"),
+        ("<s><w>Va</w>\n<pc>?</pc></s>", "Va?"),
+        ('<s><pc join="right">"</pc><w>Ja</w><pc join="left">"</pc><w>!</w></s>', '"Ja" !'),
+        ('<s><w>del<w norm="de"/><w>el</w></w><name><w>Sur</w></name><pc>.</pc></s>', "del Sur."),
+        ("<s><w>Hej</w><note>skratt</note><w>d<hi>å</hi></w>!<!-- x --></s>", "Hej då!"),
+        ("<u><seg>Ja.</seg><vocal><desc>Skratt</desc></vocal><seg>Nej?</seg></u>", "Ja. Nej?"),
+        ("<s>Kom <choice><sic>hti</sic><corr>hit</corr></choice>!</s>", "Kom hit!"),
+        ('<s>Stäng<lb/>dör<lb break="no"/>ren.</s>', "Stäng dörren."),
+    ],
+)
+def test_tei(run, space, content, text):
+    put("a.xml", f"<TEI{space}><text>{content}</text></TEI>")
+    assert column(records(run, "a.xml"), "text") == [text]

@@ -26,6 +26,7 @@ COMMENTS = [
     "#\tspeech_act\t=",
     "# speech_act_gold = directive",
     "# speech_act_score = 0.5",
+    "# antecedent = 1",
     "# note = speech_act",
     "# speech_act",
     "#",
@@ -39,7 +40,7 @@ SENTENCES = st.tuples(
 
 
 def block_of(content):
-    return ConlluBlock(Chunk(content.encode(), "a.conllu", 1), 0)
+    return ConlluBlock(Chunk(content.encode(), "a.conllu", 1))
 
 
 @given(st.lists(st.text(CHARACTERS), max_size=12))

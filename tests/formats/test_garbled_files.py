@@ -27,4 +27,4 @@ def test_a_result_or_a_message_with_the_place(run, name, edits, target):
         content = content[:at] + junk + content[at + cut :]
     Path("in").write_bytes(content)
     result = run("tag", "in", "-m", "sv", "--format", name, "--to", target)
-    assert result.status == 0 or result.err.startswith("illocute: in, line ")
+    assert result.status == 0 or result.err.splitlines()[-1].startswith("illocute: in, line ")

@@ -1,52 +1,13 @@
 import datetime
-import decimal
 import json
 import zipfile
 
 import openpyxl
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from illocute.formats.sheets import parquet
+from illocute.formats.sheets import worksheet
 from tests.support.specimens import LABELS, TEXTS, column, put, records, tagged
-
-
-def test_parquet_keeps_its_types_and_metadata(run, monkeypatch):
-    monkeypatch.setattr(parquet, "BATCH_ROWS", 2)
-    monkeypatch.setattr(parquet, "GROUP_BYTES", 1)
-    columns = {
-        "Sentence": pa.array([*TEXTS, None]).dictionary_encode(),
-        "when": pa.array([1, 2, 3, None], pa.timestamp("ns")),
-        "price": [decimal.Decimal("1.10")] * 4,
-        "audio": [{"bytes": b"\xff", "path": "a.wav"}] * 4,
-        "speech_act": pa.array([1, 0, 2, 0], pa.int8()),
-    }
-    pq.write_table(pa.table(columns, metadata={"by": "me"}), "in.parquet")
-    old, new = pq.read_table("in.parquet"), pq.read_table(tagged(run, "in.parquet", "out.parquet"))
-    assert new.columns[:5] == old.columns and new.schema.metadata == {b"by": b"me"}
-    assert new.column_names[4:] == ["speech_act_gold", "speech_act", "speech_act_score"]
-    assert new["speech_act"].to_pylist() == [*LABELS, None]
-    assert records(run, "out.parquet")[0]["when"] == "1970-01-01 00:00:00.000000001"
-
-
-def test_parquet_without_rows_or_without_text(run, refused):
-    pq.write_table(pa.table({"text": pa.array([], pa.string())}), "in.parquet")
-    assert pq.read_table(tagged(run, "in.parquet", "out.parquet")).shape == (0, 3)
-    pq.write_table(pa.table({"text": [1]}), "in.parquet")
-    assert "must hold strings" in refused("tag", "in.parquet", "-m", "sv")
-    assert "cannot be read as Parquet" in refused("tag", put("a.parquet", "text\n"), "-m", "sv")
-
-
-def test_a_new_parquet_file_has_a_type_for_each_field_however_late(run):
-    rows = [{"text": "a", "n": 1, "x": 1}] * 5000 + [{"text": "b", "n": 2.5, "x": [1], "y": True}]
-    put("in.jsonl", "\n".join(map(json.dumps, rows)))
-    table = pq.read_table(tagged(run, "in.jsonl", "out.parquet")).select(["n", "x", "y"])
-    assert table.to_pylist()[-2:] == [
-        {"n": 1, "x": "1", "y": None},
-        {"n": 2.5, "x": "[1]", "y": True},
-    ]
 
 
 def test_a_workbook_keeps_its_other_parts_and_its_formulas(run):
@@ -97,3 +58,60 @@ def test_a_workbook_s_limits(refused):
     assert "the limit is 50,000,000 cells" in refused("tag", "in.xlsx", "-m", "sv")
     assert "not an xlsx workbook" in refused("tag", put("a.xlsx", "text\n"), "-m", "sv")
     assert "no sheet 'x'" in refused("tag", put("talk.xlsx"), "-m", "sv", "--sheet", "x")
+
+
+def book_of(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    return book
+
+
+@pytest.mark.parametrize(
+    "command", [("tag", "-m", "sv"), ("stats", "-m", "sv"), ("convert", "--to", "csv")]
+)
+def test_a_sheet_that_is_passed_over_is_named(run, command):
+    sheets = {"Jan": [["text"], ["Hej?"]], "Feb": [["comment"], ["Gå."]], "Empty": []}
+    book_of(**sheets).save("in.xlsx")
+    result = run(*command, "in.xlsx")
+    assert result.status == 0 and "the sheet 'Feb' is passed over" in result.err
+    assert "Empty" not in result.err
+    assert len(records(run, "in.xlsx", "--sheet", "Feb")) == 1
+
+
+def test_a_formula_with_no_saved_value_stays_and_is_named(run):
+    book_of(Talk=[["text"], [TEXTS[0], "=LEN(A2)"]]).save("in.xlsx")
+    assert "no saved value, as in B2" in run("tag", "in.xlsx", "-m", "sv", "-o", "out.xlsx").err
+    row = openpyxl.load_workbook("out.xlsx").active[2]
+    assert [cell.value for cell in row[:3]] == [TEXTS[0], "=LEN(A2)", LABELS[0]]
+
+
+@pytest.mark.parametrize("note", ["H2", "D2"])
+def test_a_table_takes_in_the_new_columns_and_its_totals_get_no_label(run, monkeypatch, note):
+    monkeypatch.setattr(worksheet, "PIECE_BYTES", 1)
+    with xlsxwriter.Workbook("in.xlsx") as book:
+        columns = [{"header": "text", "total_string": "Total"}, {"header": "n"}]
+        settings = {"columns": columns, "data": [[t, 1] for t in TEXTS], "total_row": True}
+        (sheet := book.add_worksheet()).add_table("A1:B5", settings)
+        sheet.write(note, "A note")
+    result = run("tag", "in.xlsx", "-m", "sv", "-o", "out.xlsx")
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    [table] = sheet.tables.values()
+    assert column(records(run, "out.xlsx"), "speech_act") == LABELS
+    assert sheet[note].value == "A note"
+    if note == "D2":
+        assert table.ref == "A1:B5" and "resize the table" in result.err
+    else:
+        assert (table.ref, table.autoFilter.ref, sheet["C5"].value) == ("A1:D5", "A1:D4", None)
+        assert table.column_names == [cell.value for cell in sheet[1][:4]]
+
+
+def test_a_filter_takes_in_the_new_columns(run):
+    book = book_of(Talk=[["text"], [TEXTS[0]]])
+    book.active.auto_filter.ref = "A1:A2"
+    book.save("in.xlsx")
+    sheet = openpyxl.load_workbook(tagged(run, "in.xlsx", "out.xlsx")).active
+    assert sheet.auto_filter.ref == "A1:C2"

@@ -143,7 +143,8 @@ def test_a_result_or_a_message_that_names_the_file(run, name, edits, suffix, asi
         content = content[:at] + junk + content[at + cut :]
     Path(name).write_bytes(content)
     result = run("tag", name, "-m", "sv", "-o", f"out{suffix or Path(name).suffix}", *aside)
-    assert result.status == 0 or result.err.count("\n") == 1
+    errors = [line for line in result.err.splitlines() if "so it is read as" not in line]
+    assert result.status == 0 or len(errors) == 1
     assert result.status == 0 or name in result.err or "not written" in result.err
 
 

@@ -62,7 +62,8 @@ def test_old_labels_are_kept(tag):
     header, row = rows(once)
     assert header == ["speech_act_gold", "text", "speech_act", "speech_act_score"]
     assert row[:3] == ["mine", QUESTION, "question"]
-    assert tag(once) == once
+    twice = tag(once)
+    assert rows(twice) == [[*header, "speech_act_replaced"], [*row, ""]] and tag(twice) == twice
 
 
 def test_repeated_and_empty_column_names_lose_nothing(tag):
@@ -106,13 +107,25 @@ def test_several_tables_share_one_header(run, refused):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("id;body\n1;Hej\n", "found 'id', 'body'; name it with --text-column"),
+        ("id;said\n1;Hej\n", "found 'id', 'said'; name it with --text-column"),
         ("id,text\n1,Hej\n2,Hej, du\n", "line 3: 3 cells, but the header has 2"),
         ('id,text\n1,"a\nb"\n2,"Hej\n3,du\n', "line 4: a quote"),
-        ("body,type\nHej,audio\nVa,text\nNej,text\n", "line 1: no text column"),
+        ("said,type\nHej,audio\nVa,text\nNej,text\n", "line 1: no text column"),
         ("text,text\na,b\n", "two columns are named 'text'"),
     ],
 )
 def test_malformed_table(refused, content, message):
     Path("in.csv").write_text(content)
     assert message in refused("tag", "in.csv", "-m", "sv")
+
+
+@pytest.mark.parametrize("command", [("tag", "-m", "sv"), ("convert",)])
+def test_a_table_of_another_format_has_no_live_formula(run, command):
+    Path("f.tsv").write_text('=A1\n@n\ttext\n-1\t=1+1\n+a\t"=HYPERLINK(""x"")"\n3\t\'-x\n')
+    output = rows(run(*command, "f.tsv", "--to", "csv").out)
+    expected = [["'@n", "text"], ["-1", "'=1+1"], ["'+a", '\'=HYPERLINK("x")'], ["3", "'-x"]]
+    assert [row[:2] for row in output[-4:]] == expected and output[0] != ["=A1"]
+
+
+def test_a_table_keeps_its_own_formulas_when_it_is_tagged_again(tag):
+    assert rows(tag(tag("text,n\n'- Va?,=LEN(A2)\n")))[1][:2] == ["'- Va?", "=LEN(A2)"]

@@ -104,8 +104,12 @@ _ALL = (
     _document("elan", (".eaf",), "timed.elan", timed=True),
     _document("textgrid", (".TextGrid",), "timed.textgrid", timed=True),
     _document(
-        "parquet", (".parquet",), "sheets.parquet", "sheets.parquet:ParquetAmender", binary=True
-    ),
+        "parquet",
+        (".parquet",),
+        "sheets.parquet",
+        "sheets.parquet_writer:ParquetAmender",
+        binary=True,
+    )._replace(builder="sheets.parquet_writer:build"),
     _document("xlsx", (".xlsx",), "sheets.xlsx", binary=True),
     _read_only("xls", (".xls",), "sheets.xlsx", binary=True),
     _read_only("ods", (".ods",), "sheets.xlsx", binary=True),

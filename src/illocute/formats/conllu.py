@@ -10,6 +10,7 @@ import numpy as np
 
 from illocute.data.fields import AUDIO, DIALOGUE, TOKENS
 from illocute.data.predictions import Predictions
+from illocute.errors import warn
 from illocute.formats.base import Block, Entry, Parse, ReadOptions
 from illocute.formats.conllu_layout import (
     SOUND,
@@ -19,38 +20,45 @@ from illocute.formats.conllu_layout import (
     mentions_newdoc,
     spliced,
 )
+from illocute.formats.conllu_tokens import (
+    COLUMNS,
+    DECLARATION,
+    WELL_FORMED,
+    fault_in,
+    in_usual_columns,
+    split_at_spaces,
+    text_of,
+)
 from illocute.formats.encoded import Encoded, EncodedBlock
+from illocute.formats.encodings import check_writable
 from illocute.formats.fields import (
     ANTECEDENT,
-    EXPLANATION,
     KEPT_AS,
-    LABEL,
     REMARKS,
     SCORE,
     TEXT,
     Record,
     as_text,
+    find_field,
     one_line,
 )
+from illocute.formats.names import stem_of
 from illocute.formats.spans import Spans
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import after_last_blank_line
-from illocute.formats.writing import NO_MORE, Columns, Writer, score_texts
+from illocute.formats.true_labels import KEPT, relabel
+from illocute.formats.writing import NO_MORE, Columns, Writer, answer_columns, score_texts
 
 SENTENCE_ID = "sent_id"
 
-_TOKENS = re.compile(r"(?:[0-9]++(?:[-.][0-9]++)?+(?:\t[^\t\n]*+){9}+\n)++")
 _COMMENT = re.compile(r"^#[ \t]*([^=\n]*[^=\s])[ \t]*= ?(.*?)\r?$", re.MULTILINE)
-_NEW_DOCUMENT = re.compile(r"\n# ?newdoc")
+_NEW_DOCUMENT = re.compile(rb"\n# ?newdoc(?:[ \t_]+id[ \t]*=(.*))?")
 
 
 @cache
 def _comment(name: str) -> re.Pattern[str]:
     """It looks in comments with a line break put before them: a fixed start makes that fast."""
     return re.compile(rf"\n#[ \t]*+(?:{name})[ \t]*+= ?(.*)")
-
-
-_STALE = _comment("|".join([SCORE, *REMARKS]))
 
 
 class Sentence(NamedTuple):
@@ -60,14 +68,17 @@ class Sentence(NamedTuple):
 
 
 class ConlluBlock(EncodedBlock):
-    def __init__(self, chunk: Chunk, document: int) -> None:
-        """`document` is the line of the last `# newdoc` before the chunk, or 0."""
+    def __init__(
+        self, chunk: Chunk, document: str = "", columns: tuple[str, ...] = COLUMNS
+    ) -> None:
+        """`document` is the name of the last one that began before the chunk."""
+        self._columns = columns
         self.file, self._line, self._document = chunk.file, chunk.line, document
         content, self.data = chunk.text(), chunk.data
         self._content = Spans.of_lines(chunk.data)
-        self.layout, fault = laid_out(self._content)
+        self.layout, fault = laid_out(self._content, columns)
         if fault != SOUND:
-            raise chunk.error(fault, _fault(content.split("\n", fault + 1)[fault]))
+            raise chunk.error(fault, fault_in(content.split("\n", fault + 1)[fault], columns))
         written = comment_values(self._content, self.layout, [TEXT], False)
         self._written = Encoded(written)
         self.encoded = self._written if (written.starts < written.ends).all() else None
@@ -77,14 +88,18 @@ class ConlluBlock(EncodedBlock):
         if self.encoded is not None:
             return self.encoded.texts
         both = zip(self._written.texts, self._tokens, strict=True)
-        return [text or _spell_out(tokens) for text, tokens in both]
+        return [text or text_of(tokens) for text, tokens in both]
 
     def _between(self, starts: np.ndarray, ends: np.ndarray) -> list[str]:
         return Encoded(Spans(self._content.data, starts, ends)).texts
 
     @cached_property
     def _tokens(self) -> list[str]:
-        return self._between(self.layout.tokens, self.layout.gaps)
+        """In the usual ten columns."""
+        tokens = self._between(self.layout.tokens, self.layout.gaps)
+        if self._columns == COLUMNS:
+            return tokens
+        return [in_usual_columns(lines, self._columns) for lines in tokens]
 
     @cached_property
     def _each_comments(self) -> list[str]:
@@ -92,8 +107,9 @@ class ConlluBlock(EncodedBlock):
 
     @cached_property
     def sentences(self) -> list[Sentence]:
+        tokens = self._between(self.layout.tokens, self.layout.gaps)
         gaps = self._between(self.layout.gaps, self.layout.ends)
-        return list(map(Sentence, self._each_comments, self._tokens, gaps))
+        return list(map(Sentence, self._each_comments, tokens, gaps))
 
     @property
     def lead(self) -> str:
@@ -127,25 +143,46 @@ class ConlluBlock(EncodedBlock):
         return bool(self._values(AUDIO).ends.any())
 
     def _documents(self) -> Iterator[str]:
-        """For each sentence, the line that began its document."""
+        """For each sentence, the name of its document."""
         document = self._document
-        for line, own in zip(self._lines, self._each_comments, strict=True):
-            if found := _NEW_DOCUMENT.search(comments := "\n" + own):
-                document = line + comments.count("\n", 0, found.start())
-            yield f"the document at line {document}" if document else ""
+        for line, comments in zip(self._lines, self._each_comments, strict=True):
+            yield (document := _last_document(comments.encode(), self.file, line) or document)
+
+    @property
+    def head(self) -> str:
+        return "" if self._columns == COLUMNS else f"# global.columns = {' '.join(self._columns)}\n"
 
     def written(self) -> list[str]:
-        return [s.comments + s.tokens + _line_end(s) for s in self.sentences]
+        return [DECLARATION.sub("", s.comments) + s.tokens + _line_end(s) for s in self.sentences]
 
     def records(self) -> Iterator[tuple[int, Record]]:
-        for line, sentence, text in zip(self._lines, self.sentences, self.texts, strict=True):
-            record = dict(_COMMENT.findall(sentence.comments))
+        for line, comments, tokens, text, document in zip(
+            self._lines,
+            self._each_comments,
+            self._tokens,
+            self.texts,
+            self._documents(),
+            strict=True,
+        ):
+            record = dict(_COMMENT.findall(DECLARATION.sub("", comments)))
             if "id" not in record:
                 record = {"id" if name == SENTENCE_ID else name: v for name, v in record.items()}
+            if document and not find_field(record, [DIALOGUE]):
+                record[DIALOGUE] = document
             record[TEXT] = text
-            if sentence.tokens:
-                record[TOKENS] = sentence.tokens.replace("\r\n", "\n")
+            if tokens:
+                record[TOKENS] = tokens.replace("\r\n", "\n")
             yield line, record
+
+
+def _last_document(lines: bytes, file: str, line: int) -> str:
+    """The name of the last document that begins in these lines: its id, or else its place."""
+    lines = b"\n" + lines
+    at = max(lines.rfind(b"\n# newdoc"), lines.rfind(b"\n#newdoc"))
+    if at < 0 or not (found := _NEW_DOCUMENT.match(lines, at)):
+        return ""
+    line += lines.count(b"\n", 0, at)
+    return (found[1] or b"").decode(errors="replace").strip() or f"{stem_of(file)}, line {line}"
 
 
 def _first_named(one: str, other: str) -> str:
@@ -157,38 +194,14 @@ def _line_end(sentence: Sentence) -> str:
     return "\r\n" if lines[lines.index("\n") - 1] == "\r" else "\n"
 
 
-def _fault(line: str) -> str:
-    if line.startswith("#"):
-        return "a comment among the token lines; a blank line must end each sentence"
-    columns = line.split("\t")
-    if len(columns) != 10:
-        return f"a token line needs 10 tab-separated columns, but this one has {len(columns)}"
-    return f"'{columns[0][:40]}' is not a token number"
-
-
-def _spell_out(tokens: str) -> str:
-    """The text of a sentence with no `# text` comment."""
-    words, covered = [], ""
-    for line in tokens.split("\n")[:-1]:
-        number, form, *_, misc = line.split("\t")
-        if "." in number:  # an empty node
-            continue
-        if covered:  # a part of a multiword token
-            covered = "" if number == covered else covered
-            continue
-        covered = number.partition("-")[2]
-        words.append(form if "SpaceAfter=No" in misc else form + " ")
-    return "".join(words).rstrip()
-
-
 def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
-    document = 0
+    document = ""
     for chunk in source.chunks(after_last_blank_line):
-        yield partial(ConlluBlock, chunk, document)
+        if chunk.line == 1 and (declared := DECLARATION.match(chunk.data[:4096].decode("latin-1"))):
+            source.columns[:] = declared[1].split()
+        yield partial(ConlluBlock, chunk, document, tuple(source.columns) or COLUMNS)
         if mentions_newdoc(np.frombuffer(chunk.data, np.uint8)):
-            data = b"\n" + chunk.data
-            at = max(data.rfind(b"\n# newdoc"), data.rfind(b"\n#newdoc"))
-            document = chunk.line + data.count(b"\n", 0, at) if at >= 0 else document
+            document = _last_document(chunk.data, chunk.file, chunk.line) or document
 
 
 class ConlluWriter(Writer):
@@ -198,53 +211,49 @@ class ConlluWriter(Writer):
         bare = not more and predictions.explanations is None and predictions.antecedents is None
         if bare and len(predictions) and TANGLED not in block.layout.labels:
             return spliced(block.data, block.layout, predictions)
-        parts, scores = [block.lead], score_texts(predictions)
-        reasons = predictions.explanations or [None] * len(scores)
-        backs = (
-            repeat(None) if predictions.antecedents is None else predictions.antecedents.tolist()
-        )
-        remarks = {EXPLANATION: reasons, **more}
-        for sentence, label, score, back, *values in zip(
-            block.sentences, predictions.labels, scores, backs, *remarks.values(), strict=False
-        ):
+        parts, columns = [block.lead], {**answer_columns(predictions), **more}
+        columns[SCORE] = [score or None for score in score_texts(predictions)]
+        for sentence, *values in zip(block.sentences, *columns.values(), strict=True):
             (comments, tokens, gap), end = sentence, _line_end(sentence)
-            if LABEL in comments:
-                comments = _retired(comments, LABEL)
-            if back is not None and ANTECEDENT in comments:
-                comments = _retired(comments, ANTECEDENT)
-            if label is not None:
-                comments += f"# {LABEL} = {one_line(label)}{end}# {SCORE} = {score}{end}"
-            if back:
-                comments += f"# {ANTECEDENT} = {back}{end}"
-            if any(values):
-                for name, value in zip(remarks, values, strict=True):
-                    if value is not None:
-                        comments = _comment(name).sub("", "\n" + comments)[1:]
-                        comments += f"# {name} = {one_line(value)}{end}"
+            answers = dict(zip(columns, values, strict=True))
+            if ANTECEDENT in comments or any(map(comments.__contains__, columns)):
+                comments, answers = _relabelled(comments, answers)
+            for name, value in answers.items():
+                if value is not None:
+                    comments += f"# {name} = {one_line(as_text(value))}{end}"
             parts += comments, tokens, gap or end
         return "".join(parts).encode()
 
     def render_entries(self, entries: Iterable[Entry]) -> bytes:
-        return "".join(_sentence_of(entry.text, entry.record) for entry in entries).encode()
+        return "".join(map(_sentence_of, entries)).encode()
 
 
-def _retired(comments: str, name: str) -> str:
-    """What `relabel` does to a record, done in place so that all other comments stay as written."""
-    comments, old, kept = "\n" + comments, _comment(name), KEPT_AS[name]
-    if comments.count(name) == 1 and old.search(comments):
-        return comments[1:].replace(name, kept)
-    keep = not _comment(kept).search(comments)
-    comments = old.sub(lambda found: found[0].replace(name, kept, 1) if keep else "", comments)
-    return _STALE.sub("", comments)[1:]
+def _relabelled(comments: str, answers: Record) -> tuple[str, Record]:
+    """The comments that stay, each as it was written, and the fields to put after them."""
+    old = dict(_COMMENT.findall(comments))
+    new, comments = relabel(old, answers), "\n" + comments
+    for name, kept in KEPT_AS.items():
+        if kept in new and kept not in old:
+            comments = _comment(f"({name})").sub(partial(_renamed, kept), comments)
+            old[kept] = new[kept]
+    added = {name: new[name] for name in KEPT if new.get(name) != old.get(name)} | answers
+    return _comment("|".join([*added, *REMARKS, ANTECEDENT])).sub("", comments)[1:], added
 
 
-def _sentence_of(text: str, record: Record) -> str:
+def _renamed(name: str, comment: re.Match[str]) -> str:
+    return comment[0].replace(comment[1], name, 1)
+
+
+def _sentence_of(entry: Entry) -> str:
     """A record from another format. Without token lines of its own, it is split at spaces."""
-    words = enumerate(text.split(), 1)
+    file, _, text, record = entry
+    check_writable("CoNLL-U", text)
+    if one_line(text) != text:
+        warn(f"{file}: CoNLL-U cannot hold a line break in a text, so each becomes a space")
     tokens = as_text(record.pop(TOKENS, None))
-    if not _TOKENS.fullmatch(tokens):
+    if not WELL_FORMED.fullmatch(tokens):
         record |= {TOKENS: tokens} if tokens else {}
-        tokens = "".join(f"{number}\t{word}" + "\t_" * 8 + "\n" for number, word in words)
+        tokens = split_at_spaces(text)
     comments = "".join(
         f"# {SENTENCE_ID if name == 'id' else one_line(name)} = {one_line(as_text(value))}\n"
         for name, value in {**record, TEXT: text}.items()

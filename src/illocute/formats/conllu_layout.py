@@ -1,6 +1,6 @@
 """Where the parts of each CoNLL-U sentence lie in the bytes, and labels spliced in between them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -9,12 +9,14 @@ from numba import njit, uint64
 
 from illocute._util.compiling import cached
 from illocute.data.predictions import NO_LABEL, Predictions
-from illocute.formats.fields import GOLD, LABEL, SCORE, one_line
+from illocute.formats.fields import ANTECEDENT, GOLD, LABEL, SCORE, one_line
 from illocute.formats.spans import Spans, interleave
 from illocute.formats.writing import score_steps, written_scores
 
 SOUND, UNLABELLED, TANGLED = -1, 0, -1
-_LABEL, _NEWDOC = (np.frombuffer(name.encode(), np.uint8) for name in (LABEL, "newdoc"))
+_LABEL, _ANTECEDENT, _NEWDOC = (
+    np.frombuffer(name.encode(), np.uint8) for name in (LABEL, ANTECEDENT, "newdoc")
+)
 _TAB, _CR, _SPACE, _HASH, _EQUALS, _DASH, _DOT, _ZERO, _NINE = b"\t\r #=-.09"
 _ENDS = (b"\n", b"\r\n")
 
@@ -27,17 +29,17 @@ class Layout(NamedTuple):
     gaps: np.ndarray
     ends: np.ndarray
     labels: np.ndarray
-    """Where the name of its label comment ends; TANGLED if the name occurs in any other way."""
+    """Where the name of its label comment ends; TANGLED if it has our other comments too."""
     lines: np.ndarray
     """How many lines come before it."""
     crlf: np.ndarray
     """1 if its first line ends in CRLF."""
 
 
-def laid_out(lines: Spans) -> tuple[Layout, int]:
+def laid_out(lines: Spans, columns: Sequence[str]) -> tuple[Layout, int]:
     """The layout, and how many lines come before the first faulty one, or SOUND."""
     table = np.zeros((len(Layout._fields), len(lines.ends) // 2 + 1), np.int64)
-    count, fault = _survey(*lines, table)
+    count, fault = _survey(*lines, len(columns) - 1, columns[0] == "ID", table)
     return Layout(*table[:, :count]), fault
 
 
@@ -124,7 +126,7 @@ def _value_at(line: np.ndarray, at: int, name: np.ndarray, any_case: bool) -> in
 
 
 @njit(inline="always")
-def _is_token(line: np.ndarray) -> bool:
+def _is_token(line: np.ndarray, wanted_tabs: int, numbered: bool) -> bool:
     at = _past_digits(line, 0)
     if 0 < at < len(line) and (line[at] == _DASH or line[at] == _DOT):
         past = _past_digits(line, at + 1)
@@ -132,7 +134,9 @@ def _is_token(line: np.ndarray) -> bool:
     tabs = np.int32(0)  # a narrow count takes more bytes at a time
     for i in range(len(line)):
         tabs = np.int32(tabs + (line[i] == _TAB))
-    return at > 0 and tabs == 9 and line[at] == _TAB
+    if not numbered:
+        return tabs == wanted_tabs and not _is_blank(line)
+    return 0 < at < len(line) and tabs == wanted_tabs and line[at] == _TAB
 
 
 @njit(inline="always")
@@ -145,7 +149,12 @@ def _is_blank(line: np.ndarray) -> bool:
 
 @cached(nogil=True)
 def _survey(
-    data: np.ndarray, starts: np.ndarray, ends: np.ndarray, table: np.ndarray
+    data: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    tabs: int,
+    numbered: bool,
+    table: np.ndarray,
 ) -> tuple[int, int]:
     """Fill in a row of the table for each field of Layout. Return the count and the fault."""
     count = at = 0
@@ -155,13 +164,15 @@ def _survey(
         first, label = at, UNLABELLED
         while at < len(ends) and data[starts[at]] == _HASH:
             line = data[starts[at] : ends[at]]
+            if _has(line, _past_blanks(line, 1), _ANTECEDENT, False):
+                label = TANGLED
             for i in range(len(line) - len(_LABEL) + 1):
                 if line[i] == _LABEL[0] and _has(line, i, _LABEL, False):
                     named = i == _past_blanks(line, 1) and _value_at(line, i, _LABEL, False) > 0
                     label = starts[at] + i + len(_LABEL) if named and not label else TANGLED
             at += 1
         tokens = at
-        while at < len(ends) and _is_token(data[starts[at] : ends[at]]):
+        while at < len(ends) and _is_token(data[starts[at] : ends[at]], tabs, numbered):
             at += 1
         gap = at
         while at < len(ends) and _is_blank(data[starts[at] : ends[at]]):

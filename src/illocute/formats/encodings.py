@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from illocute.errors import InputError, warn
+from illocute.errors import warn
 
 WINDOWS = tuple(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258)))
 RARE = {"mac-roman": 0.8, "cp850": 0.8}
@@ -11,14 +11,18 @@ RARE = {"mac-roman": 0.8, "cp850": 0.8}
 LEGACY = (*WINDOWS, *RARE, "gb18030", "big5hkscs", "euc_jis_2004", "iso8859-2", "koi8-r")
 UNICODE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 LEAD, LEAST_CONFIDENCE = 1.1, 0.02
-"""The best reading must be this many times as likely as any other, and this likely in itself."""
+"""Of several readings, the best must be this many times as likely as the next, and this likely."""
 SAMPLE_BYTES, MOST_AHEAD = 1 << 15, 16 << 20
+_STRETCH = re.compile(rb'[^\x00-\x1f<>"]+')
+"""Text between tags, quotes and tabs. No character of several bytes has one of those in it."""
 _BEYOND_ASCII, _CONTROL = re.compile(rb"[\x80-\xff]+"), re.compile("[\x80-\x9f]")
 
 
 def of(file: str, ahead: list[bytes], rest: Iterator[bytes]) -> str:
-    """The encoding of an input from its first piece that is not ASCII. `ahead` holds that piece,
-    and takes those that must be read before the answer is known."""
+    """The encoding of an input, or a UnicodeError if that is unclear.
+
+    `ahead` holds its first piece that is not ASCII, and takes any more that must be read.
+    """
     if _is_utf8(ahead[0]):
         return "utf-8"
     found = size = 0
@@ -40,7 +44,8 @@ def wide(head: bytes) -> str:
 
 
 def _telling(data: bytes) -> bytes:
-    return b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
+    """The stretches of text that are not plain ASCII."""
+    return b"".join(text + b"\n" for text in _STRETCH.findall(data) if not text.isascii())
 
 
 def _is_utf8(data: bytes) -> bool:
@@ -71,11 +76,11 @@ def _likeliest(file: str, sample: bytes) -> str:
         if not _CONTROL.search(text := sample.decode(name, "replace")):
             readings.setdefault(text, name)
     best, second, *_ = *map(scores.__getitem__, readings.values()), 0.0, 0.0
-    if best < max(LEAST_CONFIDENCE, LEAD * second):
+    if len(readings) != 1 and best < max(LEAST_CONFIDENCE, LEAD * second):
         choices = [f"{name} ('{_excerpt(text)}')" for text, name in list(readings.items())[:3]]
         cause = " or ".join(choices) or "no text at all"
         cause = f"not UTF-8, and its encoding is unclear: it may be {cause}"
-        raise InputError(file, None, f"{cause}; name it with --encoding")
+        raise UnicodeError(f"{cause}; name it with --encoding")
     name = next(iter(readings.values()))
     warn(f"{file}: not UTF-8, so it is read as {name}; if that is wrong, pass --encoding")
     return name
@@ -84,3 +89,9 @@ def _likeliest(file: str, sample: bytes) -> str:
 def _excerpt(text: str) -> str:
     at = next((at for at, character in enumerate(text) if not character.isascii()), 0)
     return " ".join(text[max(at - 10, 0) : at + 20].split())
+
+
+def check_writable(output: str, text: str) -> None:
+    """Name the characters that would not be read back from a line of a text file."""
+    if "\0" in text or "\ufeff" in text:
+        warn(f"a text has a zero byte or a byte-order mark, which may not survive in {output}")

@@ -6,25 +6,22 @@ from collections.abc import Sequence
 from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, SPEAKER
 from illocute.errors import InputError
 from illocute.formats.base import ReadOptions
-from illocute.formats.fields import ANSWERS, KEPT_AS, find_field, no_field
+from illocute.formats.fields import find_field, no_field, text_field
+from illocute.formats.true_labels import OWN_FIELDS
 
 HEADER_WITHIN = 100
 TITLE_ROWS = 3
 """The most rows that a title can have, if it is as wide as its table and no gap follows it."""
-OURS = (*ANSWERS, *KEPT_AS, *KEPT_AS.values(), AUDIO_FOLDER)
+OURS = (*OWN_FIELDS, AUDIO_FOLDER)
 _NO_NAME = re.compile(r"\s*[-+]?\d[\d\s.,:/TZ+-]*$|.*[:.?!。？！]\s*$", re.DOTALL)
 """A number, a date, a sentence, or the `Date:` before a value."""
 
 Rows = Sequence[Sequence[str]]
 
 
-def text_field(names: Sequence[str], options: ReadOptions) -> str | None:
-    return find_field(names, options.text_names)
-
-
 def content_field(names: Sequence[str], options: ReadOptions) -> str | None:
     """The name of the text or, in a table of recordings, of the audio."""
-    return text_field(names, options) or find_field(names, [AUDIO])
+    return text_field(names, options.text_names) or find_field(names, [AUDIO])
 
 
 def find_header(rows: Rows, options: ReadOptions) -> int:
@@ -97,7 +94,7 @@ def text_column(
 ) -> int | None:
     """Check a table's header, and find its text. A table of recordings needs none."""
     names = column_names(header)
-    name = text_field(names, options)
+    name = text_field(names, options.text_names)
     if name is None and (options.text_column or not find_field(names, [AUDIO])):
         cause = no_field("text", options.text_names, filter(str.strip, header))
         if line and (len(header) == 1 or not _has_names(header)):

@@ -76,7 +76,7 @@ class Source:
             line += rest.count(b"\n") + good.count("\n")
             raise InputError(self.name, line, _undecodable(error)) from error
         except UnicodeError as error:
-            raise InputError(self.name, line, str(error)) from error
+            raise InputError(self.name, line + rest.count(b"\n"), str(error)) from error
         if rest:
             ending = b"" if rest.endswith(b"\n") else b"\n"
             yield Chunk(rest + ending, self.name, line)
@@ -107,7 +107,13 @@ class Source:
             if not (piece := next(pieces, b"")):
                 return
             ahead = [piece]
-        self.encoding = codecs.lookup(self.encoding or encodings.of(self.name, ahead, pieces)).name
+        try:
+            self.encoding = codecs.lookup(
+                self.encoding or encodings.of(self.name, ahead, pieces)
+            ).name
+        except UnicodeError:
+            yield re.split(rb"[\x80-\xff]", ahead[0], maxsplit=1)[0]  # so that the line is known
+            raise
         pieces = chain(ahead, pieces)
         if self.encoding != "utf-8":
             pieces = (text.encode() for text in codecs.iterdecode(pieces, self.encoding))

@@ -12,10 +12,11 @@ from illocute.errors import InputError
 from illocute.formats.base import Block, Entry
 from illocute.formats.catalogue import FORMATS
 from illocute.formats.documents import Builder
-from illocute.formats.fields import ANSWERS, ANTECEDENT, EXPLANATION, GOLD, LABEL, SCORE, as_text
+from illocute.formats.encodings import check_writable
+from illocute.formats.fields import ANTECEDENT, EXPLANATION, LABEL, SCORE, as_text
 from illocute.formats.formulas import inert, restored
 from illocute.formats.table import Row, Table, TableBlock
-from illocute.formats.true_labels import relabel
+from illocute.formats.true_labels import KEPT, OWN_FIELDS, fields_after, relabel
 from illocute.formats.writing import NO_MORE, Columns, Output, Writer, score_texts, tagged_entries
 
 
@@ -36,7 +37,9 @@ class TableWriter(Writer):
 
     def render(self, block: Block, predictions: Predictions, more: Columns = NO_MORE) -> bytes:
         if not isinstance(block, TableBlock):
-            return super().render(block, predictions, more)
+            entries = list(tagged_entries(block, predictions, more))
+            later = () if self._columns else _kept_fields(block)
+            return "".join(self._from_entries(entries, later)).encode()
         return "".join(self._from_table(block, predictions, more)).encode()
 
     def render_entries(self, entries: Iterable[Entry]) -> bytes:
@@ -48,9 +51,11 @@ class TableWriter(Writer):
         while some := [e._replace(record=columns | e.record) for e in islice(entries, 2048)]:
             yield self.render_entries(some)
 
-    def _from_entries(self, entries: list[Entry]) -> Iterator[str]:
+    def _from_entries(self, entries: list[Entry], later: Iterable[str] = ()) -> Iterator[str]:
+        """`later` has the fields that other records may have, though none of these does."""
         if entries and not self._columns:
             self._columns = list(dict.fromkeys(name for e in entries for name in e.record))
+            self._columns += [name for name in later if name not in self._columns]
             yield self._row(map(inert, self._columns))
         known = set(self._columns)
         for file, line, _, record in entries:
@@ -61,10 +66,11 @@ class TableWriter(Writer):
                 )
                 raise InputError(file, line, cause)
             cells = (inert(as_text(record.get(name))) for name in self._columns)
-            yield self._unambiguous(self._row(cells), file, line)
+            yield self._checked(self._row(cells), file, line)
 
-    def _unambiguous(self, row: str, file: str, line: int) -> str:
+    def _checked(self, row: str, file: str, line: int) -> str:
         """Refuse a row of TSV whose first two lines would be read as two rows with stray quotes."""
+        check_writable("CSV and TSV", row)
         if self._separator == "\t" and len(lines := row.split("\n", 2)) > 2:
             tabs = len(self._columns) - 1
             if lines[0].count("\t") == lines[1].count("\t") == tabs:
@@ -89,18 +95,18 @@ class TableWriter(Writer):
         own = self._like_the_input and table.separator == self._separator
         cell = str if own else _rebuilt
         written = dict(zip(table.names, map(cell, table.header.cells), strict=True))
-        header = relabel(written, columns)
+        header = fields_after(table.names, columns)
         if not self._columns:
-            self._columns, self._end = list(header), _ending(table.header)
+            self._columns, self._end = header, _ending(table.header)
             yield table.mark
             yield table.preamble if own else self._recast(table)
             yield self._row(
-                name if name in (*columns, GOLD) else written.get(name, name) for name in header
+                name if name in (*columns, *OWN_FIELDS) else written[name] for name in header
             )
-        if list(header) != self._columns:
+        if header != self._columns:
             yield from self._from_entries(list(tagged_entries(block, predictions, more)))
             return
-        as_written = own and {*ANSWERS, *columns}.isdisjoint(table.names)
+        as_written = own and {*OWN_FIELDS, *columns}.isdisjoint(table.names)
         answers = zip(*columns.values(), strict=True)
         for row in block.rows:
             added = next(answers) if table.is_record(row) else ("",) * len(columns)
@@ -109,7 +115,8 @@ class TableWriter(Writer):
             else:
                 new = dict(zip(columns, added, strict=True))
                 cells = {name: cell(value) for name, value in block.cells_of(row).items()}
-                yield self._row(relabel(cells, new).values())
+                cells = relabel(cells, new)
+                yield self._row(cells.get(name, "") for name in header)
 
     def _recast(self, table: Table) -> str:
         """The title of a table, for an output with another separator."""
@@ -123,6 +130,12 @@ class TableWriter(Writer):
     def _csv(self) -> Any:
         """A writer that returns each row. Its CRLF makes it quote both kinds of line break."""
         return csv.writer(SimpleNamespace(write=str), delimiter=self._separator)
+
+
+def _kept_fields(block: Block) -> list[str]:
+    """Those in which tagging can keep what records like these had."""
+    fields = {name for _, record in block.records() for name in record}
+    return [name for name in KEPT if name in fields_after(fields, [LABEL, SCORE])]
 
 
 def _rebuilt(cell: str) -> str:

@@ -7,9 +7,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from illocute.data.fields import AUDIO, DIALOGUE, SPEAKER
+from illocute.errors import warn
 from illocute.formats.base import Block
 from illocute.formats.documents import Answers, Builder, changes, with_numbers
-from illocute.formats.fields import TEXT, Record, as_text
+from illocute.formats.encodings import check_writable
+from illocute.formats.fields import ANTECEDENT, TEXT, Record, as_text
 from illocute.formats.markup import permitted
 from illocute.formats.streams import Chunk
 
@@ -107,7 +109,7 @@ class SentenceBlock(Block):
         data, at = self._chunk.data, 0
         spans = [sentence.span for sentence in self._sentences]
         tags = b"".join([data[start:end] for start, end in spans])
-        if not answers or any(name.encode() in tags for name in answers):
+        if not answers or any(name.encode() in tags for name in (*answers, ANTECEDENT)):
             for (start, end), new in zip(spans, changes(self, answers), strict=True):
                 parts += data[at:start], _reset(data[start:end].decode(), new).encode()
                 at = end
@@ -134,7 +136,9 @@ def _reset(attributes: str, new: dict[str, str]) -> str:
     return kept + "".join(_attribute(name, value) for name, value in new.items())
 
 
-def built(builder: Builder, token: Callable[[str], str]) -> Iterator[bytes]:
+def built(
+    builder: Builder, token: Callable[[str], str], read_back: Callable[[list[str]], str]
+) -> Iterator[bytes]:
     """Records from another format: a `text` for each dialogue, and a token for each word."""
     rows = ((entry, *builder.parts(entry)) for entry in builder.entries())
     for (_, name), dialogue in groupby(rows, lambda row: (row[0].file, row[2].get(DIALOGUE))):
@@ -146,6 +150,12 @@ def built(builder: Builder, token: Callable[[str], str]) -> Iterator[bytes]:
                 while field in named:
                     field += "_"
                 named[field] = _attribute(field, value)
-            tokens = "".join(token(escaped(word)) + "\n" for word in permitted(entry.text).split())
+            check_writable(builder.name, entry.text)
+            if read_back(words := permitted(entry.text).split()) != entry.text:
+                warn(
+                    f"{builder.name}: the format holds words, so some texts lose their exact "
+                    "spacing or their control characters"
+                )
+            tokens = "".join(token(escaped(word)) + "\n" for word in words)
             yield f"<sentence{''.join(named.values())}>\n{tokens}</sentence>\n".encode()
         yield b"</text>\n"

@@ -129,4 +129,4 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
 
 def build(builder: Builder) -> Iterator[bytes]:
     yield b"<!-- #vrt positional-attributes: word -->\n"
-    yield from built(builder, lambda word: word.replace("&quot;", '"'))
+    yield from built(builder, lambda word: word.replace("&quot;", '"'), spelt_out)

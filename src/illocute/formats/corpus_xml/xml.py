@@ -1,4 +1,4 @@
-"""Språkbanken's XML and the BNC's, as a stream.
+"""Corpora in XML, such as Språkbanken's, the BNC and TEI, as a stream.
 
 lxml reads the sentences. It does not tell at which byte an element begins, so a pattern finds
 their start tags.
@@ -13,32 +13,20 @@ from lxml import etree
 
 from illocute.errors import InputError
 from illocute.formats.base import Parse, ReadOptions, ready
-from illocute.formats.corpus_xml.sentences import Around, Sentence, SentenceBlock, built, spelt_out
+from illocute.formats.corpus_xml.sentences import Around, Sentence, SentenceBlock, built
+from illocute.formats.corpus_xml.words import reader_for
 from illocute.formats.documents import Builder
 from illocute.formats.markup import SAFE, XmlSource, as_utf8, well_formed
 from illocute.formats.streams import MAX_RECORD_BYTES, TOO_LONG, Chunk, Source
 
 UNITS = ("sentence", "s", "u")
 """The elements that can be records, in order of preference."""
-_TOKENS = ("{*}w", "{*}token", "{*}c")
 _NOT_MARKUP = rb"!--.*?(?:-->|\Z)|!\[CDATA\[.*?(?:\]\]>|\Z)|\?.*?(?:\?>|\Z)"
 
 
 def _start_tags(name: str) -> re.Pattern[bytes]:
     attributes = rb"""((?:\s++[^\s=<>/]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'))*+)\s*+/?>"""
     return re.compile(rb"<(?:%b%b|%b)" % (name.encode(), attributes, _NOT_MARKUP), re.DOTALL)
-
-
-def _text(sentence: Any, tails: bool) -> str:
-    tokens = list(sentence.iter(*_TOKENS))
-    if not tokens:
-        return " ".join("".join(sentence.itertext()).split())
-    words = [token.text or "" for token in tokens]
-    if tokens[0].get("c5") is not None:  # the BNC of 1994 has the spaces inside its tokens
-        return " ".join("".join(words).split())
-    if tails and any(spaces := [token.get("_tail") for token in tokens]):
-        return "".join([w + " " if s else w for w, s in zip(words, spaces, strict=True)]).rstrip()
-    return spelt_out(map(str.strip, words))
 
 
 class _Reader:
@@ -69,7 +57,7 @@ class _Reader:
         for chunk in chunks:
             if parser is None:
                 if not self.unit:
-                    cause = "no <sentence>, <s> or <u> element: not Språkbanken's or the BNC's XML"
+                    cause = "no <sentence>, <s> or <u> element, which is what a record would be"
                     raise InputError(self._file, None, cause)
                 parser = etree.XMLPullParser(tag="{*}" + self.unit, encoding="utf-8", **SAFE)
                 pattern, chunk = _start_tags(self.unit), chunk._replace(data=as_utf8(chunk.data))
@@ -108,11 +96,13 @@ class _Reader:
         elements = [element for _, element in parser.read_events()]
         if len(elements) > len(tags):
             raise chunk.error(0, f"a <{self.unit}> has a prefix, or comes from an entity")
-        sentences, tails, parent, around = [], b"_tail" in chunk.data, None, None
+        if not elements:
+            return []
+        sentences, text, parent, around = [], reader_for(chunk.data, elements[0]), None, None
         for element, tag in zip(elements, tags, strict=False):
             if (outer := element.getparent()) is not parent:
                 parent, around = outer, self._around(outer, chunk, tag.start())
-            sentences.append(Sentence(_text(element, tails), element.items(), around, tag.span(1)))
+            sentences.append(Sentence(text(element), element.items(), around, tag.span(1)))
         return sentences
 
     def _around(self, parent: Any, chunk: Chunk, at: int) -> Around | None:
@@ -161,5 +151,5 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
 
 def build(builder: Builder) -> Iterator[bytes]:
     yield b'<?xml version="1.0" encoding="UTF-8"?>\n<corpus>\n'
-    yield from built(builder, '<token _tail="\\s">{}</token>'.format)
+    yield from built(builder, '<token _tail="\\s">{}</token>'.format, " ".join)
     yield b"</corpus>\n"

@@ -1,11 +1,10 @@
-"""Parquet, a batch at a time. Its own columns pass through as they are, with their types."""
+"""Reading Parquet, a batch at a time."""
 
-import io
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import count, islice, repeat
+from itertools import count, repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,19 +16,20 @@ from illocute.data.fields import AUDIO
 from illocute.data.utterances import Utterance
 from illocute.errors import InputError, first_line
 from illocute.formats.base import Block, Parse, ReadOptions, ready
-from illocute.formats.documents import Amender, Answers, Builder
-from illocute.formats.fields import ANTECEDENT, SCORE, TEXT, Record, as_text, find_field
+from illocute.formats.fields import (
+    Record,
+    as_text,
+    find_field,
+)
 from illocute.formats.header import column_names, text_column
 from illocute.formats.names import STANDARD, compression_of
-from illocute.formats.sheets.parquet_metadata import class_names, renamed
+from illocute.formats.sheets.parquet_metadata import class_names
 from illocute.formats.streams import Source
-from illocute.formats.true_labels import relabel
 
-BATCH_ROWS, GROUP_BYTES = 4096, 32 << 20
+BATCH_ROWS = 4096
 RECORDING_ROWS = 64
 """The size of a batch whose rows hold their recordings."""
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
-_ANSWER_TYPES = {SCORE: pa.float64(), ANTECEDENT: pa.int64()}
 
 
 def _is_text(kind: Any) -> bool:
@@ -71,10 +71,10 @@ class ParquetBlock(Block):
     def __init__(self, file: str, batch: Any, names: list[str], text: int | None, row: int) -> None:
         self.file, self.batch, self._row = file, batch, row
         self.places = {name: at for at, name in enumerate(names)}
-        texts = [None] * len(batch) if text is None else self._values(text)
+        texts = [None] * len(batch) if text is None else self.values(text)
         self.texts = [text or "" for text in texts]
 
-    def _values(self, at: int) -> list[Any]:
+    def values(self, at: int) -> list[Any]:
         with _readable(self.file):
             values, schema = _plain(self.batch.column(at)), self.batch.schema
         if pa.types.is_integer(schema[at].type):
@@ -106,7 +106,7 @@ class ParquetBlock(Block):
         return utterances
 
     def records(self) -> Iterator[tuple[int, Record]]:
-        rows = zip(*map(self._values, self.places.values()), strict=True)
+        rows = zip(*map(self.values, self.places.values()), strict=True)
         return enumerate((dict(zip(self.places, row, strict=True)) for row in rows), self._row)
 
     def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
@@ -116,7 +116,7 @@ class ParquetBlock(Block):
         if wanted == AUDIO and self._sounds is not None:
             return [sound if isinstance(sound, str) else "" for sound in self._sounds]
         name = find_field(self.places, [wanted])
-        return map(as_text, self._values(self.places[name])) if name else repeat("")
+        return map(as_text, self.values(self.places[name])) if name else repeat("")
 
 
 @contextmanager
@@ -145,84 +145,3 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
         for batch in none or parquet.iter_batches(size, use_threads=False):
             yield ready(ParquetBlock(source.name, batch, names, text, row))
             row += len(batch)
-
-
-class _Stream(io.RawIOBase):
-    """Takes batches, and hands back the bytes that are ready."""
-
-    def __init__(self) -> None:
-        self._written: list[bytes] = []
-        self._batches: list[Any] = []
-        self._writer: Any = None
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        self._written.append(bytes(data))
-        return len(data)
-
-    def add(self, batch: Any) -> bytes:
-        self._writer = self._writer or pq.ParquetWriter(self, batch.schema)
-        self._batches.append(batch)
-        return self._flush() if sum(b.nbytes for b in self._batches) > GROUP_BYTES else b""
-
-    def _flush(self, last: bool = False) -> bytes:
-        if self._batches:
-            self._writer.write_table(pa.Table.from_batches(self._batches))
-        if last:
-            self._writer.close()
-        data, self._written, self._batches = b"".join(self._written), [], []
-        return data
-
-    def end(self) -> bytes:
-        return self._flush(last=True)
-
-
-class ParquetAmender(Amender):
-    in_order = True
-
-    def __init__(self) -> None:
-        self._stream = _Stream()
-
-    def amend(self, block: ParquetBlock, answers: Answers) -> bytes:
-        schema, fields, arrays = block.batch.schema, [], []
-        names: dict[str, str | None] = dict.fromkeys(schema.names)
-        new = {n: pa.array(v, _ANSWER_TYPES.get(n, pa.string())) for n, v in answers.items()}
-        for name, column in (relabel(block.places, new) if new else block.places).items():
-            if isinstance(column, int):
-                field = schema[column]
-                fields.append(field if name in block.places else field.with_name(name))
-                names[field.name] = fields[-1].name
-                arrays.append(block.batch.column(column))
-            else:
-                fields.append(pa.field(name, column.type))
-                arrays.append(column)
-        metadata = renamed(schema.metadata, {old: n for old, n in names.items() if n != old})
-        return self._stream.add(pa.record_batch(arrays, pa.schema(fields, metadata)))
-
-    def finish(self, write: Callable[[bytes], object]) -> None:
-        write(self._stream.end())
-
-
-def _type_for(name: str, kinds: set[type]) -> Any:
-    if not kinds:
-        return _ANSWER_TYPES.get(name, pa.string())
-    if kinds <= {int, float}:
-        return pa.float64() if float in kinds else pa.int64()
-    return pa.bool_() if kinds == {bool} else pa.string()
-
-
-def build(builder: Builder) -> Iterator[bytes]:
-    """A column of mixed or nested values holds them as text."""
-    kinds = builder.kinds or {TEXT: set()}
-    schema = pa.schema([(name, _type_for(name, found)) for name, found in kinds.items()])
-    stream, entries = _Stream(), builder.entries()
-    yield stream.add(pa.RecordBatch.from_pylist([], schema))
-    while records := [entry.record for entry in islice(entries, BATCH_ROWS)]:
-        columns = {name: [record.get(name) for record in records] for name in kinds}
-        for field in schema:
-            if field.type == pa.string():
-                columns[field.name] = [v if v is None else as_text(v) for v in columns[field.name]]
-        yield stream.add(pa.RecordBatch.from_pydict(columns, schema))
-    yield stream.end()

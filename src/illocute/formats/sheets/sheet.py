@@ -1,7 +1,7 @@
 """One sheet of a workbook, as a table."""
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,8 @@ from illocute.formats.fields import Record, as_text, find_field
 from illocute.formats.header import HEADER_WITHIN, column_names, content_field, find_header
 from illocute.formats.sheets.workbook import Layout
 from illocute.formats.sheets.worksheet import corners
+
+Merged = Sequence[tuple[tuple[int, int], tuple[int, int]]]
 
 
 def _plain(value: Any) -> Any:
@@ -26,8 +28,10 @@ def _is_filled(row: list[Any]) -> bool:
 
 
 class Sheet:
-    def __init__(self, sheet: CalamineSheet, layout: Layout, options: ReadOptions) -> None:
-        self.name, self.layout, self._merged = sheet.name, layout, sheet.merged_cell_ranges or []
+    def __init__(
+        self, sheet: CalamineSheet, layout: Layout, merged: Merged, options: ReadOptions
+    ) -> None:
+        self.name, self.layout, self._merged = sheet.name, layout, merged
         self._rows: list[list[Any]] = sheet.to_python(skip_empty_area=False) or [[]]
         for row in self._rows:
             row[:] = map(_plain, row)

@@ -69,7 +69,7 @@ class Workbook:
     """An xlsx file. Of an xls or ods file, which is only read, it knows no sheets."""
 
     def __init__(self, file: str, data: bytes) -> None:
-        self.file = file
+        self.file, self.is_ods = file, False
         self.layouts: dict[str, Layout] = {}
         if not data.startswith(b"PK"):
             return
@@ -77,6 +77,7 @@ class Workbook:
             self._archive = zipfile.ZipFile(io.BytesIO(data))
             if sum(part.file_size for part in self._archive.infolist()) > MAX_DOCUMENT_BYTES:
                 raise InputError(file, None, f"unpacked, it is {TOO_LARGE}")
+            self.is_ods = "content.xml" in self._archive.namelist()
             if _BOOK in self._archive.namelist():
                 parts = self._linked(_BOOK, "worksheet")
                 for sheet in self._tree(_BOOK).iter("{*}sheet"):

@@ -15,7 +15,7 @@ from illocute.data.fields import AUDIO, DIALOGUE
 from illocute.errors import InputError, first_line, warn
 from illocute.formats.base import Parse, ReadOptions, ready
 from illocute.formats.documents import Answers, Builder, RecordBlock, whole
-from illocute.formats.fields import TEXT_NAMES, as_text, find_field
+from illocute.formats.fields import TEXT_NAMES, as_text, find_field, text_field
 from illocute.formats.header import text_column
 from illocute.formats.sheets.sheet import Sheet
 from illocute.formats.sheets.workbook import MOST_COLUMNS, Edit, Layout, Workbook, check_size
@@ -98,9 +98,10 @@ def _sheets(workbook: Workbook, data: bytes, options: ReadOptions) -> Iterator[S
         for name in set(options.sheets) - set(names):
             raise InputError(file, None, f"no sheet '{name}'; there are {', '.join(names)}")
         for name in dict.fromkeys(options.sheets or names):
-            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=not workbook.is_ods)
             check_size(file, name, *(last + 1 for last in sheet.end or (0, 0)))
-            yield Sheet(sheet, workbook.layouts.get(name, Layout()), options)
+            merged = [] if workbook.is_ods else sheet.merged_cell_ranges or []
+            yield Sheet(sheet, workbook.layouts.get(name, Layout()), merged, options)
     except python_calamine.CalamineError as error:
         cause = f"not an xlsx workbook, nor xls or ods, or it has a password: {first_line(error)}"
         raise InputError(file, None, cause) from error
@@ -135,13 +136,14 @@ def _built(builder: Builder, folder: str) -> bytes:
     if len(builder.kinds) > MOST_COLUMNS:
         raise InputError(builder.name, None, f"a sheet can take up to {MOST_COLUMNS:,} columns")
     columns = {name: at for at, name in enumerate(builder.kinds)}
+    text_name = text_field(columns, builder.options.text_names)
     settings = {"constant_memory": True, "tmpdir": folder}
     with xlsxwriter.Workbook(made := io.BytesIO(), settings) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
         for name, at in columns.items():
             sheet.write_string(0, at, name, bold)
-            sheet.set_column(at, at, 60 if find_field([name], builder.options.text_names) else 18)
+            sheet.set_column(at, at, 60 if name == text_name else 18)
         for row, (file, line, _, record) in enumerate(builder.entries(), 1):
             if row == MOST_ROWS:
                 raise InputError(file, line, f"a sheet can take up to {MOST_ROWS - 1:,} records")
