@@ -101,7 +101,7 @@ def test_overlaps_and_gaps_in_time_keep_each_antecedent(run, suffix):
 
 @pytest.mark.parametrize("suffix", [".eaf", ".TextGrid"])
 def test_the_times_of_several_recordings_stay_fields(run, suffix):
-    rows = [{"text": t, "audio": f"{n}.wav", "start": "1", "end": "2"} for n, t in enumerate(TEXTS)]
+    rows = [{"text": t, "audio": f"{n}.wav", "start": 1, "end": 2} for n, t in enumerate(TEXTS)]
     assert run("convert", lines("in.jsonl", *rows), "-o", f"out{suffix}").status == 0
     assert all(
         a.items() <= b.items() for a, b in zip(rows, records(run, f"out{suffix}"), strict=True)

@@ -100,7 +100,9 @@ _ALL = (
     _lines("swda", "transcript:read_barred", turns=True, tags=("tag",)),
     _document("xml", (".xml",), "corpus_xml.xml"),
     _document("vrt", (".vrt", ".vert"), "corpus_xml.vrt", joins=True),
-    _document("chat", (".cha",), "timed.chat", timed=True),
+    _document("chat", (".cha",), "timed.chat", timed=True)._replace(
+        builder="timed.chat_builder:build"
+    ),
     _document("elan", (".eaf",), "timed.elan", timed=True),
     _document("textgrid", (".TextGrid",), "timed.textgrid", timed=True),
     _document(

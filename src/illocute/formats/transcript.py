@@ -1,43 +1,36 @@
-"""A turn on each line: typed as `A: text`, or with bars between its fields as in MRDA and SwDA."""
+"""Transcripts in plain text: as people type them, as programs save them, and as MRDA and SwDA."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import partial
-from itertools import repeat
+from itertools import chain, repeat
 
 from illocute.data.fields import SPEAKER
 from illocute.formats.base import Block, Parse, ReadOptions, ready
-from illocute.formats.fields import GOLD, LABEL, TEXT, Record, find_field
-from illocute.formats.labelled_lines import GOLD_MARK
+from illocute.formats.documents import with_numbers
+from illocute.formats.fields import LABEL, SCORE, TEXT, Record, find_field
+from illocute.formats.labelled_lines import MARKED, split_marks
+from illocute.formats.names import STANDARD
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import lines_of
+from illocute.formats.timed.layouts import SAMPLE_LINES, Layout, TypedTurn, layout_of
+from illocute.formats.timed.non_speech import SpeechBlock
 
-_CLOCK = r"\d++:\d[\d:.,]*+"
-_TIME = rf"\[[\d:.,]++\]|[\[(]{_CLOCK}(?:[ ]*+[-–>]++[ ]*+{_CLOCK})?[\])]"
-_TURN = re.compile(
-    rf"""
-    (?:(?P<label>[^\W\d][^\t:]*+)\t)?                     # as tagging writes it
-    \s*+(?:\d++[.)]?\s++(?![a-z]))?                       # the number of the line
-    (?:(?:{_TIME})\s*+|{_CLOCK}\s++(?![a-z]))?+(?:[-–]\s++)?+\**+
-    (?P<speaker>(?:(?![\[(]{_CLOCK})[^\s:：?!,;"*]{{1,40}}+\s*+){{1,4}}+)
-    (?:{_TIME})?+\**+
-    (?!(?<=\d):\d\d|://)[:：](?:\*\*(?=\s))?+              # not that of a time or an address
-    """,
-    re.VERBOSE,
-)
+TIME = "time"
 
 
-class TurnBlock(Block):
-    def __init__(self, chunk: Chunk) -> None:
-        lines = lines_of(chunk)
-        kept = [at for at, line in enumerate(lines) if line.strip()]
-        self.file, self.lines = chunk.file, [lines[at] for at in kept]
-        self.numbers = [chunk.line + at for at in kept]
-        self.fields: dict[str, list[str]] = {}
+class TurnBlock(SpeechBlock):
+    def __init__(
+        self, file: str, numbers: list[int], lines: list[str], fields: dict[str, list[str]]
+    ) -> None:
+        self.file, self.numbers, self.lines, self.fields = file, numbers, lines, fields
+        self.texts = fields[TEXT]
 
     def records(self) -> Iterator[tuple[int, Record]]:
         rows = zip(*self.fields.values(), strict=True)
-        return zip(self.numbers, map(dict, map(zip, repeat(self.fields), rows)), strict=True)
+        records: Iterator[Record] = map(dict, map(zip, repeat(self.fields), rows))
+        records = map(with_numbers, records) if SCORE in self.fields else records
+        return zip(self.numbers, records, strict=True)
 
     def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
         found = (find_field(self.fields, [name]) for name in names)
@@ -47,27 +40,53 @@ class TurnBlock(Block):
         return [line + "\n" for line in self.lines]
 
 
+def records_in(text: str, name: str = "transcript") -> list[Record]:
+    """The turns of a transcript in any layout, each with its `speaker` and its `text`.
+
+    `name` stands for the text in warnings of the lines that are passed over.
+    """
+    lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+    layout = layout_of(lines)
+    block = block_of(name, [*layout.turns(enumerate(lines, 1)), *layout.last()], layout)
+    layout.report(name)
+    return [record for _, record in block.records()]
+
+
 def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
-    """A line that names no speaker is more from the last one."""
-    speaker, known = "", options.scheme.names if options.scheme else ()
-    for chunk in source.chunks():
-        block, speakers, texts, labels = TurnBlock(chunk), [], [], []
-        for line, named in zip(block.lines, map(_TURN.match, block.lines), strict=True):
-            label = ""
-            if named:
-                label, speaker, line = named["label"], named["speaker"], line[named.end() :]
-            elif "\t" in line and line.partition("\t")[0] in known:
-                label, line = line.split("\t", 1)
-            speakers.append(speaker.rstrip())
-            texts.append(line.strip())
-            labels.append(label or "")
-        block.texts, block.fields = texts, {SPEAKER: speakers, TEXT: texts}
-        if any(labels):
-            block.fields[LABEL] = labels
-        if any(labels) and GOLD_MARK.encode() in chunk.data:
-            texts[:], _, golds = zip(*(f"\t{x}".partition(GOLD_MARK) for x in texts), strict=True)
-            texts[:], block.fields[GOLD] = map(str.strip, texts), list(golds)
-        yield ready(block)
+    chunks, head = source.chunks(), []
+    for chunk in chunks:  # standard input may be waiting for an answer, so it is not read ahead
+        head.append(chunk)
+        if source.path == STANDARD or chunk.line + chunk.data.count(b"\n") > SAMPLE_LINES:
+            break
+    labels: Container[str] = options.scheme.names if options.scheme else ()
+    layout = layout_of([line for chunk in head for line in lines_of(chunk)], labels)
+    for piece in chain(head, chunks, [None]):
+        if turns := list(layout.turns(_numbered(piece))) if piece else layout.last():
+            block = block_of(source.name, turns, layout)
+            block.mute(block.numbers)
+            yield ready(block)
+    layout.report(source.name)
+
+
+def _numbered(chunk: Chunk) -> Iterator[tuple[int, str]]:
+    return enumerate(lines_of(chunk), chunk.line)
+
+
+def block_of(file: str, turns: list[TypedTurn], layout: Layout) -> TurnBlock:
+    texts, labels = [turn.text for turn in turns], [turn.label for turn in turns]
+    fields = {SPEAKER: [turn.speaker for turn in turns], TEXT: texts}
+    if layout.has_times:
+        fields[TIME] = [turn.time for turn in turns]
+    marks = {at: split_marks(f"\t{text}") for at, text in enumerate(texts) if LABEL in text}
+    if any(labels) or any(found for _, found in marks.values()):
+        fields[LABEL] = labels
+    for name in (name for name in MARKED if any(name in found for _, found in marks.values())):
+        fields[name] = [
+            marks[at][1].get(name, "") if at in marks else "" for at in range(len(turns))
+        ]
+    for at, (text, _) in marks.items():
+        texts[at] = text.strip()
+    return TurnBlock(file, [turn.line for turn in turns], [t.written for t in turns], fields)
 
 
 def read_barred(source: Source, options: ReadOptions, tags: tuple[str, ...]) -> Iterator[Parse]:
@@ -75,12 +94,11 @@ def read_barred(source: Source, options: ReadOptions, tags: tuple[str, ...]) -> 
 
 
 def _barred(chunk: Chunk, names: tuple[str, ...]) -> Block:
-    block = TurnBlock(chunk)
-    rows = [line.split("|") for line in block.lines]
-    for number, row in zip(block.numbers, rows, strict=True):
+    lines = {number: line for number, line in _numbered(chunk) if line.strip()}
+    rows = [line.split("|") for line in lines.values()]
+    for number, row in zip(lines, rows, strict=True):
         if len(row) != len(names):
             cause = f"expected {'|'.join(names)}, but found {len(row)} fields"
             raise chunk.error(number - chunk.line, cause)
-    block.fields = {name: [row[at] for row in rows] for at, name in enumerate(names)}
-    block.texts = block.fields[TEXT]
-    return block
+    fields = {name: [row[at] for row in rows] for at, name in enumerate(names)}
+    return TurnBlock(chunk.file, list(lines), list(lines.values()), fields)

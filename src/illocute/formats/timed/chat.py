@@ -1,20 +1,15 @@
-"""TalkBank's CHAT. pylangacq finds what was said, and the answers go on dependent tiers."""
+"""TalkBank's CHAT. A record is a main tier, and the answers go on dependent tiers."""
 
 import re
 from collections.abc import Iterator
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 from typing import Any
 
-import pylangacq
-
-from illocute.data.fields import DIALOGUE
+from illocute.data.fields import DIALOGUE, END, START
 from illocute.errors import InputError
 from illocute.formats.base import Parse, ReadOptions, ready
-from illocute.formats.corpus_xml.sentences import spelt_out
 from illocute.formats.documents import (
     Answers,
-    Builder,
-    Transcript,
     changes,
     recording_beside,
     said,
@@ -27,52 +22,40 @@ from illocute.formats.fields import (
     GOLD,
     GOLD_ANTECEDENT,
     LABEL,
+    REPLACED,
     SCORE,
     Record,
 )
 from illocute.formats.markup import permitted
 from illocute.formats.streams import Source
-from illocute.formats.timed.timeline import turns_of
+from illocute.formats.timed.chat_words import BULLET, main_tier, parsed, texts_of
+from illocute.formats.timed.timed_block import TimedBlock
 
 TIERS = {
     LABEL: "%xspa",
     SCORE: "%xscore",
     GOLD: "%xgold",
+    REPLACED: "%xold",
     ANTECEDENT: "%xant",
     GOLD_ANTECEDENT: "%xantg",
     EXPLANATION: "%xwhy",
     **dict(zip(AUDIO_OUTCOME, ("%xstage", "%xtune", "%xfault"), strict=True)),
+    START: "%xstart",
+    END: "%xend",
 }
 """CHAT leaves names in `%x` to its users. `%spa` stays free for their own speech-act codes."""
 _FIELDS = {tier: name for name, tier in TIERS.items()}
-_LANGUAGES = {"en": "eng", "sv": "swe", "ko": "kor"}
+EXACT = "%xtext"
+"""The text as it was written, where the main tier cannot hold it."""
+CORPUS = "illocute"
+"""The corpus in the `@ID` lines of a file that we built."""
 
 _LINE = re.compile(r".*\n(?:(?:[ \t\r]*+\n){0,3}+[ \t]+[^\s*%@].*\n|\t.*\S.*\n)*+")
 """With its continuation lines."""
 _TIER = re.compile(r" *([*%])([^\s:]+) ?:(.*)", re.DOTALL)
-_BULLET = re.compile(r"(\d{1,12})_(\d{1,12})-?\x15")
-_ENDINGS = {"+...": "...", "+/.": "-", "+//.": "-", "„": ",", "‡": ","}
-_UNSAID = re.compile(r"(?:&=|&\*|\+)\S*|xxx|yyy|www")
-_PROSODY = re.compile(r"[↑↓⇗↗→↘⇘∞≋≈°∙⁎◉▁▔∆∇§∬☺♋Ϋ∲∮]")
 
 
-def _text(audible: str) -> str:
-    words = []
-    for word in _PROSODY.sub("", audible).split():
-        word = _ENDINGS.get(word, word[-1] if word[0] == "+" and word[-1] in ".?!" else word)
-        if not _UNSAID.fullmatch(word):
-            words.append(re.sub(r"(?<=\w)[+_](?=\w)", " ", re.sub(r"(?<=[^\W\d]):+", "", word)))
-    return spelt_out(words) if any(map(str.isalnum, "".join(words))) else ""
-
-
-def _parsed(content: str) -> Any:
-    """Without the morphology, which we do not need and which is often misaligned."""
-    return pylangacq.CHAT.from_strs(
-        [content], parallel=False, mor_tier=None, gra_tier=None, strict=False
-    )
-
-
-class ChatBlock(Transcript):
+class ChatBlock(TimedBlock):
     def __init__(self, file: str, content: str, options: ReadOptions) -> None:
         self._lines: list[str] = _LINE.findall(content)
         self._tiers: list[dict[str, int]] = []
@@ -92,7 +75,7 @@ class ChatBlock(Transcript):
             elif tier and within:
                 name = _FIELDS.get(f"%{tier[2]}", f"%{tier[2]}")
                 self._tiers[-1][name], self._ends[-1] = at, at
-                fields[-1][name] = " ".join(tier[3].split())
+                fields[-1][name] = on_a_line(tier[3])
             elif line.lstrip().startswith("@"):
                 episode += line.startswith("@New Episode") and bool(found)
             elif line.strip():
@@ -102,16 +85,17 @@ class ChatBlock(Transcript):
                 options.reject(InputError(file, number, cause), line)
                 within = within and line.lstrip().startswith("%")
             number += line.count("\n")
-        header = _parsed("".join(x for x in self._lines if x[0] == "@")).headers()[0]
+        header = parsed("".join(x for x in self._lines if x[0] == "@")).headers()[0]
         people, audio = {p.code: p for p in header.participants}, _recording(file, header.media)
-        spoken = _parsed("".join(f"*A:\t{main}\n" for *_, main in found)).utterances()
-        records = []
-        for (line_number, part, who, main), said_, more in zip(found, spoken, fields, strict=True):
-            times = _BULLET.findall(main)
+        records, texts = [], texts_of([main for *_, main in found])
+        for (line_number, part, who, main), text, more in zip(found, texts, fields, strict=True):
+            times = BULLET.findall(main)
             span = (int(times[0][0]) / 1000, int(times[-1][1]) / 1000) if times else None
-            record = said(file, _text(said_.audible or ""), who, span, audio)
+            if EXACT in more and main_tier(more[EXACT]) == BULLET.sub("", main).strip():
+                text = more.pop(EXACT)  # else the main tier has been corrected since
+            record = said(file, text, _speaker(who, people.get(who)), span, audio)
             record[DIALOGUE] += f" {part + 1}" * bool(episode)
-            if person := people.get(who):
+            if (person := people.get(who)) and person.corpus != CORPUS:
                 record |= {"role": person.role} | ({"age": str(person.age)} if person.age else {})
             records.append((line_number, record | more))
         super().__init__(file, records)
@@ -122,8 +106,14 @@ class ChatBlock(Transcript):
             end = "\r\n" if lines[last].endswith("\r\n") else "\n"
             for name in new.keys() & tiers.keys():
                 lines[tiers[name]] = ""
-            lines[last] += _dependent(new, end)
+            lines[last] += dependent_tiers(new, end)
         return "".join(lines).encode()
+
+
+def _speaker(code: str, person: Any) -> str:
+    """In a file that we built, a numbered code stands for a name that could not be one."""
+    is_numbered = person and person.corpus == CORPUS and re.fullmatch(r"SP\d+", code)
+    return (person.name or "").replace("_", " ") if is_numbered else code
 
 
 def _recording(file: str, media: dict[str, Any] | None) -> str | None:
@@ -133,44 +123,13 @@ def _recording(file: str, media: dict[str, Any] | None) -> str | None:
     return recording_beside(file, stem) or stem + (".mp4" if media["format"] == "video" else ".mp3")
 
 
-def _on_a_line(text: str) -> str:
-    return " ".join(permitted(text).split())
+def on_a_line(text: str) -> str:
+    return re.sub(r"[ \t\r\n\x7f-\x9f\u2028\u2029\ufeff]+", " ", permitted(text)).strip()
 
 
-def _dependent(fields: dict[str, str], end: str) -> str:
-    return "".join(f"{TIERS[n]}:\t{_on_a_line(fields[n])}{end}" for n in TIERS if fields.get(n))
+def dependent_tiers(fields: dict[str, str], end: str) -> str:
+    return "".join(f"{TIERS[n]}:\t{on_a_line(fields[n])}{end}" for n in TIERS if fields.get(n))
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
     yield ready(ChatBlock(source.name, whole_text(source), options))
-
-
-def _main_tier(text: str) -> str:
-    """Plain words and one terminator, without the signs that CHAT would read as codes."""
-    ending = re.search(r"[?？]|!", re.split(r"\w", text)[-1])
-    words = re.findall(r"\w+(?:['’-]\w+)*|(?<=\w),(?= +\w)", text)
-    return " ".join([*(words or ["0"]), ending[0].replace("？", "?") if ending else "."])
-
-
-def build(builder: Builder) -> Iterator[bytes]:
-    turns, recording = turns_of(builder)
-    scheme, codes = builder.options.scheme, {}
-    language = _LANGUAGES.get(scheme.language, "und") if scheme else "und"
-    for number, speaker in enumerate(dict.fromkeys(turn.speaker for turn in turns), 1):
-        fits = re.fullmatch(r"(?!SP\d)[A-Za-z0-9]{1,7}", speaker)
-        codes[speaker] = speaker if fits else f"SP{number}"
-    names = {
-        code: re.sub(r"\W+", "_", who) + " " if who not in ("", code) else ""
-        for who, code in codes.items()
-    }
-    lines = ["@UTF8", "@Begin", f"@Languages:\t{language}"]
-    lines += ["@Participants:\t" + ", ".join(f"{c} {name}Speaker" for c, name in names.items())]
-    lines += [f"@ID:\t{language}|illocute|{code}|||||Speaker|||" for code in names]
-    lines += [f"@Media:\t{_on_a_line(Path(recording).stem)}, audio"] if recording else []
-    yield "".join(line + "\n" for line in lines).encode()
-    for earlier, turn in zip([*turns[:1], *turns], turns, strict=False):
-        new = "@New Episode\n" * (earlier.fields.get(DIALOGUE) != turn.fields.get(DIALOGUE))
-        bullet = f" \x15{round(turn.start * 1000)}_{round(turn.end * 1000)}\x15" * turn.timed
-        main = f"{new}*{codes[turn.speaker]}:\t{_main_tier(turn.text)}{bullet}\n"
-        yield (main + _dependent(turn.fields, "\n")).encode()
-    yield b"@End\n"

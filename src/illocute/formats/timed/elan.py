@@ -16,22 +16,13 @@ from lxml import etree
 from illocute.errors import InputError
 from illocute.formats.base import Parse, ReadOptions, ready
 from illocute.formats.documents import Answers, Builder, changes, recording_beside, whole
+from illocute.formats.fields import LABEL
 from illocute.formats.markup import XmlSource, as_utf8, permitted
 from illocute.formats.streams import Source
 from illocute.formats.timed.elan_document import Document
-from illocute.formats.timed.tiers import (
-    Mark,
-    Tier,
-    TierBlock,
-    chosen,
-    is_for_speech,
-    label_in,
-    owner,
-)
+from illocute.formats.timed.tier_kinds import is_nobody, label_in, only_divides
+from illocute.formats.timed.tiers import Mark, Tier, TierBlock, chosen, name_unread, owner
 from illocute.formats.timed.timeline import field_names, on_tiers
-
-_NUMBERING = re.compile(r"ref(?:@.*)?", re.IGNORECASE)
-"""Toolbox's tier of record numbers, with the text on a tier below it."""
 
 
 class ElanBlock(TierBlock):
@@ -39,18 +30,32 @@ class ElanBlock(TierBlock):
         self._document, self._scheme = document, options.scheme
         tiers = _tiers(document, options)
         tops = [tier for name, tier in tiers.items() if not document.parent_of(name)]
-        usual = [_with_text(tier, tiers, document) for tier in tops if not owner(tier.name, tiers)]
-        found = chosen(document.file, usual, list(tiers.values()), options)
+        usual = [
+            t for top in tops if not owner(top.name, tiers) for t in _spoken(top, tiers, document)
+        ]
+        found = chosen(
+            document.file,
+            usual or [top for top in tops if not top.holds_speech],
+            list(tiers.values()),
+            options,
+        )
+        read = {tier.name for tier in found}
         for tier in found:
             for other in tops:
                 if other not in found and (name := label_in(other.name)):
                     tier.take(name, other)
                 elif owner(other.name, [tier.name]):  # as in a file imported from Praat
                     tier.take(_field_in(other.name, tier.name), other)
+                else:
+                    continue
+                read.add(other.name)
             for child in document.associates(tier.name):
                 values = {a.get("ANNOTATION_REF"): _value(a) for a in document.annotations(child)}
                 name = _field_in(child, tier.name)
                 tier.fields[name] = [values.get(mark.id, "") for mark in tier.marks]
+                read.add(child)
+        unread = [name for name, tier in tiers.items() if name not in read and any(tier.texts)]
+        name_unread(document.file, unread, options)
         super().__init__(document.file, found, *_recording(document))
 
     def amended(self, answers: Answers) -> bytes:
@@ -59,11 +64,16 @@ class ElanBlock(TierBlock):
             for name, value in new.items():
                 values.setdefault((tier.name, name), {})[tier.marks[at].id] = value
         for (parent, name), column in values.items():
-            children = self._document.associates(parent)
-            child = next((c for c in reversed(children) if _field_in(c, parent) == name), None)
-            child = child or self._document.add_tier(name, parent, self._scheme)
+            child = self._child(parent, name) or self._document.add_tier(name, parent, self._scheme)
             self._document.set_values(child, column)
-        return self._document.written()
+        for parent in dict.fromkeys(tier.name for tier, _ in self.rows):
+            if answers and self._scheme and (labels := self._child(parent, LABEL)):
+                self._document.set_menu(labels, self._scheme)
+        return b"".join(self._document.written())
+
+    def _child(self, parent: str, field: str) -> str | None:
+        children = reversed(self._document.associates(parent))
+        return next((child for child in children if _field_in(child, parent) == field), None)
 
 
 def _value(annotation: Any) -> str:
@@ -111,13 +121,24 @@ def _tiers(document: Document, options: ReadOptions) -> dict[str, Tier]:
     return {name: tiers[name] for name in document.tiers}
 
 
-def _with_text(top: Tier, tiers: dict[str, Tier], document: Document) -> Tier:
-    """A tier that only divides the recording, or numbers its parts, has its text on a child."""
-    if any(mark.text for mark in top.marks) and not _NUMBERING.fullmatch(top.name):
-        return top
-    children = (tiers[name] for name in document.associates(top.name) if not document.is_ours(name))
-    worded = (c for c in children if is_for_speech(c.name) and any(m.text for m in c.marks))
-    return next(worded, top)
+def _spoken(tier: Tier, tiers: dict[str, Tier], document: Document) -> list[Tier]:
+    """A tier that only divides the recording, or numbers its parts, has its text further down."""
+    if document.has_menu(tier.name) and tier.name != tier.participant:
+        return []
+    if not (tier.holds_speech and only_divides(tier.name, tier.texts)):
+        return [tier] if tier.holds_speech else []
+    children = [tiers[name] for name in document.children(tier.name) if not document.is_ours(name)]
+    below = {child.name: _spoken(child, tiers, document) for child in children}
+    worded = [t for name in below for t in below[name] if not only_divides(t.name, t.texts)]
+    # Of the tiers that go one to one with it, the first is taken for the words, and not a gloss.
+    ones = [t for t in worded if t.name in below and document.is_associate(t.name)]
+    ones.sort(key=lambda t: not re.search(r"(?i)(?<![a-z])(?:te?xt|tx|orth|transcr)", t.name))
+    for child in ones[:1]:
+        is_named = not (is_nobody(tier.name) or any(tier.texts) or "@" in child.name)
+        child.participant = child.participant or tier.name * (is_named and tier.name in child.name)
+    is_speaker = tier.participant or is_nobody(tier.name) or document.children(tier.name)
+    stays = any(tier.texts) or (is_speaker and not children)
+    return ones[:1] or worded or [tier] * bool(stays)
 
 
 def _recording(document: Document) -> tuple[str | None, float]:
@@ -153,7 +174,7 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
 def build(builder: Builder) -> Iterator[bytes]:
     from pympi import Elan
 
-    tiers, recording = on_tiers(builder, 3)
+    tiers, recording = on_tiers(builder, 3, lambda text: permitted(text).strip())
     eaf = Elan.Eaf(author="")
     eaf.properties.clear()
     if tiers:
@@ -165,13 +186,12 @@ def build(builder: Builder) -> Iterator[bytes]:
         eaf.add_linked_file(address, permitted(near), kind)
     for name, turns in tiers.items():
         eaf.add_tier(name, part=permitted(turns[0].speaker) or None)
-    for turn in sorted((t for turns in tiers.values() for t in turns), key=lambda t: t.start):
-        start, end = round(turn.start * 1000), round(turn.end * 1000)
-        eaf.add_annotation(turn.tier, start, end, permitted(turn.text))
     document = Document(builder.name, Elan.to_string(eaf).encode())
+    ids = document.add_annotations(
+        {name: [(t.start, t.end, t.text) for t in turns] for name, turns in tiers.items()}
+    )
     for tier, turns in tiers.items():
-        ids = [annotation.get("ANNOTATION_ID") for annotation in document.annotations(tier)]
         for name in field_names(turns):
-            values = {id: turn.fields.get(name, "") for id, turn in zip(ids, turns, strict=True)}
+            values = {a: t.fields.get(name, "") for a, t in zip(ids[tier], turns, strict=True)}
             document.set_values(document.add_tier(name, tier, builder.options.scheme), values)
-    yield document.written()
+    yield from document.written()

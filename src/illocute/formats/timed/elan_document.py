@@ -1,9 +1,12 @@
 """The tree of an ELAN file, and the changes to it that keep it valid under EAF 2.7 to 3.0."""
 
-from collections.abc import Iterator
+import re
+import secrets
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import count
 from typing import Any
+from xml.sax.saxutils import escape, quoteattr
 
 from lxml import etree
 
@@ -28,6 +31,10 @@ _ORDER = (
 )
 
 
+def _labels(menu: Any) -> list[str]:
+    return menu.xpath("CV_ENTRY_ML/CVE_VALUE[1]/text()")
+
+
 class Document:
     def __init__(self, file: str, data: bytes) -> None:
         with well_formed(file):
@@ -39,6 +46,9 @@ class Document:
         self._types = self._by("LINGUISTIC_TYPE", "LINGUISTIC_TYPE_ID")
         self.tiers: dict[str, Any] = {}
         self._children: dict[str, list[str]] = {}
+        self._added: list[bytes] = []
+        """New annotations and time slots as text, which takes a tenth of a tree's memory."""
+        self._place = f"illocute-{secrets.token_hex(8)}"
         for tier in self.root.iterfind("TIER"):
             if (name := tier.get("TIER_ID", "")) in self.tiers or not name:
                 raise InputError(file, tier.sourceline, f"a tier needs a name of its own: '{name}'")
@@ -70,8 +80,16 @@ class Document:
     def is_ours(self, tier: str) -> bool:
         return self.tiers[tier].get("LINGUISTIC_TYPE_REF", "").startswith(_OUR_TYPE)
 
+    def has_menu(self, tier: str) -> bool:
+        """Whether its values are picked from a list, as codes are and speech is not."""
+        kind = self._types.get(self.tiers[tier].get("LINGUISTIC_TYPE_REF"))
+        return kind is not None and bool(kind.get("CONTROLLED_VOCABULARY_REF"))
+
+    def children(self, tier: str) -> list[str]:
+        return self._children.get(tier, [])
+
     def associates(self, tier: str) -> list[str]:
-        return list(filter(self.is_associate, self._children.get(tier, ())))
+        return list(filter(self.is_associate, self.children(tier)))
 
     def annotations(self, tier: str) -> Iterator[Any]:
         return self.tiers[tier].iter("ALIGNABLE_ANNOTATION", "REF_ANNOTATION")
@@ -81,15 +99,35 @@ class Document:
         name = permitted(tier_for(field, parent))
         while name in self.tiers:
             name += "_"
-        labels = scheme if field == LABEL and self.root.get("VERSION", "") >= "2.8" else None
-        kind = permitted(f"{_OUR_TYPE} {labels.name}" if labels else _OUR_TYPE)
-        if kind not in self._types:
-            self._types[kind] = self._add_type(kind, labels)
+        kind = self._type_for(scheme if field == LABEL else None)
         attributes = {"LINGUISTIC_TYPE_REF": kind, "PARENT_REF": parent, "TIER_ID": name}
         if participant := self.tiers[parent].get("PARTICIPANT"):
             attributes["PARTICIPANT"] = participant
         self._enter(name, self._add("TIER", attributes))
         return name
+
+    def set_menu(self, tier: str, scheme: Scheme) -> None:
+        """Give a tier of labels the menu of the scheme that they are now from."""
+        self.tiers[tier].set("LINGUISTIC_TYPE_REF", self._type_for(scheme))
+        used = {other.get("LINGUISTIC_TYPE_REF") for other in self.tiers.values()}
+        for kind in [
+            k for k in self._types if str(k).startswith(f"{_OUR_TYPE} ") and k not in used
+        ]:
+            self.root.remove(self._types.pop(kind))
+            if not self.root.xpath("*[@CONTROLLED_VOCABULARY_REF=$kind]", kind=kind):
+                for menu in self.root.xpath("CONTROLLED_VOCABULARY[@CV_ID=$kind]", kind=kind):
+                    self.root.remove(menu)
+
+    def _type_for(self, scheme: Scheme | None) -> str:
+        """Our type of tier, with the scheme's menu where the file's version has such menus."""
+        scheme = scheme if self.root.get("VERSION", "") >= "2.8" else None
+        kind = permitted(f"{_OUR_TYPE} {scheme.name}" if scheme else _OUR_TYPE)
+        menus = self._by("CONTROLLED_VOCABULARY", "CV_ID")
+        while scheme and kind in menus and _labels(menus[kind]) != [*map(permitted, scheme.names)]:
+            kind += "_"  # another scheme of the same name
+        if kind not in self._types:
+            self._types[kind] = self._add_type(kind, scheme)
+        return kind
 
     def _add_type(self, kind: str, scheme: Scheme | None) -> Any:
         attributes = {"CONSTRAINTS": ASSOCIATION, "GRAPHIC_REFERENCES": "false"}
@@ -131,29 +169,66 @@ class Document:
         found = self.root.xpath("//@ANNOTATION_REF | //@REF1 | //@REF2 | //@REFS")
         return {name for names in found for name in names.split()}
 
+    def add_annotations(
+        self, tiers: dict[str, list[tuple[float, float, str]]]
+    ) -> dict[str, list[str]]:
+        """Fill the tiers of a new file with spans and texts, and return the annotations' ids."""
+        times = [round(time * 1000) for spans in tiers.values() for s in spans for time in s[:2]]
+        order, slots = sorted(range(len(times)), key=times.__getitem__), [0] * len(times)
+        for slot, at in enumerate(order, 1):
+            slots[at] = slot
+        self._append(
+            self.root.find("TIME_ORDER"),
+            (f'<TIME_SLOT TIME_SLOT_ID="ts{slots[at]}" TIME_VALUE="{times[at]}"/>' for at in order),
+        )
+        ids = {tier: [f"a{next(self._numbers)}" for _ in spans] for tier, spans in tiers.items()}
+        links = map('TIME_SLOT_REF1="ts{}" TIME_SLOT_REF2="ts{}"'.format, slots[::2], slots[1::2])
+        for tier, spans in tiers.items():
+            own = zip(ids[tier], spans, links, strict=False)
+            written = (self._annotation("ALIGNABLE", name, link, s[2]) for name, s, link in own)
+            self._append(self.tiers[tier], written)
+        return ids
+
     def set_values(self, tier: str, values: dict[str, str]) -> None:
         """Give annotations of the parent tier these values. An empty one takes the old away."""
-        element, last = self.tiers[tier], None
         present = {old.get("ANNOTATION_REF"): old for old in self.annotations(tier)}
-        for parent, value in values.items():
-            annotation = present.get(parent)
-            if annotation is None and not value:
-                continue
-            if annotation is None:
-                last, outer = next(self._numbers), etree.SubElement(element, "ANNOTATION")
-                names = {"ANNOTATION_ID": f"a{last}", "ANNOTATION_REF": parent}
-                annotation = etree.SubElement(outer, "REF_ANNOTATION", names)
-            elif not value and annotation.get("ANNOTATION_ID") not in self._referred_to:
+        for parent in present.keys() & values.keys():
+            annotation, value = present[parent], values[parent]
+            if not value and annotation.get("ANNOTATION_ID") not in self._referred_to:
                 (outer := annotation.getparent()).getparent().remove(outer)
                 continue
             annotation.attrib.pop("CVE_REF", None)
             del annotation[:]
             etree.SubElement(annotation, "ANNOTATION_VALUE").text = permitted(value)
-        etree.indent(element, self._step, level=1)
+        etree.indent(self.tiers[tier], self._step, level=1)
+        new = {p: next(self._numbers) for p, value in values.items() if value and p not in present}
+        written = (
+            self._annotation("REF", f"a{number}", f"ANNOTATION_REF={quoteattr(p)}", values[p])
+            for p, number in new.items()
+        )
+        self._append(self.tiers[tier], written)
         for counter in self.root.iterfind("HEADER/PROPERTY[@NAME='lastUsedAnnotationId']"):
-            counter.text = str(last or counter.text)
+            counter.text = str(max(new.values(), default=counter.text))
 
-    def written(self) -> bytes:
+    def _annotation(self, kind: str, name: str, links: str, value: str) -> str:
+        text = escape(permitted(value), {"\r": "&#13;"})
+        outer, middle, inner = ("\n" + self._step * level for level in (2, 3, 4))
+        return (
+            f'<ANNOTATION>{middle}<{kind}_ANNOTATION ANNOTATION_ID="{name}" {links}>'
+            f"{inner}<ANNOTATION_VALUE>{text}</ANNOTATION_VALUE>"
+            f"{middle}</{kind}_ANNOTATION>{outer}</ANNOTATION>"
+        )
+
+    def _append(self, parent: Any, elements: Iterable[str]) -> None:
+        """A comment keeps the place of the new elements until the tree is written."""
+        if data := b"".join(f"\n{self._step * 2}{element}".encode() for element in elements):
+            parent.append(etree.Comment(f"{self._place} {len(self._added)}"))
+            self._added.append(data + f"\n{self._step}".encode())
+
+    def written(self) -> Iterator[bytes]:
         tree = etree.tostring(self.root.getroottree(), encoding="UTF-8")
-        data = b'<?xml version="1.0" encoding="UTF-8"?>\n' + tree + b"\n"
-        return data.replace(b"\n", b"\r\n") if self._crlf else data
+        parts = re.split(rb"<!--%b (\d+)-->" % self._place.encode(), tree)
+        parts[::2] = map(bytes.rstrip, parts[::2])
+        parts[1::2] = [self._added[int(number)] for number in parts[1::2]]
+        for data in (b'<?xml version="1.0" encoding="UTF-8"?>\n', *parts, b"\n"):
+            yield data.replace(b"\n", b"\r\n") if self._crlf else data

@@ -1,75 +1,147 @@
-"""SRT and WebVTT. pysubs2 reads each cue by itself, so that a bad one has a place."""
+"""SRT and WebVTT. A record is a speaker's part of a cue.
+
+Only known tags are styling: pysubs2 takes `a < b and c > d` for one, and `C:\\new` for two lines.
+"""
 
 import html
 import re
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
-import pysubs2
-
-from illocute.errors import InputError
+from illocute.errors import InputError, warn
 from illocute.formats.base import Parse, ReadOptions, ready
-from illocute.formats.documents import Transcript, recording_beside, said, whole_text
-from illocute.formats.fields import Record
+from illocute.formats.documents import recording_beside, said, whole_text
 from illocute.formats.streams import Source
+from illocute.formats.timed.speakers import NAMED, Speakers, bare
+from illocute.formats.timed.timed_block import TimedBlock
 
 _TIMING = re.compile(r"^[ \t]*+(?:\d[^\n]*?-->|\d++:[\d:.,]++[ \t]*+[-–—]++ ?>).*\n", re.MULTILINE)
-_NAME = re.compile(r"(?:^[ \t]*+\n.*+|^[ \t]*+\d++[ \t]*+)\n\Z", re.MULTILINE)
+_CLOCK = r"(?:(\d{1,4}):)?(\d\d?):(\d\d?)(?:[.,:](\d{1,9}))?"
+_SPAN = re.compile(rf"\s*{_CLOCK}\s*[-–—]+ ?>\s*{_CLOCK}(?!\S)")
+_CUE_NAME = re.compile(r"(?:^[ \t]*+\n.*+|^[ \t]*+\d++[ \t]*+)\n\Z", re.MULTILINE)
 """The line before a cue's times, if it is that cue's name and not the last one's text."""
 _NO_CUE = re.compile(r"^[ \t]*\n(?:NOTE|STYLE|REGION)\b", re.MULTILINE)
-_KARAOKE = re.compile(r"<[\d:]+\.\d+>")
-_TURN = re.compile(
-    r"(?=<v[ .])|^(?=(?:<[ibu]>|\{[^}\n]*\})*(?:[-–—](?![-\d])|>>|&gt;&gt;))", re.MULTILINE
+_STYLING = re.compile(
+    r"<rt>[^<]*+|</?(?:[ibusc]|ruby|rt)(?:\.[^\s<>]*+)?>|</v>|<[\d:]++\.\d++>"
+    r"|</?(?:font|span|lang)(?:\s[^<>]*+)?>|\{(?:\\[^{}]*+|/?[ibu]|y:[ibu])\}",
+    re.IGNORECASE,
 )
-_VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]*)>")
-_LEAD = re.compile(
-    r"(?:[-–—](?![-\d])|>>)?\s*(?:(?:\[([^\]]{1,40})\]|([A-ZÅÄÖ][A-ZÅÄÖ_ .'-]{0,30}\d{0,3})):\s+)?"
-)
+_BREAK = re.compile(r"<br ?/?>|\\N(?![a-z]+\\)(?<!:\\N)|(?=<v[ .])|(?<=\s)(?=>> |&gt;&gt; )")
+_VOICE = re.compile(r"(?:- ?)?<v(?:\.[^\s>]*)?\s+([^>]*)>")
+_NEW_TURN = re.compile(r"(?:[-–—](?![-\d])|>>+)\s*")
+_NAMED = re.compile(NAMED)
+_NUMBERED = re.compile(r"[(\[](speaker[ _]?\d+)[)\]]:?", re.IGNORECASE)  # as whisper.cpp writes
+FLASH = 0.05
 
 
-def _cues(content: str) -> Iterator[tuple[int, str, str]]:
-    """Each cue's line number, times and text. A line of spaces neither ends a cue nor is text."""
+class Cue(NamedTuple):
+    line: int
+    start: float
+    end: float
+    lines: list[str]
+    """Without styling, but with voice tags."""
+    on_cleared_screen: bool
+    is_pause: bool
+    """Whether it may only be a finished line, which rolling captions show alone for a moment."""
+
+
+def _cues(file: str, content: str, options: ReadOptions) -> Iterator[Cue]:
+    """A line of spaces neither ends a cue nor is text."""
     timings, line, at = list(_TIMING.finditer(content)), 1, 0
+    has_word_times = "><c>" in content
     for timing, following in zip(timings, [*timings[1:], None], strict=False):
         line, at = line + content.count("\n", at, timing.start()), timing.start()
         body = content[timing.end() : following.start() if following else None]
-        body = _NO_CUE.split(_NAME.sub("", body) if following else body)[0]
-        yield line, timing[0], "\n".join(filter(None, map(str.strip, body.split("\n"))))
+        body = _NO_CUE.split(_CUE_NAME.sub("", body) if following else body)[0]
+        if span := _SPAN.match(timing[0]):
+            lines = [text.strip() for text in _STYLING.sub("", body).split("\n")]
+            start, end = _seconds(*span.groups("0")[:4]), _seconds(*span.groups("0")[4:])
+            shown = list(filter(None, lines))
+            is_pause = end - start < FLASH or (
+                has_word_times and len(shown) < 2 and "<c>" not in body
+            )
+            yield Cue(line, start, end, shown, not lines[0], is_pause)
+        else:
+            cause = f"cannot read the times of this cue: '{timing[0].strip()[:60]}'"
+            options.reject(InputError(file, line, cause), timing[0] + body.strip())
+    before = content[: timings[0].start()] if timings else content
+    if re.search(r"[^\s\d]", before) and not before.lstrip().startswith("WEBVTT"):
+        if not timings:
+            cause = "no line with a cue's times, such as 00:00:01,000 --> 00:00:02,000"
+            raise InputError(file, None, cause)
+        warn(f"{file}: passed over the text before the first cue's times")
+
+
+def _seconds(hours: str, minutes: str, seconds: str, fraction: str) -> float:
+    return float(f"{int(hours) * 3600 + int(minutes) * 60 + int(seconds)}.{fraction}")
+
+
+def _repeated(earlier: Cue, cue: Cue) -> int:
+    """How many of a cue's first lines are those that the one before it ended with."""
+    most = min(len(cue.lines) - (not cue.is_pause), len(earlier.lines), 4)
+    if cue.on_cleared_screen:
+        return 0
+    return next((n for n in range(most, 0, -1) if cue.lines[:n] == earlier.lines[-n:]), 0)
+
+
+def _unrolled(cues: list[Cue]) -> list[Cue]:
+    """Automatic captions show each line again above the next. Then each is kept once."""
+    repeats = [0, *(_repeated(earlier, cue) for earlier, cue in pairwise(cues))]
+    could = sum(len(cue.lines) > 1 or cue.is_pause for cue in cues[1:])
+    if not any(repeats) or 2 * sum(map(bool, repeats)) < could:
+        return cues
+    fresh = (cue._replace(lines=cue.lines[n:]) for cue, n in zip(cues, repeats, strict=True))
+    return [cue for cue in fresh if cue.lines]
+
+
+class _Line(NamedTuple):
+    text: str
+    starts_turn: bool
+    voice: str | None
+    """A name that is marked as one."""
+    named: re.Match[str] | None
+    """What may be a name."""
+
+
+def _lines(cue: Cue) -> Iterator[_Line]:
+    for part in (part.strip() for line in cue.lines for part in _BREAK.split(line)):
+        voice = _VOICE.match(part) or _NUMBERED.match(part)
+        text = _unescaped(part[voice.end() :] if voice else part).strip()
+        if voice:
+            yield _Line(text, True, bare(_unescaped(voice[1])), None)
+        elif dash := _NEW_TURN.match(text):
+            yield _Line(text[dash.end() :], True, None, _NAMED.match(text[dash.end() :]))
+        elif text:
+            yield _Line(text, False, None, _NAMED.match(text))
+
+
+def _unescaped(text: str) -> str:
+    """`html.unescape` alone would also read `&copy` without its semicolon."""
+    return re.sub(r"&#?\w{1,32};", lambda found: html.unescape(found[0]), text)
+
+
+def _turns(lines: list[_Line], speakers: Speakers) -> list[tuple[str | None, str]]:
+    turns: list[tuple[str | None, list[str]]] = []
+    for text, starts_turn, name, named in lines:
+        if named and (name := speakers.name_in(named["speaker"])):
+            text = text[named.end() :]
+        if starts_turn or name or not turns:
+            turns.append((name, []))
+        turns[-1][1].extend(text.split())
+    return [(name, " ".join(words)) for name, words in turns if name or words] or [(None, "")]
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
     content, file = whole_text(source).replace("\r\n", "\n"), source.name
-    audio, rolling, shown = recording_beside(file), "><c>" in content, ""
-    records: list[tuple[int, Record]] = []
-    for line, timing, body in _cues(content):
-        if rolling:  # automatic captions show each line again above the next
-            lines = [re.sub(r"<[^>]*>", "", text).strip() for text in body.split("\n")]
-            again = lines[0] == shown and not _KARAOKE.search(body.partition("\n")[0])
-            body, shown = "\n".join(body.split("\n")[again:]), lines[-1] or shown
-            if not body:
-                continue
-        turns = [turn for turn in _TURN.split(_KARAOKE.sub("", body)) if turn.strip()] or [""]
-        kind = "srt" if timing.partition(">")[0].count(":") > 1 else "vtt"  # which needs no hours
-        events = pysubs2.SSAFile.from_string("".join(f"{timing}{t}\n\n0\n" for t in turns), kind)
-        if len(events) != len(turns):
-            cause = f"cannot read the times of this cue: '{timing.strip()[:60]}'"
-            options.reject(InputError(file, line, cause), timing + body)
-            continue
-        for turn, event in zip(turns, events, strict=True):
-            text = " ".join(html.unescape(event.plaintext).split())
-            lead, voice = _LEAD.match(text), _VOICE.match(turn)
-            assert lead  # every part of the pattern is optional
-            speaker = html.unescape(voice[1]).strip() if voice else lead[1] or lead[2]
-            span, text = (
-                (event.start / 1000, event.end / 1000),
-                text if voice else text[lead.end() :],
-            )
-            records.append((line, said(file, text, speaker, span, audio)))
-    if (
-        not _TIMING.search(content)
-        and content.strip()
-        and not content.lstrip().startswith("WEBVTT")
-    ):
-        raise InputError(
-            file, None, "no line with a cue's times, such as 00:00:01,000 --> 00:00:02,000"
-        )
-    yield ready(Transcript(file, records))
+    cues = _unrolled(list(_cues(file, content, options)))
+    lines = [list(_lines(cue)) for cue in cues]
+    openings = (x for own in lines for at, x in enumerate(own) if x.named or not at)
+    speakers = Speakers([x.named["speaker"] if x.named else None for x in openings])
+    audio = recording_beside(file)
+    records = [
+        (cue.line, said(file, text, speaker, (cue.start, cue.end), audio))
+        for cue, own in zip(cues, lines, strict=True)
+        for speaker, text in _turns(own, speakers)
+    ]
+    yield ready(TimedBlock(file, records, captions=True))

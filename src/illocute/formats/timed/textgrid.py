@@ -12,12 +12,12 @@ from typing import Any
 
 from praatio.utilities.textgrid_io import getTextgridAsStr
 
-from illocute.errors import InputError
+from illocute.errors import InputError, warn
 from illocute.formats.base import Parse, ReadOptions, ready
-from illocute.formats.documents import Answers, Builder, recording_beside, whole_text
-from illocute.formats.fields import KEPT_AS, REMARKS, as_text
+from illocute.formats.documents import Answers, Builder, changes, recording_beside, whole_text
 from illocute.formats.streams import Source
-from illocute.formats.timed.tiers import Mark, Tier, TierBlock, chosen, label_in, owner, tier_for
+from illocute.formats.timed.tier_kinds import label_in
+from illocute.formats.timed.tiers import Mark, Tier, TierBlock, chosen, name_unread, owner, tier_for
 from illocute.formats.timed.timeline import field_names, on_tiers
 
 INTERVALS, POINTS = "IntervalTier", "TextTier"
@@ -106,29 +106,28 @@ class GridBlock(TierBlock):
             tier.marks = list(compress(tier.marks, kept))
             for name, other in (shared | fields).items():
                 tier.take(name, other)
-            self._fields[tier.name] = {name: tiers[o] for name, o in (shared | fields).items()}
-        self._found = found
+            self._fields[tier.name] = {name: tiers[other] for name, other in fields.items()}
+        read = {own["name"] for fields in self._fields.values() for own in fields.values()}
+        read |= {name for name in names if label_in(name)}
+        filled = (
+            t["name"] for t in self._grid["tiers"] if any(e[-1].strip() for e in t["entries"])
+        )
+        name_unread(file, [n for n in filled if n not in read and n not in self._fields], options)
         super().__init__(file, found, recording_beside(file))
 
     def amended(self, answers: Answers) -> bytes:
-        rows: dict[Tier, list[tuple[int, Mark]]] = {tier: [] for tier in self._found}
-        for row, (tier, at) in enumerate(self.rows):
-            rows[tier].append((row, tier.marks[at]))
-        for tier, marks in rows.items() if answers else ():
-            fields, stale = self._fields[tier.name], []
-            for name in fields.keys() & {*answers, *REMARKS}:
-                old = fields[name]
-                if name in KEPT_AS and KEPT_AS[name] not in fields:
-                    old["name"] = KEPT_AS[name] + "".join(old["name"].partition("@")[1:])
-                elif "@" in old["name"]:
-                    stale.append(id(old))
-            self._grid["tiers"] = [own for own in self._grid["tiers"] if id(own) not in stale]
-            for name, values in answers.items():
-                entries = [(m.start, m.end, as_text(values[row])) for row, m in marks]
-                if any(text for _, _, text in entries):
-                    self._grid["tiers"].append(
-                        _tier(tier_for(name, tier.name), entries, self._grid)
-                    )
+        altered: dict[tuple[Tier, str], list[str]] = {}
+        for (tier, at), new in zip(self.rows, changes(self, answers), strict=True):
+            for name, value in new.items():
+                if (tier, name) not in altered:
+                    altered[tier, name] = list(tier.fields.get(name, [""] * len(tier.marks)))
+                altered[tier, name][at] = value
+        for (tier, name), values in altered.items():
+            old = self._fields[tier.name].get(name)
+            self._grid["tiers"] = [own for own in self._grid["tiers"] if own is not old]
+            if any(values):
+                entries = [(m.start, m.end, v) for m, v in zip(tier.marks, values, strict=True)]
+                self._grid["tiers"].append(_tier(tier_for(name, tier.name), entries, self._grid))
         return _written(self._grid, self._long)
 
 
@@ -150,8 +149,14 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
     yield ready(GridBlock(source.name, whole_text(source).replace("\r\n", "\n"), options))
 
 
+def _held(text: str) -> str:
+    return re.sub(r"\r\n?", "\n", re.sub("[\0\ufeff]", " ", text)).strip()
+
+
 def build(builder: Builder) -> Iterator[bytes]:
-    tiers, _ = on_tiers(builder, 9)
+    tiers, _ = on_tiers(builder, 9, _held)
+    if empty := sum(not (turn.text or turn.fields) for turns in tiers.values() for turn in turns):
+        warn(f"{builder.name}: in a TextGrid an empty record is a pause, so {empty:,} are left out")
     grid: Grid = {"xmin": 0, "xmax": max((turns[-1].end for turns in tiers.values()), default=1)}
     made = []
     for tier, turns in (tiers or {"text": []}).items():

@@ -3,32 +3,18 @@
 A field of the utterances on the tier `A` has the tier `field@A`.
 """
 
-import re
 from bisect import bisect_right
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from illocute.data.scheme import spelling
-from illocute.errors import InputError
+from illocute.errors import InputError, warn
 from illocute.formats.base import ReadOptions
-from illocute.formats.documents import Transcript, said
-from illocute.formats.fields import (
-    ANSWERS,
-    KEPT_AS,
-    LABEL_NAMES,
-    TEXT,
-    TEXT_NAMES,
-    Record,
-    find_field,
-)
-
-_NOT_UTTERANCES = re.compile(
-    r"(?<![^\W_])(?:(?:word|phone|phoneme|syllable|tone|comment|note|translation|gesture|noise)s?"
-    r"|gloss|glosses|gaze)(?![^\W_])",
-    re.IGNORECASE,
-)
+from illocute.formats.documents import said
+from illocute.formats.fields import TEXT, Record
+from illocute.formats.timed.tier_kinds import is_for_speech, is_nobody, label_in
+from illocute.formats.timed.timed_block import TimedBlock
 
 
 class Mark(NamedTuple):
@@ -56,6 +42,14 @@ class Tier:
         name = self.name.partition("@")[2] or self.name
         return self.participant or ("" if is_nobody(name) else name)
 
+    @property
+    def texts(self) -> list[str]:
+        return [mark.text for mark in self.marks]
+
+    @property
+    def holds_speech(self) -> bool:
+        return self.name == self.participant or is_for_speech(self.name, self.texts)
+
     def take(self, name: str, other: "Tier") -> None:
         """Make a field of another tier: each of its marks goes to the one that holds its middle."""
         order = sorted(range(len(self.marks)), key=lambda at: self.marks[at].start)
@@ -77,25 +71,21 @@ def owner(name: str, names: Container[str]) -> str | None:
     return other if other and other in names else None
 
 
-def is_nobody(name: str) -> bool:
-    return bool(
-        re.fullmatch(rf"(?:{'|'.join(TEXT_NAMES)}|transcript|default)s?(?:_\d+)?", spelling(name))
-    )
+def _quoted(names: Iterable[str]) -> str:
+    names = list(names)
+    return ", ".join([repr(name[:40]) for name in names[:40]] + ["..."] * (len(names) > 40))
 
 
-def label_in(name: str) -> str | None:
-    """The field that a tier holds, if it is named for labels alone."""
-    return find_field((*ANSWERS, *KEPT_AS, *KEPT_AS.values(), *LABEL_NAMES), [name])
-
-
-def is_for_speech(name: str) -> bool:
-    kind = name.partition("@")[0]
-    return not (label_in(kind) or _NOT_UTTERANCES.search(kind))
+def name_unread(file: str, names: Sequence[str], options: ReadOptions) -> None:
+    """Warn of the tiers that gave neither utterances nor fields, unless the user chose."""
+    if names and not options.tiers:
+        tiers = f"tier{'s' * (len(names) > 1)} {_quoted(names)}"
+        warn(f"{file}: passed over the {tiers}; --tier chooses the tiers to read")
 
 
 def chosen(file: str, usual: list[Tier], tiers: list[Tier], options: ReadOptions) -> list[Tier]:
     """The tiers that were asked for, or else those of the usual that seem to be speech."""
-    names = ", ".join(repr(tier.name[:40]) for tier in tiers[:40]) or "none"
+    names = _quoted(tier.name for tier in tiers) or "none"
     asked = {
         name: [t for t in tiers if t.name == name]
         or [t for t in tiers if fnmatchcase(t.name.casefold(), name.casefold())]
@@ -103,10 +93,12 @@ def chosen(file: str, usual: list[Tier], tiers: list[Tier], options: ReadOptions
     }
     if asked and not any(asked.values()):
         raise InputError(file, None, f"no tier '{options.tiers[0]}'; there are {names}")
+    for name in (name for name, found in asked.items() if not found):
+        warn(f"{file}: no tier '{name}'; there are {names}")
     if asked:
         return [tier for tier in tiers if any(tier in found for found in asked.values())]
     usual = [tier for tier in usual if tier.marks]
-    found = [tier for tier in usual if is_for_speech(tier.name)] or [
+    found = [tier for tier in usual if tier.holds_speech] or [
         tier
         for tier in usual
         if not label_in(tier.name) and any(" " in mark.text for mark in tier.marks)
@@ -117,7 +109,7 @@ def chosen(file: str, usual: list[Tier], tiers: list[Tier], options: ReadOptions
     return found
 
 
-class TierBlock(Transcript):
+class TierBlock(TimedBlock):
     """The utterances of some tiers, in the order in which they began."""
 
     def __init__(

@@ -1,24 +1,26 @@
 """Records from any format, laid out in time for a new transcript."""
 
-import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path
 
+from illocute._util.paths import relative
 from illocute.audio.recordings import Unheard, seconds_in
 from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, END, SPEAKER, START, recording_in
-from illocute.errors import InputError
+from illocute.errors import InputError, warn
 from illocute.formats.documents import Builder
 from illocute.formats.fields import ANTECEDENT, KEPT_AS, find_field
 from illocute.formats.names import is_recording, stem_of
-from illocute.formats.timed.tiers import is_for_speech, is_nobody
+from illocute.formats.timed.non_speech import listed
+from illocute.formats.timed.tier_kinds import is_for_speech, is_nobody
 
 MOST_TURNS, MOST_TIERS = 200_000, 1_000
 CHARACTERS_A_SECOND = 12
 BRIEFEST = 0.002
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Turn:
     speaker: str
     text: str
@@ -32,13 +34,15 @@ class Turn:
         return self.start >= 0
 
 
-def turns_of(builder: Builder) -> tuple[list[Turn], str | None]:
+def turns_of(builder: Builder, held: Callable[[str], str]) -> tuple[list[Turn], str | None]:
     """The records, and their recording as seen from the output's folder.
 
     Times count only if they lie on one line of time. Otherwise they stay among the fields.
+    `held` gives as much of a text as the format can hold.
     """
     turns: list[Turn] = []
     sources, spans = set(), []
+    altered: dict[str, list[int]] = {}
     for entry in builder.entries():
         if len(turns) == MOST_TURNS:
             cause = f"a new transcript can take up to {MOST_TURNS:,} records"
@@ -50,10 +54,15 @@ def turns_of(builder: Builder) -> tuple[list[Turn], str | None]:
         folders = str(Path(entry.file).parent), fields.pop(AUDIO_FOLDER, "")
         path = entry.file if is_recording(entry.file) else recording_in(fields.get(AUDIO), *folders)
         if path:
-            fields[AUDIO] = Path(os.path.relpath(path, builder.folder)).as_posix()
+            fields[AUDIO] = relative(path, builder.folder)
         sources.add(entry.file)
-        turns.append(Turn(speaker, entry.text, fields))
+        turns.append(Turn(speaker, held(entry.text), fields))
         spans.append(_span(fields))
+        if turns[-1].text != entry.text:
+            altered.setdefault(entry.file, []).append(entry.line)
+    for file, lines in altered.items():
+        cause = f"{builder.name} cannot hold the spacing or the control characters"
+        warn(f"{file}: {cause} of the text in {listed(lines)}")
     recordings = {turn.fields[AUDIO] for turn in turns if AUDIO in turn.fields}
     dialogues = {turn.fields.get(DIALOGUE) for turn in turns}
     known = [span for span in spans if span]
@@ -71,16 +80,19 @@ def turns_of(builder: Builder) -> tuple[list[Turn], str | None]:
 
 
 def _span(fields: dict[str, str]) -> tuple[float, float] | None:
+    """The end is -1 if only the start is known."""
     try:
         start, end = (seconds_in(fields.get(name), name, -1) for name in (START, END))
     except Unheard:
         return None
-    return (start, end) if 0 <= start <= end else None
+    return (start, end) if 0 <= start <= end or end < 0 <= start else None
 
 
-def on_tiers(builder: Builder, digits: int) -> tuple[dict[str, list[Turn]], str | None]:
+def on_tiers(
+    builder: Builder, digits: int, held: Callable[[str], str]
+) -> tuple[dict[str, list[Turn]], str | None]:
     """A tier for each speaker, and another where a speaker's own turns overlap."""
-    turns, recording = turns_of(builder)
+    turns, recording = turns_of(builder, held)
     _fill_in_times(turns)
     for turn in turns:
         turn.start = round(turn.start, digits)
@@ -110,11 +122,16 @@ def field_names(turns: list[Turn]) -> list[str]:
 
 def _fill_in_times(turns: list[Turn]) -> None:
     """Turns without times follow the one before, for as long as reading takes and room allows."""
+    for turn, following in pairwise([*(turn for turn in turns if turn.timed), None]):
+        if turn and turn.end < 0:
+            turn.end = turn.start + _reading_time(turn)
+            if following and following.start > turn.start:
+                turn.end = min(turn.end, following.start)
     runs = [list(run) for _, run in groupby(turns, lambda turn: turn.timed)]
     for at, run in enumerate(runs):
         if run[0].timed:
             continue
-        lengths = [float(1 + len(turn.text) // CHARACTERS_A_SECOND) for turn in run]
+        lengths = list(map(_reading_time, run))
         start = runs[at - 1][-1].end if at else 0
         if at + 1 < len(runs):
             limit = runs[at + 1][0].start
@@ -122,6 +139,10 @@ def _fill_in_times(turns: list[Turn]) -> None:
             lengths = [min(length, (limit - start) / len(run)) for length in lengths]
         for turn, length in zip(run, lengths, strict=True):
             turn.start, turn.end, start = start, start + length, start + length
+
+
+def _reading_time(turn: Turn) -> float:
+    return float(1 + len(turn.text) // CHARACTERS_A_SECOND)
 
 
 def _tier_name(speaker: str, taken: dict[str, list[Turn]]) -> str:

@@ -4,20 +4,36 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
 import msgspec
 
+from illocute.data.fields import AUDIO, END, START
 from illocute.errors import InputError, first_line
 from illocute.formats.base import Parse, ReadOptions, ready
-from illocute.formats.documents import Transcript, recording_beside, said, whole
+from illocute.formats.documents import recording_beside, said, whole
 from illocute.formats.fields import Record, as_text
 from illocute.formats.streams import Chunk, Source
+from illocute.formats.timed.timed_block import TimedBlock
 
 LISTS = ("segments", "transcription", "chunks")
 _LISTED = re.compile(rb'"(?:%b)"\s*:\s*\[' % "|".join(LISTS).encode())
 _READ = {"text", "speaker", "start", "end", "timestamp", "timestamps", "offsets"}
+_TOKENS = re.compile(rb"""("tokens"\s*:\s*\[)((?:"(?:[^"\\]|\\.)*+"|[^"\]])*+)""")
+
+
+class _WithoutTokens(Source):
+    """whisper.cpp cuts characters in two in its `tokens`, which no encoding can then read."""
+
+    def pieces(self) -> Iterator[bytes]:
+        pieces = super().pieces()
+        head = next(pieces, b"")
+        if re.search(rb'"transcription"\s*:\s*\[\s*\{\s*"(?:timestamps|offsets)"', head):
+            data = whole(self, chain([head], pieces))
+            head = _TOKENS.sub(lambda found: found[1] + b"\n" * found[2].count(b"\n"), data)
+        return chain([head], pieces)
 
 
 def _segments(document: Any) -> list[Any] | None:
@@ -25,22 +41,23 @@ def _segments(document: Any) -> list[Any] | None:
     return next((found for found in lists if isinstance(found, list)), None)
 
 
-def _span(segment: Record) -> tuple[float, float] | None:
+def _times(segment: Record) -> dict[str, float]:
+    """Those that it has: transformers gives the last chunk of a recording no end."""
     match segment:
-        case {"start": start, "end": end} | {"timestamp": [start, end]}:
+        case {"timestamp": [start, end]}:
             unit = 1
         case {"offsets": {"from": start, "to": end}}:
             unit = 1000
         case _:
-            return None
-    try:
-        span = float(start) / unit, float(end) / unit
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return span if all(map(math.isfinite, span)) else None
+            start, end, unit = segment.get("start"), segment.get("end"), 1
+    times = {}
+    for name, time in ((START, start), (END, end)):
+        with suppress(TypeError, ValueError, OverflowError):
+            times[name] = float(time) / unit
+    return {name: time for name, time in times.items() if math.isfinite(time)}
 
 
-def _block(file: str, segments: list[Any], options: ReadOptions) -> Transcript:
+def _block(file: str, segments: list[Any], options: ReadOptions) -> TimedBlock:
     records, audio = [], recording_beside(file)
     for number, segment in enumerate(segments, 1):
         cause = "has no text"
@@ -53,14 +70,16 @@ def _block(file: str, segments: list[Any], options: ReadOptions) -> Transcript:
         written = json.dumps(segment, ensure_ascii=False, separators=(",", ":"))
         error = InputError(file, None, f"segment {number} {cause}")
         options.reject(error, written.encode(errors="backslashreplace"))
-    return Transcript(file, records)
+    return TimedBlock(file, records, captions=True, unit="segment")
 
 
 def _record(file: str, segment: Record, audio: str | None) -> Record:
     rest = {n: v for n, v in segment.items() if n not in _READ and not isinstance(v, list)}
     text, speaker = segment["text"].strip(), as_text(segment.get("speaker"))
     msgspec.json.encode([text, speaker, rest])  # Python's reader lets lone surrogates through
-    return said(file, text, speaker, _span(segment), audio) | rest
+    times = _times(segment)
+    link = {AUDIO: audio} if audio and START in times else {}
+    return said(file, text, speaker, None, None) | times | link | rest
 
 
 def _document(source: Source, chunks: Iterator[Chunk]) -> Any:
@@ -74,7 +93,8 @@ def _document(source: Source, chunks: Iterator[Chunk]) -> Any:
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
-    segments = _segments(_document(source, source.chunks()))
+    chunks = _WithoutTokens(source.path, source.encoding).chunks()
+    segments = _segments(_document(source, chunks))
     if segments is None:
         raise InputError(source.name, None, "not Whisper's JSON: it has no list of segments")
     yield ready(_block(source.name, segments, options))
@@ -82,7 +102,7 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
 
 def is_whisper(source: Source) -> bool:
     """Whether a `.json` file is one object with timed segments, and not JSON Lines."""
-    chunks = source.chunks()
+    chunks = _WithoutTokens(source.path, source.encoding).chunks()
     head = list(islice(chunks, 2))
     first, _, rest = b"".join(chunk.data for chunk in head).strip().partition(b"\n")
     if (rest and first.strip() != b"{") or not (rest or _LISTED.search(first)):
@@ -92,5 +112,7 @@ def is_whisper(source: Source) -> bool:
     except InputError:
         return bool(rest and _LISTED.search(rest))
     segments = _segments(document)
-    timed = segments == [] or any(isinstance(s, dict) and _span(s) for s in segments or ())
+    timed = segments == [] or any(
+        isinstance(s, dict) and START in _times(s) for s in segments or ()
+    )
     return timed and bool(rest or "id" not in document)

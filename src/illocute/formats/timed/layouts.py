@@ -1,0 +1,225 @@
+"""The ways in which people and programs lay out the turns of a transcript in lines."""
+
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from illocute.errors import warn
+from illocute.formats.labelled_lines import split_marks
+from illocute.formats.timed.non_speech import listed
+from illocute.formats.timed.speakers import (
+    CLOCK,
+    DIRECTION_MARKS,
+    NAMED,
+    TIME,
+    Speakers,
+    bare,
+    looks_like_a_name,
+)
+
+SAMPLE_LINES = 2_000
+Lines = Iterable[tuple[int, str]]
+"""Each with its number."""
+
+
+@dataclass(slots=True)
+class TypedTurn:
+    line: int
+    speaker: str
+    text: str
+    written: str
+    """Lines that give this turn, whichever turn of the same layout they follow."""
+    time: str = ""
+    label: str = ""
+
+
+class Layout(ABC):
+    """Reads the lines of one transcript, in as many parts as they come."""
+
+    has_times = True
+
+    def __init__(self) -> None:
+        self.passed_over: list[int] = []
+
+    @abstractmethod
+    def turns(self, lines: Lines) -> Iterator[TypedTurn]: ...
+
+    def last(self) -> list[TypedTurn]:
+        """The turn that more lines could still have added to."""
+        return []
+
+    def report(self, file: str, unit: str = "line") -> None:
+        if self.passed_over:
+            places = listed(sorted(self.passed_over), unit)
+            warn(f"{file}: passed over {places}: a heading or a notice, and nobody's words")
+
+
+class NameAndColon(Layout):
+    """`Ann: text`. A line that names no speaker is more from the last one."""
+
+    has_times = False
+    TURN = re.compile(
+        r"(?:(?P<label>[^\W\d][^\t:]*+)\t)?"  # as tagging writes it
+        r"\s*+(?:\d++[.)]?\s++(?![a-z]))?"  # the number of the line
+        rf"(?:(?:{TIME})\s*+|{CLOCK}\s++(?![a-z]))?+(?:(?:[-–]|>>)\s++)?+{NAMED}"
+    )
+
+    def __init__(self, sample: Sequence[str], labels: Container[str]) -> None:
+        super().__init__()
+        names = [found and found["speaker"] for found in map(self.TURN.match, sample)]
+        self._speakers, self._labels, self._speaker = Speakers(names, expected=True), labels, ""
+
+    def turns(self, lines: Lines) -> Iterator[TypedTurn]:
+        for number, line in lines:
+            found = self.TURN.match(line)
+            if found and (name := self._speakers.name_in(found["speaker"], found["label"])):
+                self._speaker, text = name, line[found.end() :].strip()
+                yield TypedTurn(number, name, text, line, "", found["label"] or "")
+            elif line.strip():
+                label, tab, text = line.partition("\t")
+                if not tab or not (label in self._labels or split_marks(text)[1]):
+                    label, tab, text = "", "", line
+                written = f"{label}{tab}{self._speaker}: {text}" if self._speaker else line
+                yield TypedTurn(number, self._speaker, text.strip(), written, "", label)
+
+
+class Headings(Layout):
+    """A name and a time on one line, and the words below: Otter, Teams and Zoom's captions."""
+
+    _STAMP = r"\d{1,3}:\d\d?(?::\d\d?)?(?:[.,]\d{1,3})?(?:\s?[AaPp][Mm])?"
+    _HEADING = re.compile(
+        rf"(?:(?P<name>[^\s:][^:：]{{0,80}}?)(?P<gap>\s++|(?=[\[(])))??"
+        rf"[\[(]?(?P<time>{_STAMP}(?P<span>\s*+(?:-->|[-–])\s*+{_STAMP})?)[\])]?:?"
+    )
+    _NOTICE = re.compile(r"Transcribed by \S*otter\.ai|.{0,80}(?:started|stopped) transcription")
+
+    def __init__(self, sample: Sequence[str]) -> None:
+        super().__init__()
+        self._heading, self._speaker, self._time, self._name_is_next = "", "", "", False
+        self._known: set[str] = set()
+        headings = list(filter(None, map(self.heading, sample)))
+        self._set_off = sum(map(self._is_set_off, headings)) >= max(len(headings) / 2, 1)
+
+    @staticmethod
+    def _is_set_off(found: re.Match[str]) -> bool:
+        """A sentence can end in a time too, but only after a single space."""
+        return found["gap"] != " " or found["name"].startswith("[") or found[0].endswith("):")
+
+    @classmethod
+    def heading(cls, line: str) -> re.Match[str] | None:
+        found = cls._HEADING.fullmatch(line.strip())
+        if not found or cls._is_set_off(found):
+            return found
+        is_date = re.search(r"\d[,/.-]|\d{4}", name := found["name"])
+        return found if looks_like_a_name(name) and not (name.islower() or is_date) else None
+
+    def _starts_turn(self, found: re.Match[str]) -> bool:
+        if self._is_set_off(found) or bare(found["name"]) in self._known:
+            return True
+        return not self._set_off and self.heading(found[0]) is not None
+
+    def turns(self, lines: Lines) -> Iterator[TypedTurn]:
+        for number, line in lines:
+            if not (text := line.strip()):
+                continue
+            name_is_next, self._name_is_next = self._name_is_next, False
+            if (found := self._HEADING.fullmatch(text)) and self._starts_turn(found):
+                self._heading, self._time = line, found["time"]
+                self._speaker = bare(found["name"] or "")
+                self._known.add(self._speaker)
+                self._name_is_next = bool(found["span"]) and not self._speaker  # as older Teams
+            elif name_is_next and text[-1] not in ".?!。？" and looks_like_a_name(text):
+                self._heading, self._speaker = f"{self._heading}\n{line}", bare(text)
+            elif not self._heading or self._NOTICE.fullmatch(text):
+                self.passed_over.append(number)
+            else:
+                yield TypedTurn(number, self._speaker, text, f"{self._heading}\n{line}", self._time)
+
+
+class Messages(Layout):
+    """A chat as WhatsApp or Zoom saves it. A message goes on until the next one's time."""
+
+    _DATE = r"\d{1,4}[./-] ?\d{1,2}(?:[./-] ?\d{1,4})?\.?"
+    _HOUR = r"\d{1,2}(?:[:.]| h )\d\d(?:[:.]\d\d)?[^\d\]:–-]{0,16}?"
+    _WHEN = rf"{_DATE}[,،\s][^\d\]]{{0,16}}{_HOUR}|{_HOUR}, {_DATE}"
+    _SENDER = r"(?:(?P<name>[^:：\"“]{1,80}?)[:：](?:\s|$|(?<=：)))?"
+    _TO = r"\s(?:to|an|à|a|para|till|til|aan)\s"
+    _HEADS = (
+        re.compile(rf"\[(?P<time>{_WHEN})\]:? {_SENDER}"),
+        re.compile(rf"(?P<time>{_WHEN}) [-–] {_SENDER}"),
+        re.compile(
+            rf"(?P<time>(?:{_DATE} )?\d\d:\d\d:\d\d)\s++(?:From|Von|De|Da|Från|Fra|Van)\s++"
+            rf"(?P<name>[^:]{{1,80}}?)(?:(?i:{_TO})(?:(?!{_TO})[^:]){{1,99}}+)?:"
+        ),
+        re.compile(r"(?P<time>\d\d:\d\d:\d\d)\t(?P<name>[^:\t]{1,80}):\t"),
+    )
+    _NOTICE = re.compile(
+        r"<[^<>]+ [^<>]+>|\S+\.\w{3,4} \([^()]+\)|null|This message was deleted\.?"
+        r"|You deleted this message\.?|Missed (?:voice|video) call"
+        r'|(?:Reacted to|Removed an? .{1,20} reaction from) ".*"(?: with .{1,20})?'
+    )
+    _ADDED = re.compile(r'^Replying to ".{0,40}?"\s*|\u200e<[^<>]+>$|<This message was edited>$')
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._open: TypedTurn | None = None
+        self._lines: list[str] = []
+        self._texts: list[str] = []
+
+    @classmethod
+    def head(cls, line: str) -> re.Match[str] | None:
+        plain = line.translate(DIRECTION_MARKS)
+        return next(filter(None, (head.match(plain) for head in cls._HEADS)), None)
+
+    def turns(self, lines: Lines) -> Iterator[TypedTurn]:
+        for number, line in lines:
+            if found := self.head(line):
+                yield from self.last()
+                name, text = bare(found["name"] or "").lstrip("~ "), _after(line, found.end())
+                self._open = TypedTurn(number, name, "", "", " ".join(found["time"].split()))
+                self._lines, self._texts = [line], [text]
+            elif self._open:
+                self._lines.append(line)
+                self._texts.append(line)
+            elif line.strip():
+                self.passed_over.append(number)
+
+    def last(self) -> list[TypedTurn]:
+        turn, self._open = self._open, None
+        if turn is None:
+            return []
+        text = " ".join(filter(None, map(str.strip, self._texts)))
+        # An iPhone puts a left-to-right mark before whatever the sender did not write.
+        if not turn.speaker or text.startswith("\u200e") or self._NOTICE.fullmatch(text):
+            self.passed_over.append(turn.line)
+            return []
+        turn.text, turn.written = self._ADDED.sub("", text).strip(), "\n".join(self._lines)
+        return [turn]
+
+
+def _after(line: str, count: int) -> str:
+    """The line without its first characters, of which marks of direction do not count."""
+    places = (at for at, c in enumerate(line, 1) if ord(c) not in DIRECTION_MARKS)
+    return line[next(at for seen, at in enumerate(places, 1) if seen == count) :]
+
+
+def _kind_of(line: str) -> type[Layout] | None:
+    if Messages.head(line):
+        return Messages
+    if Headings.heading(line):
+        return Headings
+    found = NameAndColon.TURN.match(line)
+    return NameAndColon if found and looks_like_a_name(found["speaker"]) else None
+
+
+def layout_of(lines: Sequence[str], labels: Container[str] = ()) -> Layout:
+    """The layout that most of the first lines have. `labels` may stand before a tab."""
+    sample = [line for line in lines[:SAMPLE_LINES] if line.strip()]
+    votes = Counter(filter(None, map(_kind_of, sample)))
+    first = next(iter(votes), NameAndColon)  # any lines at all can stand in a message
+    kind = first if first is Messages or not votes else votes.most_common(1)[0][0]
+    if kind is NameAndColon:
+        return NameAndColon(sample, labels)
+    return Headings(sample) if kind is Headings else Messages()

@@ -1,0 +1,103 @@
+"""Telling a speaker's name from other words before a colon, in transcripts and subtitles."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from illocute.data.scheme import spelling
+
+CLOCK = r"\d++:\d[\d:.,]*+"
+TIME = rf"\[[\d:.,]++\]|[\[(]{CLOCK}(?:[ ]*+[-–>]++[ ]*+{CLOCK})?[\])]"
+NAME = rf"""(?:(?![\[(]{CLOCK})[^\s:：?!;"*？！，。]{{1,40}}+\s*+){{1,8}}+"""
+NAMED = rf"\**+(?P<speaker>{NAME})(?:{TIME})?+\**+(?!(?<=\d):\d\d|://|:\\)[:：](?:\*\*(?=\s))?+"
+"""What may be a name, and a colon that is not that of a time, an address or a path."""
+DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
+USUAL = 1 / 3
+"""Where this share of the lines have a name, one that stands only once is believed too."""
+
+_LEAD_INS = re.compile(
+    r"""(?:\w+_)?(?:notes?|example|warning|reminder|update|tip|news|thing|items?|list)(?:_\d+)?
+    |n\.?b\.?|p\.?p?\.?s\.?|e\.g\.|i\.e\.|re|fyi|btw|todo|edit|caution|attention|important|hint
+    |remember|summary|subject|topic|title|date|time|location|duration|agenda|source|link|url
+    |error|result|problem|reason|conclusion|attendees|participants|speakers|(?:step|part)_\d+
+    |(?:ok|okay|yes|no|well|so|now|also|but|and|look|listen|please|first|second|third|finally)
+      (?:,.*)?
+    |obs|notera|anm|anmärkning|exempel|varning|viktigt|tips|datum|plats|okej|alltså|nej|huom|merk
+    |hinweis|achtung|anmerkung|beispiel|wichtig|remarque|exemple|nota|ejemplo|aviso|ojo|atención
+    |importante|esempio|attenzione|exemplo|atenção|opmerking|let_op|uwaga|przykład|poznámka
+    |примечание|внимание|например|пример|важно|σημείωση|ملاحظة|مثال|הערה|नोट|หมายเหตุ
+    |참고|주의|예|예시|메모|공지|注|注意|备注|備註|備考|例|例如|比如|提示|メモ|.+[说說问問是]|[他她我].*道""",
+    re.VERBOSE,
+)
+"""Words that introduce what follows them, as `spelling` gives them."""
+_OF_A_CLAUSE = re.compile(
+    r"\b(?:i|you|he|she|it|we|they|is|are|was|were|this|that|said|says|asked|follows|following"
+    r"|jag|han|hon|vi|det|är|sa|säger|ich|ist|sagte|est|dit|es|dijo)\b",
+    re.IGNORECASE,
+)
+_IN_A_NAME = re.compile(
+    r"van|von|de[lnr]?|d[aiou]s?|l[ae]|a[fl]|bin|ibn|te[nr]|y|of|the|and|med\.|(?:al|el|d)\W.+"
+    r"|(?:wo)?man|boy|girl|child|speaker|voice|one|two|three|[a-z]|i[A-Z].+"
+)
+"""Words in lower case that a name or a role can have."""
+
+
+def bare(name: str) -> str:
+    """A name without brackets around it, and without the marks that only set its direction."""
+    name = " ".join(name.translate(DIRECTION_MARKS).split())
+    return name[1:-1].strip() if re.fullmatch(r"\[[^\]]+\]|<[^>]+>", name) else name
+
+
+def _words(name: str) -> list[str]:
+    """Those that make the name, without a remark such as `(she/her)`."""
+    return re.sub(r"(?<=.)[(\[（].*", "", name).split()
+
+
+def looks_like_a_name(name: str) -> bool:
+    """Whether it is written as names are. In a script without capitals, any few words are."""
+    words = _words(name)
+    return (
+        0 < len(words) <= (4 if name.upper() == name.lower() else 6)
+        and not _LEAD_INS.fullmatch(spelling(name))
+        and any(unicodedata.category(c)[0] in "LN" or c in "?？" for c in name)
+        and (
+            all(not word[0].islower() or _IN_A_NAME.fullmatch(word) for word in words)
+            or len(words) == 1
+            or (len(words) == 2 and name.islower() and not _OF_A_CLAUSE.search(name))
+        )
+    )
+
+
+class Speakers:
+    """Judges the names of one file, by their form and by how often they stand in a sample of it."""
+
+    def __init__(self, sample: Sequence[str | None], expected: bool = False) -> None:
+        """`sample` has what may be a name for each line. `expected`: most lines should have one."""
+        self._counts = Counter(spelling(bare(name)) for name in sample if name)
+        named = sum(n for name, n in Counter(sample).items() if name and looks_like_a_name(name))
+        self._usual = expected or named >= USUAL * len(sample)
+        self._known: set[str] = set()
+        self._names: dict[str, str] = {}
+
+    def name_in(self, written: str, label: str | None = None) -> str | None:
+        """The speaker's name, or None if these words belong to the text.
+
+        On a line with a `label`, tagging has put a name, so one that stands once is believed.
+        """
+        if written not in self._names and self._is_name(written.strip(), bool(label)):
+            self._names[written] = bare(written)
+            self._known.add(spelling(bare(written)))
+        return self._names.get(written)
+
+    def _is_name(self, written: str, is_labelled: bool) -> bool:
+        name = bare(written)
+        key = spelling(name)
+        if key in self._known or _LEAD_INS.fullmatch(key):
+            return key in self._known
+        recurs = is_labelled or self._counts[key] > 1
+        if not looks_like_a_name(name) or "," in name:
+            return self._usual and recurs and not _OF_A_CLAUSE.search(name)
+        caseless = name.upper() == name.lower()
+        marked = written.startswith("[") or name.isupper() or (caseless and name.isalpha())
+        return self._usual or recurs or marked

@@ -1,0 +1,197 @@
+"""Speakers and turns in transcripts, chats and Word files."""
+
+from pathlib import Path
+
+import docx
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from illocute.errors import IllocuteWarning
+from illocute.formats import documents, streams
+from illocute.formats.transcript import records_in
+from tests.support.specimens import column, put, records, tagged
+
+AS_TRANSCRIPT = ("--format", "transcript")
+ASKED, ANSWERED = "Shall we meet at 10:30? Note: bring cake", "Yeah."
+TALK = [("Ann Smith", ASKED), ("Bo Lee", ANSWERED)]
+LAYOUTS = {
+    "typed": "Ann Smith: {}\nBo Lee：{}\n",
+    "otter": "Ann Smith  0:03\n{}\n\nBo Lee  1:00:05\n{}\n",
+    "teams": "Ann Smith   0:03\n{}\nBo Lee   0:05\n{}\n",
+    "one space": "Ann Smith 00:03\n{}\nBo Lee 00:05\n{}\n",
+    "older teams": "0:0:0.0 --> 0:0:3.50\nAnn Smith\n{}\n0:0:4.0 --> 0:0:5.0\nBo Lee\n{}\n",
+    "rev": "Ann Smith (00:03):\n{}\n\nBo Lee (00:05):\n{}\n",
+    "zoom captions": "[Ann Smith] 10:00:01\n{}\n\n[Bo Lee] 10:00:05\n{}\n",
+    "zoom chat": "10:00:01 From Ann Smith to Everyone:\n\t{}\n"
+    "2027-01-02 10:00:05 From Bo Lee To Ann Smith(Direct Message):\n\t{}\n",
+    "older zoom chat": "10:00:01\t From  Ann Smith : {}\n"
+    "10:00:05\t From Bo Lee  to  Ann Smith (Privately) : {}\n",
+    "zoom cloud chat": "00:00:01\tAnn Smith:\t{}\n00:00:05\tBo Lee:\t{}\n",
+}
+STAMPS = [
+    "02/01/2027, 10:15 -",
+    "1/2/27, 9:15\u202fPM -",
+    "2027-01-02 10:15 -",
+    "02.01.27, 10:15 -",
+    "2/1/27 9:15 p.\xa0m. -",
+    "2.1.2027 klo 10.15 -",
+    "2027. 1. 2. 오후 3:04 -",
+    "2027/1/2 下午3:04 -",
+    "٢\u200f/١\u200f/٢٠٢٧، ٣:٠٤ م -",
+    "[02/01/2027, 10:15:03]",
+    "[1/2/27, 9:15:03\u202fAM]",
+    "[2027-01-02 10:15:03]",
+    "[2.1.2027 klo 14.08.18]",
+    "[10:15, 02/01/2027]",
+]
+
+
+def said(rows):
+    return [(row.get("speaker"), row["text"]) for row in rows]
+
+
+@pytest.mark.parametrize("size", [9, 1 << 18])
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_each_layout_gives_the_same_turns(run, monkeypatch, name, size):
+    monkeypatch.setattr(streams, "CHUNK_BYTES", size)
+    content = LAYOUTS[name].format(ASKED, ANSWERED).replace("\n", "\r\n")
+    rows = records(run, put("a.txt", content), *AS_TRANSCRIPT, "--encoding", "utf-8")
+    assert said(rows) == TALK and rows == records_in(content)
+    assert said(records(run, tagged(run, "a.txt", "b.txt", *AS_TRANSCRIPT), *AS_TRANSCRIPT)) == TALK
+
+
+@pytest.mark.parametrize("stamp", STAMPS)
+def test_whatsapp(stamp):
+    lines = [
+        f"{stamp} Messages and calls are end-to-end encrypted.",
+        f"{stamp} Ann Smith: To buy\n\nMilk: two\nEggs: ten\nTea: one",
+        f'{stamp} Ann changed the subject to "Trip: May"',
+        f"{stamp} \u202a+46 70 123 45 67\u202c: 👍 <This message was edited>",
+        f"{stamp} mum ❤: <Media omitted>",
+        f"\u200e{stamp} mum ❤: \u200eimage omitted",
+        f"{stamp} mum ❤: ok",
+    ]
+    with pytest.warns(IllocuteWarning, match="chat: passed over lines 1, 7, 9, 10:"):
+        rows = records_in("\n".join(lines), "chat")
+    assert said(rows) == [
+        ("Ann Smith", "To buy Milk: two Eggs: ten Tea: one"),
+        ("+46 70 123 45 67", "👍"),
+        ("mum ❤", "ok"),
+    ]
+
+
+NAMES = ["민수", "田中", "Иван Петров", "محمد علي", "राम", "สมชาย", "Åsa", "user", "Speaker 2", "Q"]
+NAMES += ["Anna van der Berg", "Ann (she/her)", "Old man", "Dr. O'Neil", "SPEAKER_00"]
+LEAD_INS = ["Note", "NOTE", "OK", "P.S.", "Here is the thing", "He said", "For example", "Obs"]
+LEAD_INS += ["Well, Ann", "注意", "他说", "Примечание", "We need three things", "Step 1"]
+
+
+def cues(*texts):
+    return "".join(f"00:00:{n:02},000 --> 00:00:{n:02},900\n{t}\n\n" for n, t in enumerate(texts))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_name_in_any_script(run, name):
+    lines, wanted = ["Bo: Hi", f"{name}：a", f"{name}: b"], [("Bo", "Hi"), (name, "a"), (name, "b")]
+    assert said(records_in("\n".join(lines[:2]))) == wanted[:2]
+    assert said(records(run, put("a.srt", cues(*lines)))) == wanted
+
+
+@pytest.mark.parametrize("words", LEAD_INS)
+def test_other_words_before_a_colon_are_text(run, words):
+    lines = ["Bo: Hi", f"{words}: go", "Bo: Hi", f"{words}: go"]
+    assert said(records_in("\n".join(lines)))[1::2] == [("Bo", lines[1])] * 2
+    assert said(records(run, put("a.srt", cues(*lines))))[1::2] == [(None, lines[1])] * 2
+
+
+def test_an_odd_name_counts_if_it_recurs():
+    rows = records_in("Smith, Ann: a\nGuest on phone: b\nSmith, Ann: c\nGuest on phone: d")
+    assert column(rows, "speaker") == ["Smith, Ann", "Guest on phone"] * 2
+
+
+def test_a_time_in_a_sentence_is_no_heading(run):
+    content = (
+        "Plans\n\nAnn  0:03\nSee you at 10:30\nMonday 10:30\n\nTranscribed by https://otter.ai\n"
+    )
+    result = run("stats", put("a.txt", content), *AS_TRANSCRIPT, "-m", "en")
+    assert "a.txt: passed over lines 1, 7:" in result.err
+    assert [tuple(row.values()) for row in records(run, "a.txt", *AS_TRANSCRIPT)] == [
+        ("Ann", "See you at 10:30", "0:03"),
+        ("Ann", "Monday 10:30", "0:03"),
+    ]
+
+
+@pytest.mark.parametrize("content", ["A: a\nb\nB: c\nd\n", "A  0:01\na\nb\nB  0:02\nc\nd\n"])
+def test_shuffled_turns_keep_their_speakers(run, content):
+    put("a.txt", content)
+    result = run("corpus", "filter", "a.txt", *AS_TRANSCRIPT, "--where", "text=d", "-o", "b.txt")
+    assert result.status == 0 and said(records_in(Path("b.txt").read_text())) == [("B", "d")]
+
+
+def test_a_sound_gets_no_label_but_an_overlap_does(run):
+    put("a.txt", "A: [laughter]\nB: [yeah]\nA: (0.5)\nB: ((nods))\nA: ?\n")
+    rows = records(run, tagged(run, "a.txt", "a.csv", *AS_TRANSCRIPT))
+    assert column(rows, "text") == ["[laughter]", "[yeah]", "(0.5)", "((nods))", "?"]
+    assert list(map(bool, column(rows, "speech_act"))) == [False, True, False, False, True]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=200)
+@given(st.text(st.sampled_from("A a:：\n\t0[]()-/,.*\u200e"), max_size=40))
+@pytest.mark.filterwarnings("ignore::illocute.errors.IllocuteWarning")
+def test_any_lines_give_parts_of_themselves(content):
+    for layout in ("", "A  0:01\n", "1/2/27, 10:15 - A: a\n"):
+        rows = records_in(layout + content)
+        assert all(word in layout + content for row in rows for word in row["text"].split())
+
+
+def word_file(paragraphs=(), rows=(), title=None):
+    document = docx.Document()
+    if title:
+        document.add_heading(title, 0)
+    for text in paragraphs:
+        document.add_paragraph(text)
+    if rows:
+        table = document.add_table(0, len(rows[0]))
+        for row in rows:
+            for cell, text in zip(table.add_row().cells, row, strict=True):
+                cell.text = text
+    document.save("a.docx")
+    return "a.docx"
+
+
+@pytest.mark.parametrize(
+    ("paragraphs", "rows"),
+    [
+        ([f"{who}:\t{text}" for who, text in TALK], ()),
+        (["January 2, 2027, 10:00AM", "5m 3s", *(f"\n{w}   0:03\n{t}" for w, t in TALK)], ()),
+        (["Recorded at home"], [("Time", "Speaker", "Text"), *(("0:01", *x) for x in TALK)]),
+        ((), [("1", "00:01", f"{who}:", text) for who, text in TALK]),
+        ((), TALK),
+        ((), [(f"{who}: {text}",) for who, text in TALK]),
+        ([f"{who}: {text}" for who, text in TALK], [("Date", "2 May"), ("Location", "Lund")]),
+    ],
+)
+def test_word_files(run, paragraphs, rows):
+    result = run("convert", word_file(paragraphs, rows, "Interview: one"), "-o", "a.jsonl")
+    assert "a.docx: passed over paragraph" in result.err
+    assert said(records(run, "a.jsonl")) == TALK
+
+
+def test_word_s_tracked_changes_are_accepted(run):
+    document = docx.Document()
+    paragraph = document.add_paragraph("Ann: It is ")
+    for kind, text in (("del", "shut"), ("ins", "open")):
+        change = docx.oxml.OxmlElement(f"w:{kind}")
+        change.append(paragraph.add_run(text)._r)
+        paragraph._p.append(change)
+    document.save("a.docx")
+    assert said(records(run, "a.docx")) == [("Ann", "It is open")]
+
+
+def test_a_bad_or_large_word_file_is_refused(refused, monkeypatch):
+    assert "b.docx: cannot be read as a .docx" in refused(
+        "convert", put("b.docx", "hej"), "--to=csv"
+    )
+    monkeypatch.setattr(documents, "MAX_DOCUMENT_BYTES", 100_000)
+    assert "a.docx: unpacked, it is larger" in refused("convert", word_file(["A: a"]), "--to=csv")
