@@ -58,8 +58,8 @@ def held_out_answers(
     """The rows past those of `folds` are never tested; `added` says which each fold learns from."""
     rows, answers = np.array(features), np.empty_like(folds)
     for fold in range(FOLDS):
-        taught = np.r_[folds != fold, added[fold]]
-        fitted = classifier().fit(rows[taught], labels[taught])
+        training = np.r_[folds != fold, added[fold]]
+        fitted = classifier().fit(rows[training], labels[training])
         answers[folds == fold] = fitted.predict(rows[np.flatnonzero(folds == fold)])
     return answers
 

@@ -57,9 +57,9 @@ def read(paths: Paths, scheme: Scheme | Name | None = None, **reading: Any) -> E
         >>> examples.texts, examples.scheme.names
         (['Is it far?', 'It is far.'], ('ask', 'tell'))
     """
-    from illocute.training.sources import examples_in
+    from illocute.formats.examples import read_examples
 
-    return examples_in(paths, _scheme(scheme), _options(reading))
+    return read_examples(paths, _scheme(scheme), _options(reading))
 
 
 def train(
@@ -122,7 +122,6 @@ def train(
     from dataclasses import replace
     from pathlib import Path
 
-    from illocute._util.paths import path_list
     from illocute.formats.examples import read_texts
     from illocute.models.base import Preprocessors
     from illocute.training import fitting, kinds, sources
@@ -173,7 +172,7 @@ def train(
         held_out = sources.training_examples(validation, kind, examples.scheme, None, options)
     if encoder_teaches:
         plan = Plan((TeacherSettings(**chosen),), balance=share or 0.0, seed=seed)
-        texts = read_texts(path_list(pool), replace(options, format=None)) if pool else []
+        texts = read_texts(pool, replace(options, format=None)) if pool else []
         return fitting.train_student(
             examples, plan, pool=texts, validation=held_out, work=folder
         ).model
@@ -216,18 +215,24 @@ def evaluate(
 
 
 def convert(
-    inputs: Paths, output: Name = "-", *, output_format: str | None = None, **reading: Any
+    inputs: Paths,
+    output: Name = "-",
+    *,
+    output_format: str | None = None,
+    set_aside: Name | None = None,
+    **reading: Any,
 ) -> None:
     """Write the records of some files, in order, in another format.
 
     Args:
         inputs: A file or a folder, or several.
-        output: The file to write; by default, standard output.
+        output: A file, or a folder to get one for each input. `-` is standard output.
         output_format: Its format; by default, from its name.
+        set_aside: A file that gets the bad records, so that the run goes on.
         **reading: As for `read`.
 
     Returns:
-        Nothing.
+        Nothing. An output appears whole or not at all.
 
     Example:
         >>> _ = Path("talk.csv").write_text("speaker,text\\nA,Who rang?\\n")
@@ -236,11 +241,12 @@ def convert(
         True
     """
     from illocute._util.overwriting import inputs_protected
-    from illocute._util.paths import path_list
     from illocute.pipeline.converting import convert_files
 
     with inputs_protected():
-        convert_files(path_list(inputs), output, _options(reading), output_format=output_format)
+        convert_files(
+            inputs, output, _options(reading), output_format=output_format, set_aside=set_aside
+        )
 
 
 def _scheme(scheme: Scheme | Name | None) -> Scheme | None:
@@ -252,5 +258,7 @@ def _scheme(scheme: Scheme | Name | None) -> Scheme | None:
 def _options(reading: dict[str, Any]) -> ReadOptions:
     from illocute.formats.base import ReadOptions
 
-    lists = {k: [v] for k, v in reading.items() if k in ("tiers", "sheets") and isinstance(v, str)}
-    return ReadOptions(**reading | lists)
+    for name in ("tiers", "sheets"):
+        if isinstance(reading.get(name), str):
+            reading[name] = [reading[name]]
+    return ReadOptions(**reading)

@@ -20,11 +20,7 @@ SWEDISH = {
     "expressive": "Åh/åh/INTJ/3/discourse {}/x/PRON/3/nsubj {}/x/VERB/0/root/fin",
 }
 WORDS = list(product(("du", "vi", "hon"), ("simmar", "läser", "väntar", "sjunger")))
-KOREAN = [
-    f"{a} {b}"
-    for a in ["밥", "물", "집", "차", "책", "옷", "꽃"]
-    for b in ["줘", "봐", "사", "왔어", "있니", "좋네"]
-]
+KOREAN = [f"{a} {b}" for a in "밥물집차책옷꽃" for b in ("줘", "봐", "사", "왔어", "있니", "좋네")]
 TURNS = [
     ("who rang the bell?", "Q|qw|qw", "none", ""),
     ("the neighbour.", "S|s|s", "ShortAns", "1"),
@@ -61,7 +57,7 @@ def data(tmp_path_factory):
 
     turns = [(who, *turn) for who, turn in zip(cycle("AB"), TURNS * 12)]
     for split in ("train", "val", "test"):
-        lines = [f"{who}|{n} {text}|{tags}" for n, (who, text, tags, _, _) in enumerate(turns)]
+        lines = [f"{who}|{split}{n} {x}|{tags}" for n, (who, x, tags, *_) in enumerate(turns)]
         write(data / f"english/mrda_data/{split}/{split}.txt", lines)
         write(data / f"english/swda_data/{split}/{split}.txt", [x.rsplit("|", 2)[0] for x in lines])
     for name, meeting in (("train", "train"), ("more", "val"), ("test", "test")):

@@ -139,6 +139,15 @@ def test_shards_hold_each_text_once_in_a_seeded_order_with_the_gold_repeated():
     assert texts(0) == texts(0) != texts(1)
 
 
+def test_a_text_with_many_answers_is_spread_over_the_pool():
+    scheme, texts = Scheme.infer("two", "ab"), ["yeah", "no", "so", "mm"] * 50
+    shares = np.linspace(0, 1, 200, dtype="f4")
+    said = Predictions(scheme.names, np.c_[shares, 1 - shares], np.zeros(200, int))
+    with database(None) as scratch:
+        pool = LabelledPool(scratch, scheme, [(list(map(Utterance, texts)), said)], 0)
+        assert set(pool.hold_out(20).texts) == set(pool.shard(0).texts) == set(texts)
+
+
 def test_the_language_is_the_new_models(run, unseen):
     assert run(*COMMAND, "--language", "de").status == 0
     assert illocute.load("m").scheme.language == "de"

@@ -6,7 +6,7 @@ from itertools import combinations
 import msgspec
 import numpy as np
 
-from illocute.evaluation.metrics import RESAMPLES, Summary, interval, summary
+from illocute.evaluation.metrics import RESAMPLES, Figures, interval, summary
 
 PERMUTATIONS = 10_000
 
@@ -30,7 +30,7 @@ def compare(gold: np.ndarray, answers: Mapping[str, np.ndarray], seed: int = 0) 
         for first, second in combinations(answers, 2)
         for figure, result in _paired(gold, answers[first], answers[second], seed).items()
     ]
-    for figure in Summary.__struct_fields__:
+    for figure in Figures.__struct_fields__:
         family = sorted((d for d in found if d.figure == figure), key=lambda d: d.p_value)
         floor = 0.0
         for rank, difference in enumerate(family):
@@ -64,5 +64,5 @@ def _paired(
     p_values = ((abs(by_chance) >= abs(observed) - 1e-12).sum(0) + 1) / (PERMUTATIONS + 1)
     return {
         figure: (observed.item(i), interval(resampled[:, i]), p_values.item(i))
-        for i, figure in enumerate(Summary.__struct_fields__)
+        for i, figure in enumerate(Figures.__struct_fields__)
     }

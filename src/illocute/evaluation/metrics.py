@@ -16,14 +16,14 @@ CONFIDENCE = 0.95
 CALIBRATION_BINS = 10
 
 
-class Summary(msgspec.Struct):
+class Figures(msgspec.Struct):
     accuracy: float
     balanced_accuracy: float
     macro_f1: float
     weighted_f1: float
 
 
-class Baseline(Summary):
+class Baseline(Figures):
     """The figures for always answering the test set's most frequent label."""
 
     label: str
@@ -36,7 +36,7 @@ class ClassFigures(msgspec.Struct):
     support: int
 
 
-class Evaluation(Summary, omit_defaults=True):
+class Evaluation(Figures, omit_defaults=True):
     count: int
     skipped: int
     calibration_error: float
@@ -152,7 +152,7 @@ def _intervals(confusion: np.ndarray, seed: int) -> dict[str, tuple[float, float
     samples = [
         summary(rng.multinomial(count, shares).reshape(confusion.shape)) for _ in range(RESAMPLES)
     ]
-    return {name: interval([s[name] for s in samples]) for name in Summary.__struct_fields__}
+    return {name: interval([s[name] for s in samples]) for name in Figures.__struct_fields__}
 
 
 def interval(samples: Sequence[float] | np.ndarray) -> tuple[float, float]:

@@ -16,7 +16,7 @@ _STAMPED = ("config.json", "gate.json", "rules.json")
 Count = Annotated[int, msgspec.Meta(ge=0, lt=1 << 40)]
 
 
-class _Versioned(msgspec.Struct):
+class _Header(msgspec.Struct):
     format_version: int
 
 
@@ -56,7 +56,7 @@ class Confusions(msgspec.Struct, kw_only=True):
     def read(cls, path: Path) -> "Confusions":
         try:
             content = path.read_text("utf-8-sig")
-            if msgspec.json.decode(content, type=_Versioned).format_version > VERSION:
+            if msgspec.json.decode(content, type=_Header).format_version > VERSION:
                 raise IllocuteError(f"{path}: a newer format of confusions; upgrade illocute")
             return msgspec.json.decode(content, type=cls)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:

@@ -40,11 +40,11 @@ class AudioRevision:
                 audio_outcomes[row] = outcome._replace(stage="audio" if passed[row] else "text")
                 if passed[row] and early.explanations and late.explanations:
                     early.explanations[row] = f"{early.explanations[row]}; {late.explanations[at]}"
-            self._share_out(early, passed, late.probabilities[passed[rows]])
+            self._redistribute(early, passed, late.probabilities[passed[rows]])
         return replace(early, passed_on=passed, audio_outcomes=audio_outcomes)
 
-    def _share_out(self, early: Predictions, rows: np.ndarray, heard: np.ndarray) -> None:
-        read, meant = early.probabilities[rows], heard @ self._meaning
+    def _redistribute(self, early: Predictions, rows: np.ndarray, audio: np.ndarray) -> None:
+        read, meant = early.probabilities[rows], audio @ self._meaning
         moved = read * self._open
         both = read + moved.sum(1, keepdims=True) * meant - moved * meant.sum(1, keepdims=True)
         if early.antecedents is not None:

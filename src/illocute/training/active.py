@@ -9,7 +9,7 @@ from illocute.data.predictions import softmax
 from illocute.data.scheme import Scheme
 from illocute.errors import IllocuteError, needs_extra
 from illocute.models.base import Model
-from illocute.training.pool import OPINION_WEIGHT, TEXT_COLUMNS, Pool, candidates, word_limit
+from illocute.training.pool import START_WEIGHT, TEXT_COLUMNS, Pool, candidates, word_limit
 from illocute.training.strategies import STRATEGIES
 
 with needs_extra("web", "Active learning"):
@@ -28,7 +28,7 @@ HEAD_START = 5
 SHARPNESS = 3.0
 """Turns the margins of a support vector machine into rough log-probabilities."""
 TRUST = 3.0
-"""How many labels of each class the start model's word is worth."""
+"""How many labels of each class the start model's answer is worth."""
 
 
 class Linear(NamedTuple):
@@ -47,15 +47,15 @@ class Linear(NamedTuple):
 def fit_linear(pool: Pool, features: sparse.csr_array, labels: np.ndarray) -> Linear | None:
     """A support vector machine that weighs all classes alike; None with fewer than two.
 
-    For each label of the start model, it also gets an example with that opinion and no text.
+    For each label of the start model, it also gets an example with that label's score and no text.
     """
     size, known = len(pool.scheme.labels), [at for at, x in enumerate(pool.known) if x is not None]
     counts = np.bincount(labels, minlength=size)
     weights = len(labels) / (np.count_nonzero(counts) * counts[labels])
     if known:
         shape = len(pool.known), features.shape[1]
-        opinions = sparse.eye_array(*shape, k=shape[1] - shape[0], format="csr")
-        features = sparse.vstack([features, OPINION_WEIGHT * opinions[known]], "csr", np.float32)
+        start_scores = sparse.eye_array(*shape, k=shape[1] - shape[0], format="csr")
+        features = sparse.vstack([features, START_WEIGHT * start_scores[known]], "csr", np.float32)
         labels = np.r_[labels, [pool.known[at] for at in known]]
         weights = np.r_[weights, [TRUST] * len(known)]
     if len(classes := np.unique(labels)) < 2:

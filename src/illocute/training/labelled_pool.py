@@ -23,7 +23,7 @@ Labelled = Iterable[tuple[Sequence[Utterance], Predictions]]
 
 
 class LabelledPool:
-    """The texts in a seeded order, each once for every different label that the teacher gave it.
+    """The texts in a seeded order, each once for every different answer that the teacher gave it.
 
     `in_context`, it keeps every turn in its place instead. The teacher's label is not used for what
     has a true one in `gold`: a text with the same wording or, in context, the same two turns.
@@ -46,7 +46,7 @@ class LabelledPool:
         scratch.execute(f"CREATE TABLE found (key, {columns})")
         rows = self._records(labelled, barred, seed)
         scratch.executemany("INSERT INTO found VALUES (?, ?, ?, ?, ?, ?)", rows)
-        order = "rowid" if in_context else "key, target"
+        order = "rowid" if in_context else "key"
         scratch.execute(
             f"CREATE TABLE pool AS SELECT {columns} FROM found GROUP BY {order} ORDER BY {order}"
         )
@@ -76,7 +76,7 @@ class LabelledPool:
                     dialogue = f"{turn.file}: {turn.dialogue}"
                     yield 0, text, turn.speaker, dialogue, bytes(target * bool(text)), back
                 elif text and target.any():
-                    yield key_of((seed, text)), text, "", "", bytes(target), 0
+                    yield key_of((seed, text, bytes(target))), text, "", "", bytes(target), 0
 
     def hold_out(self, count: int) -> Examples:
         """Take the first texts out of the pool, with the teacher's likeliest labels."""
@@ -91,7 +91,7 @@ class LabelledPool:
     def shard_count(self) -> int:
         return max(1, -(-self.size // self._shard_size))
 
-    def shard(self, index: int) -> Shard | DialogueShard:
+    def shard(self, index: int) -> Any:
         bounds = (self._first + i * self.size // self.shard_count for i in (index, index + 1))
         turns, targets, backs = self._read(*bounds)
         if self._in_context:

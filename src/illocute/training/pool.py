@@ -20,7 +20,7 @@ with needs_extra("web", "Active learning"):
 
 FRAGMENT_WORDS = 7
 OWN_WEIGHTS = {EDGES: 0.5, WORDS: 0.3, LETTERS: 0.8}
-CONTEXT_WEIGHT, OPINION_WEIGHT = 0.3, 1.0
+CONTEXT_WEIGHT, START_WEIGHT = 0.3, 1.0
 LOOKS_BACK, ECHO_STEPS = 4, 4
 TEXT_COLUMNS = 1 << BITS
 """The first columns, which describe the text alone."""
@@ -64,7 +64,7 @@ class Pool:
     def __init__(self, items: Iterable[Any], scheme: Scheme, start: Model | None = None) -> None:
         items = as_list(items)
         self.batch, self.scheme = Utterances.of(items), scheme
-        self.opinions = start.tag(items, threads=1).probabilities if start else None
+        self.start_scores = start.tag(items, threads=1).probabilities if start else None
         self.known = [scheme.find(name) for name in start.labels] if start else []
         """For each of that model's labels, the scheme's label of the same name."""
         self._around: tuple[np.ndarray, np.ndarray] | None = None
@@ -74,11 +74,11 @@ class Pool:
 
     def without_start(self) -> "Pool":
         pool = copy(self)
-        pool.opinions, pool.known = None, []
+        pool.start_scores, pool.known = None, []
         return pool
 
     def features(self, rows: np.ndarray) -> sparse.csr_array:
-        """Columns for the text, then for its context, and last for the start model's opinion."""
+        """Columns for the text, then for its context, and last for the start model's scores."""
         own = self._hashed(rows, OWN_WEIGHTS)
         parts = [own]
         if self._around:
@@ -91,8 +91,8 @@ class Pool:
                 edges = self._hashed(before, {EDGES: CONTEXT_WEIGHT})
                 parts += edges, _one_hot(step, ECHO_STEPS + 1)
             parts.append(_one_hot(relations[:, 0], 3))
-        if self.opinions is not None:
-            parts.append(sparse.csr_array(OPINION_WEIGHT * self.opinions[rows]))
+        if self.start_scores is not None:
+            parts.append(sparse.csr_array(START_WEIGHT * self.start_scores[rows]))
         return sparse.hstack(parts, "csr", np.float32) if parts[1:] else own
 
     def _hashed(self, rows: np.ndarray, weights: dict[int, float]) -> sparse.csr_array:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from illocute._util.paths import Paths, path_list
+from illocute._util.paths import Paths
 from illocute.data.scheme import Scheme
 from illocute.errors import IllocuteError
 from illocute.formats.base import ReadOptions
@@ -18,7 +18,7 @@ Data = Examples | Paths
 def examples_in(data: Data, scheme: Scheme | None, options: ReadOptions) -> Examples:
     """Labelled files are read with the scheme; examples get its labels of the same names."""
     if not isinstance(data, Examples):
-        return read_examples(path_list(data), scheme, options)
+        return read_examples(data, scheme, options)
     if scheme is None or scheme == data.scheme:
         return data
     found = [scheme.find(name) for name in data.scheme.names]

@@ -104,4 +104,4 @@ class Ensemble(StandIn):
 
     def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
         votes = [w * log_probabilities(model.predict(batch)) for model, w in self._members if w]
-        return self.decide(batch, np.sum(votes, 0, np.float32))
+        return self.decide(batch, np.array(votes, np.float32).sum(0))

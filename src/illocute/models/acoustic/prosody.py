@@ -20,7 +20,7 @@ VERSION = 1
 STEPS, WINDOW, STRIDES = 48, 5, (2, 2, 1)
 """The points of a curve that a network sees, and the shape of its convolutions."""
 VIEWS = warps(32, np.array([0, 1, -1, 0, 0]) / 20, np.array([0, 0, 0, 1, -1]) / 40)
-"""Tunes are compared at these timings, so that a peak a little early or late still matches."""
+"""Tracks are compared at these timings, so that a peak a little early or late still matches."""
 SHARPNESS = 1 / 75
 LAYOUT: dict[str, tuple[type, str]] = {
     "version": (np.int32, "one"),
@@ -34,19 +34,19 @@ LAYOUT: dict[str, tuple[type, str]] = {
 }
 
 
-def with_time(tunes: np.ndarray) -> np.ndarray:
+def with_time(tracks: np.ndarray) -> np.ndarray:
     """One more curve, which tells a network where it is."""
-    clock = np.broadcast_to(np.linspace(-1, 1, STEPS, dtype=np.float32), (len(tunes), 1, STEPS))
-    return np.concatenate([tunes, clock], 1)
+    clock = np.broadcast_to(np.linspace(-1, 1, STEPS, dtype=np.float32), (len(tracks), 1, STEPS))
+    return np.concatenate([tracks, clock], 1)
 
 
-def similarity(tunes: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """A Gaussian kernel between each tune and each other one, averaged over their timings."""
+def similarity(tracks: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """A Gaussian kernel between each track and each other one, averaged over their timings."""
     own, theirs = (
         np.stack([read_at(some, times).reshape(len(some), -1) for times in VIEWS], dtype=float)
-        for some in (tunes, others)
+        for some in (tracks, others)
     )
-    total = np.zeros((len(tunes), len(others)))
+    total = np.zeros((len(tracks), len(others)))
     for view in own:
         sizes = np.square(view).sum(1)[:, None] + np.square(theirs).sum(2)[:, None]
         total += np.exp(SHARPNESS * (2 * view @ theirs.transpose(0, 2, 1) - sizes)).mean(0)
@@ -66,14 +66,14 @@ class Prosody(Listener, Rescalable):
     def audio_logits(self, batch: Utterances, features: list[np.ndarray]) -> np.ndarray:
         return self.logits(np.array(features))
 
-    def logits(self, tunes: np.ndarray) -> np.ndarray:
+    def logits(self, tracks: np.ndarray) -> np.ndarray:
         arrays = self.arrays
-        states = with_time(read_at(tunes, np.linspace(0, 1, STEPS)))[:, None]
+        states = with_time(read_at(tracks, np.linspace(0, 1, STEPS)))[:, None]
         layers = zip((arrays["first"], *arrays["later"]), arrays["biases"], STRIDES, strict=True)
         for weights, bias, stride in layers:
             states = np.maximum(convolve(states, weights, bias, stride, WINDOW // 2), 0)
         pooled = np.stack([states.max(3), states.mean(3)], 2)
-        votes = similarity(tunes, arrays["landmarks"]) @ arrays["votes"]
+        votes = similarity(tracks, arrays["landmarks"]) @ arrays["votes"]
         return np.einsum("nmpc,mlpc->nl", pooled, arrays["output"]) + votes + arrays["bias"]
 
     def reason(self, features: np.ndarray) -> str:

@@ -1,5 +1,6 @@
 """The dialogue model: a student sums up each turn, and a small network compares neighbours."""
 
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -94,8 +95,9 @@ class DialogueModel(Scorer):
         if self._points:
             own = np.arange(len(batch))
             best = around.rows[own, shares.argmax(1)]
-            found = self._dependent[predictions.indices] & (best != ABSENT)
-            predictions.antecedents = (own - best) * found
+            predictions.candidates = (own - best) * (best != ABSENT)
+            predictions.antecedents = predictions.candidates * self._dependent[predictions.indices]
+            predictions.dependent = frozenset(compress(self.labels, self.scheme.dependent))
         return predictions
 
     def predict_substituted(

@@ -33,36 +33,33 @@ class ProsodyLearner(AcousticLearner):
         return curves(samples)
 
     def fit(self, examples: Examples, seed: int) -> Prosody:
-        return _fit(examples, self.features(examples), seed)
+        tracks = self.features(examples)
+        torch.manual_seed(seed)
+        rng, targets = np.random.default_rng(seed), Shard.of(examples).targets
+        members = [_member(tracks, targets, rng) for _ in range(MEMBERS)]
+        first, bias_1, second, bias_2, third, bias_3, output, bias = map(
+            np.array, zip(*members, strict=True)
+        )
+        landmarks = tracks[rng.permutation(len(tracks))[:MOST_LANDMARKS]].astype(np.float16)
+        arrays = {
+            "first": first,
+            "later": np.array([second, third]),
+            "biases": np.array([bias_1, bias_2, bias_3]),
+            "output": output.reshape(MEMBERS, -1, 2, CHANNELS) / MEMBERS,
+            "landmarks": landmarks,
+            "votes": KERNEL_WEIGHT * _votes(tracks, landmarks, targets),
+            "bias": bias.mean(0),
+        }
+        return Prosody(examples.scheme, arrays)
 
     def logits(self, model: Any, examples: Examples) -> np.ndarray:
         return model.logits(self.features(examples))
 
 
-def _fit(examples: Examples, tunes: np.ndarray, seed: int) -> Prosody:
-    torch.manual_seed(seed)
-    rng, targets = np.random.default_rng(seed), Shard.of(examples).targets
-    members = [_member(tunes, targets, rng) for _ in range(MEMBERS)]
-    first, bias_1, second, bias_2, third, bias_3, output, bias = map(
-        np.array, zip(*members, strict=True)
-    )
-    landmarks = tunes[rng.permutation(len(tunes))[:MOST_LANDMARKS]].astype(np.float16)
-    arrays = {
-        "first": first,
-        "later": np.array([second, third]),
-        "biases": np.array([bias_1, bias_2, bias_3]),
-        "output": output.reshape(MEMBERS, -1, 2, CHANNELS) / MEMBERS,
-        "landmarks": landmarks,
-        "votes": KERNEL_WEIGHT * _votes(tunes, landmarks, targets),
-        "bias": bias.mean(0),
-    }
-    return Prosody(examples.scheme, arrays)
-
-
-def _votes(tunes: np.ndarray, landmarks: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def _votes(tracks: np.ndarray, landmarks: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Kernel ridge regression, restricted to the landmarks as in Nyström's method."""
     near = np.vstack(
-        [similarity(part, landmarks) for part in np.array_split(tunes, len(tunes) // 1000 + 1)]
+        [similarity(part, landmarks) for part in np.array_split(tracks, len(tracks) // 1000 + 1)]
     )
     system = (
         near.T @ near + RIDGE * similarity(landmarks, landmarks) + 1e-6 * np.eye(len(landmarks))
@@ -70,7 +67,7 @@ def _votes(tunes: np.ndarray, landmarks: np.ndarray, targets: np.ndarray) -> np.
     return np.linalg.solve(system, near.T @ targets).astype(np.float32)
 
 
-def _member(tunes: np.ndarray, targets: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+def _member(tracks: np.ndarray, targets: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
     """The weights and the bias of each layer of one network."""
     layers = nn.Sequential()
     for inputs, stride in zip((CURVES + 1, CHANNELS, CHANNELS), STRIDES, strict=True):
@@ -78,23 +75,23 @@ def _member(tunes: np.ndarray, targets: np.ndarray, rng: np.random.Generator) ->
     head = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(2 * CHANNELS, targets.shape[1]))
 
     def losses(_: None) -> Iterator[torch.Tensor]:
-        rows = rng.integers(len(tunes), size=BATCH)
-        states = layers(torch.from_numpy(with_time(_augmented(tunes[rows], rng))))
+        rows = rng.integers(len(tracks), size=BATCH)
+        states = layers(torch.from_numpy(with_time(_augmented(tracks[rows], rng))))
         logits = head(torch.cat([states.amax(2), states.mean(2)], 1))
         wanted = torch.from_numpy(targets[rows])
         yield nn.functional.cross_entropy(logits, wanted, label_smoothing=SMOOTHING)
 
     weights = [*layers.parameters(), *head.parameters()]
     optimiser = torch.optim.AdamW(weights, RATE, weight_decay=DECAY, fused=True)
-    steps = max(FEWEST_STEPS, EPOCHS * len(tunes) // BATCH)
-    optimise("training on the tunes", optimiser, [None], losses, steps)
+    steps = max(FEWEST_STEPS, EPOCHS * len(tracks) // BATCH)
+    optimise("training on the tracks", optimiser, [None], losses, steps)
     return [weight.detach().numpy() for weight in weights]
 
 
-def _augmented(tunes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The tunes as another speaker might say them: in other timing, range and register."""
-    sway, swing, delay, width, height = rng.uniform(-1, 1, (5, len(tunes), 1))
-    varied = read_at(tunes, warps(STEPS, sway / 10, swing / 20) + delay / 25)
+def _augmented(tracks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The tracks as another speaker might say them: in other timing, range and register."""
+    sway, swing, delay, width, height = rng.uniform(-1, 1, (5, len(tracks), 1))
+    varied = read_at(tracks, warps(STEPS, sway / 10, swing / 20) + delay / 25)
     varied[:, :2] *= 1 + 0.3 * width[:, None]
     varied[:, 0] += 0.3 * height
     return varied
