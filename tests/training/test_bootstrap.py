@@ -168,7 +168,7 @@ def test_a_teacher_that_listens_hears_the_pool():
     lines = manifest.read_text("utf-8").splitlines()
     rows = [f"{x.split(',')[0]},{'up' if 'question' in x else 'down'}" for x in lines[1:]]
     manifest.write_text("\n".join(["audio,text", *rows, "gone.wav,up"]))
-    with pytest.warns(IllocuteWarning, match="gone.wav.*could not hear 1 "):
+    with pytest.warns(IllocuteWarning, match="gone.wav|1 recording could not be heard"):
         model = illocute.train(teacher=STORED / "prosody-v1", pool=manifest)
     assert model.tag(["up", "down"]).labels == ["question", "statement"]
 

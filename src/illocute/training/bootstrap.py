@@ -1,6 +1,5 @@
 """Bootstrapping: any model labels the files of a pool, and a student learns from those labels."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,9 +8,7 @@ from msgspec import structs
 
 from illocute._util.paths import Paths, path_list
 from illocute._util.storage import database
-from illocute.data.predictions import Predictions
-from illocute.data.utterances import Utterance
-from illocute.errors import IllocuteError, warn
+from illocute.errors import IllocuteError
 from illocute.formats.base import ReadOptions
 from illocute.formats.examples import Examples
 from illocute.models.base import Model, Preprocessors
@@ -67,10 +64,11 @@ def bootstrap(
         )
         known = known or Examples(scheme, [], np.zeros(0, int))
         known, held_out = hold_out_once(known, given, learner.groups(known), seed)
+        blocks = BlockTagger(model, options, threads=threads).tagged(pool)
         labelled = LabelledPool(
             scratch,
             scheme,
-            _labelled(model, pool, options, threads, learner.in_context),
+            ((block.utterances(options), predictions) for block, predictions in blocks),
             seed,
             in_context=learner.in_context,
             gold=(known, held_out),
@@ -95,16 +93,3 @@ def bootstrap(
             "If the teacher learnt from the held-out texts, the scores are too high.\n"
         )
     return trained
-
-
-def _labelled(
-    teacher: Model, files: Paths, options: ReadOptions, threads: int | None, in_context: bool
-) -> Iterator[tuple[list[Utterance], Predictions]]:
-    first_fault, faults = "", 0
-    for block, predictions in BlockTagger(teacher, options, threads=threads).tagged(files):
-        errors = predictions.audio_errors
-        first_fault, faults = first_fault or "".join(errors[:1]), faults + len(errors)
-        turns = block.utterances(options) if in_context else list(map(Utterance, block.texts))
-        yield turns, predictions
-    if faults:
-        warn(f"{first_fault} (the teacher could not hear {faults:,} of the pool's recordings)")
