@@ -130,7 +130,8 @@ def test_merge_gives_ties_no_label(run):
     write("c.csv", ["1,=a,y,", "2,b,x,1", "3,c,z,"], header)
     result = run("agree", "a.csv", "b.csv", "c.csv", "--merge", "all.csv")
     assert "1 are tied" in result.err and "Fleiss' kappa" in result.out
-    assert Path("all.csv").read_text().split() == [header, "1,=a,x,", "2,b,x,1", "3,c,,", "4,d,y,"]
+    merged = Path("all.csv").read_text().split()
+    assert merged == [header, "1,'=a,x,", "2,b,x,1", "3,c,,", "4,d,y,"]
 
 
 @pytest.mark.parametrize(

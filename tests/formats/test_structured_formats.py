@@ -40,7 +40,7 @@ def test_texts_and_speakers_reach_the_model(name):
 
 
 @pytest.mark.parametrize("name", AMENDED)
-def test_labels_are_written_back_and_the_first_stays_as_gold(run, name):
+def test_labels_are_written_back_and_never_become_gold(run, name):
     before, suffix = records(run, put(f"a/{name}")), Path(name).suffix
     once = tagged(run, f"a/{name}", f"a/once{suffix}", "--explain")
     after = records(run, once)
@@ -50,9 +50,11 @@ def test_labels_are_written_back_and_the_first_stays_as_gold(run, name):
         assert old.items() - new.items() <= {("dialogue", "talk")}
     twice = tagged(run, once, f"a/twice{suffix}", model="ko")
     rows = records(run, tagged(run, twice, f"a/thrice{suffix}", model="ko"))
-    assert column(rows, "speech_act_gold") == LABELS != column(rows, "speech_act")
+    kept = [row.get("speech_act_replaced") or row["speech_act"] for row in rows]
+    assert kept == LABELS != column(rows, "speech_act")
+    assert not any(column(rows, "speech_act_gold"))
     assert not any(column(rows, "speech_act_explanation"))
-    assert json.loads(run("evaluate", twice, "-m", "sv", "--json").out)["accuracy"] == 1
+    assert run("evaluate", twice, "-m", "sv").status == 1
 
 
 @pytest.mark.parametrize("suffix", [*BUILT, ".csv", ".conllu"])

@@ -108,7 +108,7 @@ def test_merge_joins_formats_and_names(run):
         '{"Sentence":"=b","label":"y","n":1.10}',
     ]
     merged = run("corpus", "merge", "a.csv", "c.tsv", "--to", "tsv").out
-    assert merged == "Sentence\tlabel\tid\n-a\tx\t\nc\t\t7\n"
+    assert merged == "Sentence\tlabel\tid\n'-a\tx\t\nc\t\t7\n"
     assert run("corpus", "merge", "b.jsonl", "--to", "csv").out.endswith("'=b,y,1.10\n")
     assert run("corpus", "merge", "a.csv", "--to", "3i4k").out == "x\t-a\n"
     assert run("corpus", "merge", "c.tsv", "--to", "text").out == "c\n"
