@@ -50,6 +50,11 @@ def test_a_fault_is_named_with_its_line(refused, content, cause):
     assert cause in refused("convert", "a.json", "-o", "b.jsonl")
 
 
+def test_an_array_of_texts(run):
+    Path("a.json").write_text('["a", "b"]')
+    assert run("convert", "a.json", "--to", "jsonl").out == '{"text":"a"}\n{"text":"b"}\n'
+
+
 def test_a_bad_record_can_be_set_aside(run):
     Path("a.json").write_text('[{"text": "a"}, {"text": 7}, {"text": "b"}]')
     assert run("convert", "a.json", "--to", "text", "--set-aside", "bad.jsonl").out == "a\nb\n"

@@ -100,6 +100,17 @@ def test_a_label_whose_score_is_cleared_is_a_persons(run):
     assert examples("a.csv") == examples("b.csv") == ["y", "x"]
 
 
+def test_the_missing_values_of_r_are_no_labels():
+    header = "text,label,speech_act,speech_act_score,speech_act_gold,antecedent_gold\n"
+    Path("a.csv").write_text(f"{header}a,x,y,0.5,NA,NA\nb,NA,y,0.5,NA,NA\nc,na,y,0.5,NA,NA\n")
+    assert examples("a.csv") == ["x", "na"]
+
+
+def test_filter_finds_a_label_however_it_is_written(run):
+    write_jsonl("a.jsonl", [{"text": "a", "label": x} for x in (["x"], "X.", "y", [])])
+    assert run("corpus", "filter", "a.jsonl", "--where", "label=x").out.count("\n") == 2
+
+
 def test_another_column_does_not_fill_in_for_missing_labels():
     Path("a.csv").write_text("text,speech_act,category\na,x,sport\nb,,news\nc,y,news\n")
     assert examples("a.csv") == ["x", "y"]

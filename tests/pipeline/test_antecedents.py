@@ -50,7 +50,7 @@ def test_an_antecedent_is_the_same_turn_or_is_gone(run, action, field):
                 assert earlier[-record[field]] == record["id"] - back
             else:
                 assert field not in record
-                assert not back or "lose their antecedent" in result.err
+                assert not back or "removed antecedents" in result.err
 
 
 def test_shuffling_keeps_dialogues_with_antecedents_whole(run):

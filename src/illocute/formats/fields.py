@@ -76,5 +76,11 @@ def as_text(value: object) -> str:
     return "" if value is None else msgspec.json.encode(value).decode()
 
 
+def filled(value: object) -> str:
+    """A label, a score or an antecedent as text. It is empty if R or Excel marks it as missing."""
+    text = as_text(value).strip()
+    return "" if text in ("NA", "NaN", "nan", "#N/A") else text
+
+
 def one_line(text: str) -> str:
     return " ".join(text.splitlines())

@@ -12,7 +12,7 @@ from illocute.data.predictions import Predictions
 from illocute.errors import InputError, first_line, warn
 from illocute.formats.base import Block, Entry, Parse, ReadOptions, ready
 from illocute.formats.documents import RecordBlock, whole
-from illocute.formats.fields import Record, text_field
+from illocute.formats.fields import TEXT, Record, text_field
 from illocute.formats.jsonl import JsonWriter, record_of, text_of
 from illocute.formats.streams import Source
 from illocute.formats.writing import NO_MORE, Columns, Writer
@@ -27,7 +27,7 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 def begins_document(head: bytes, named_json: bool) -> bool:
     """Whether a file opens an array of objects, or an object that is more than a line's record."""
     wraps = named_json and b"\n" not in head.strip() and _WRAPPER.match(head)
-    return bool(wraps or _OPENING.match(head))
+    return bool(wraps or _OPENING.match(head) or (named_json and head.lstrip().startswith(b"[")))
 
 
 def _values(content: str, file: str) -> Iterator[tuple[int, str]]:
@@ -95,7 +95,8 @@ def _block(file: str, values: list[tuple[int, str]], options: ReadOptions) -> Bl
     for line, written in values:
         try:
             fail = partial(InputError, file, line)
-            record = _flattened(record_of(written, fail, compact=True))
+            whole_record = f'{{"{TEXT}":{written}}}' if written.startswith('"') else written
+            record = _flattened(record_of(whole_record, fail, compact=True))
             texts.append(text_of(record, options, fail))
             records.append((line, record))
         except InputError as error:

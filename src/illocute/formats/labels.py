@@ -6,7 +6,6 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from illocute.data.fields import name_in
 from illocute.data.scheme import bare_label, spelling
 from illocute.errors import InputError
 from illocute.formats.base import Block, Entry, ReadOptions
@@ -19,6 +18,7 @@ from illocute.formats.fields import (
     SCORE,
     Record,
     as_text,
+    filled,
     find_field,
     no_field,
 )
@@ -49,13 +49,14 @@ def label_in(value: object, file: str, line: int | None) -> str:
     return labels[0] if labels else ""
 
 
-def _joined(value: object, *_: object) -> str:
+def joined_labels(value: object, *_: object) -> str:
+    """As `label_in`, but several labels are one text."""
     return " | ".join(_labels_in(as_text(value)))
 
 
 @lru_cache(4096)
 def _labels_in(written: str) -> tuple[str, ...]:
-    value: object = written.strip()
+    value: object = filled(written)
     if written.lstrip().startswith(("[", "{")) and len(written) < 10_000:
         try:  # Python's syntax covers JSON's lists, and the cells that pandas makes of them
             value = ast.literal_eval(written.replace(":true", ":1").replace(":false", ":0"))
@@ -99,7 +100,7 @@ def read_labels(entries: Iterable[Entry], options: ReadOptions, single: bool = T
 
     A record with several is an error, unless they need not be `single`: then they are joined.
     """
-    label = label_in if single else _joined
+    label = label_in if single else joined_labels
     found, wanted = FileLabels([], [], [], {}), tuple(options.label_names)
     named = spelling(options.label_column or "")
     others: list[tuple[str, int]] = []
@@ -110,7 +111,7 @@ def read_labels(entries: Iterable[Entry], options: ReadOptions, single: bool = T
         guess = is_guess(ours) and named != LABEL
         true = None if named else ours.get(GOLD if guess else LABEL)
         found.true.append(label(true, file, line))
-        found.antecedents.append(as_text(ours.get(GOLD_ANTECEDENT if guess else ANTECEDENT)))
+        found.antecedents.append(filled(ours.get(GOLD_ANTECEDENT if guess else ANTECEDENT)))
         found.guesses.append(label(ours.get(LABEL) if guess else None, file, line))
         others.append(key := (as_text(other), rank))
         places.setdefault(key, (file, line))
@@ -153,7 +154,7 @@ def label_fields(entry: Entry, options: ReadOptions) -> dict[str, str]:
     own = None if options.label_column else ours.get(place)
     if options.label_column and spelling(options.label_column) == LABEL:
         ours, place = {ANTECEDENT: ours.get(ANTECEDENT)}, LABEL
-    ours[place] = _joined(own) or _joined(other)
+    ours[place] = joined_labels(own) or joined_labels(other)
     ours[REPLACED] = entry.record.get(REPLACED)
     return {name: text for name, value in ours.items() if (text := as_text(value))}
 
@@ -164,7 +165,7 @@ def block_labels(block: Block, field: str) -> tuple[list[str], list[str], list[b
     values, scores, golds, verdicts = (list(islice(x, len(block.texts))) for x in columns)
     if spelling(field) != LABEL:
         scores = golds = [""] * len(values)
-    guessed = [bool(name_in(a) or name_in(b)) for a, b in zip(scores, golds, strict=True)]
+    guessed = [bool(filled(a) or filled(b)) for a, b in zip(scores, golds, strict=True)]
     labels = [
         "" if verdict in REFUSALS and not guess else label_in(value, block.file, line)
         for value, verdict, guess, line in zip(values, verdicts, guessed, lines, strict=False)

@@ -8,7 +8,6 @@ are noted in `speech_act_replaced`, which nothing reads as a label.
 
 from collections.abc import Collection, Iterable, Mapping
 
-from illocute.data.fields import name_in
 from illocute.errors import warn
 from illocute.formats.fields import (
     ANTECEDENT,
@@ -21,6 +20,7 @@ from illocute.formats.fields import (
     SCORE,
     Record,
     as_text,
+    filled,
 )
 
 KEPT = (GOLD, GOLD_ANTECEDENT, REPLACED)
@@ -33,7 +33,7 @@ def is_guess(record: Mapping[str, object]) -> bool:
     """Whether the record's `speech_act` and `antecedent` are a model's."""
     if SCORE not in record:
         return GOLD in record or GOLD_ANTECEDENT in record
-    return any(name_in(as_text(record.get(name))) for name in (SCORE, GOLD, GOLD_ANTECEDENT))
+    return any(filled(record.get(name)) for name in (SCORE, GOLD, GOLD_ANTECEDENT))
 
 
 def relabel(record: Record, answers: Mapping[str, object]) -> Record:
@@ -58,14 +58,14 @@ def fields_after(fields: Iterable[str], answers: Collection[str]) -> list[str]:
 
 def distance(written: object) -> int | None:
     """An antecedent as a number of records back: 0 if there is none, None if it is no number."""
-    digits = name_in(as_text(written)).removesuffix(".0") or "0"
+    digits = filled(written).removesuffix(".0") or "0"
     return int(digits) if digits.isdecimal() and len(digits) < 10 else None
 
 
 def _with_gold(record: Record) -> Record:
     for name, kept in KEPT_AS.items():
         if name in record and SCORE in record:  # a tagged record whose score has been cleared
-            record = {**record, kept: record[name]} if as_text(record[name]) else record
+            record = {**record, kept: record[name]} if filled(record[name]) else record
         elif name in record:
             record = {kept if field == name else field: value for field, value in record.items()}
     return record
@@ -73,7 +73,7 @@ def _with_gold(record: Record) -> Record:
 
 def _with_replaced(record: Record, answers: Mapping[str, object]) -> Record:
     old = _answer(record.get(LABEL), record.get(ANTECEDENT))
-    noted = [note for note in as_text(record.get(REPLACED)).split(" | ") if note]
+    noted = [note for note in filled(record.get(REPLACED)).split(" | ") if note]
     new = _answer(answers.get(LABEL), answers.get(ANTECEDENT))
     if old in ("", new, _answer(record.get(GOLD), record.get(GOLD_ANTECEDENT)), *noted):
         return record
@@ -87,4 +87,4 @@ def _with_replaced(record: Record, answers: Mapping[str, object]) -> Record:
 def _answer(label: object, antecedent: object) -> str:
     back = distance(antecedent)
     where = "" if back == 0 else f" ({back or as_text(antecedent)} back)"
-    return (as_text(label) + where).strip()
+    return (filled(label) + where).strip()

@@ -1,7 +1,7 @@
 """Which records `illocute corpus filter` keeps."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,9 @@ from illocute.data.scheme import spelling
 from illocute.errors import IllocuteError
 from illocute.formats.base import ReadOptions
 from illocute.formats.examples import read_texts
+from illocute.formats.fields import LABEL_NAMES, find_field
 from illocute.formats.folders import files_in
+from illocute.formats.labels import joined_labels
 from illocute.pipeline.outputs import refuse_to_overwrite
 from illocute.pipeline.record_store import RecordStore
 from illocute.pipeline.reshaping import loose_text
@@ -28,15 +30,17 @@ def matching(
     store: RecordStore, conditions: Iterable[tuple[str, str]], barred: Collection[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows with one of the values for each field, and a mask of those that are not barred."""
-    wanted = defaultdict(set)
+    wanted: dict[str, set[str]] = defaultdict(set)
     for field, value in conditions:
-        wanted[spelling(field)].add(spelling(value))
+        wanted[spelling(field)].add(value)
     allowed = np.ones(len(store), bool)
     if barred:
         allowed[:] = [loose_text(entry.text) not in barred for entry in store.entries()]
     kept = allowed.copy()
     for field, values in wanted.items():
-        kept &= np.fromiter((spelling(value) in values for value in store.values(field)), bool)
+        read: Callable[[str], str] = joined_labels if find_field([field], LABEL_NAMES) else str
+        spelt = {spelling(read(value)) for value in values}
+        kept &= np.fromiter((spelling(read(x)) in spelt for x in store.values(field)), bool)
     return np.flatnonzero(kept), allowed
 
 

@@ -97,9 +97,7 @@ class RecordOutput:
             return {}
         mended = store.antecedents.mended(rows)
         if lost := sum(None in values.values() for values in mended.values()):
-            warn(
-                f"{name}: {lost:,} records lose their antecedent, as it no longer comes before them"
-            )
+            warn(f"{name}: removed antecedents whose turn no longer comes before them: {lost:,}")
         return mended
 
     def _converter(
