@@ -17,6 +17,8 @@ ASKED, ANSWERED = "Shall we meet at 10:30? Note: bring cake", "Yeah."
 TALK = [("Ann Smith", ASKED), ("Bo Lee", ANSWERED)]
 LAYOUTS = {
     "typed": "Ann Smith: {}\nBo Lee：{}\n",
+    "name above": "Ann Smith:\n{}\n\nBo Lee:\n{}\n",
+    "log": "2027-01-02 10:15:03 Ann Smith: {}\n[10:16 AM] Bo Lee: {}\n",
     "otter": "Ann Smith  0:03\n{}\n\nBo Lee  1:00:05\n{}\n",
     "teams": "Ann Smith   0:03\n{}\nBo Lee   0:05\n{}\n",
     "one space": "Ann Smith 00:03\n{}\nBo Lee 00:05\n{}\n",
@@ -70,19 +72,22 @@ def test_whatsapp(stamp):
         f"{stamp} \u202a+46 70 123 45 67\u202c: 👍 <This message was edited>",
         f"{stamp} mum ❤: <Media omitted>",
         f"\u200e{stamp} mum ❤: \u200eimage omitted",
-        f"{stamp} mum ❤: ok",
+        f"{stamp} mum ❤: a.se (my site)",
+        f'{stamp} Kim "K" Lee: ok',
     ]
     with pytest.warns(IllocuteWarning, match="chat: passed over lines 1, 7, 9, 10:"):
         rows = records_in("\n".join(lines), "chat")
     assert said(rows) == [
         ("Ann Smith", "To buy Milk: two Eggs: ten Tea: one"),
         ("+46 70 123 45 67", "👍"),
-        ("mum ❤", "ok"),
+        ("mum ❤", "a.se (my site)"),
+        ('Kim "K" Lee', "ok"),
     ]
 
 
 NAMES = ["민수", "田中", "Иван Петров", "محمد علي", "राम", "สมชาย", "Åsa", "user", "Speaker 2", "Q"]
 NAMES += ["Anna van der Berg", "Ann (she/her)", "Old man", "Dr. O'Neil", "SPEAKER_00"]
+NAMES += ["P2 (F, 34)", "?"]
 LEAD_INS = ["Note", "NOTE", "OK", "P.S.", "Here is the thing", "He said", "For example", "Obs"]
 LEAD_INS += ["Well, Ann", "注意", "他说", "Примечание", "We need three things", "Step 1"]
 
@@ -122,8 +127,14 @@ def test_a_time_in_a_sentence_is_no_heading(run):
     ]
 
 
+def test_headings_with_single_spaces():
+    content = "00:00:03 Speaker 1\nAt 10:30\nBo 0:04\n00:00:05 Speaker 2\nYes"
+    with pytest.warns(IllocuteWarning, match="passed over line 3:"):
+        assert said(records_in(content)) == [("Speaker 1", "At 10:30"), ("Speaker 2", "Yes")]
+
+
 @pytest.mark.parametrize("content", ["A: a\nb\nB: c\nd\n", "A  0:01\na\nb\nB  0:02\nc\nd\n"])
-def test_shuffled_turns_keep_their_speakers(run, content):
+def test_chosen_turns_keep_their_speakers(run, content):
     put("a.txt", content)
     result = run("corpus", "filter", "a.txt", *AS_TRANSCRIPT, "--where", "text=d", "-o", "b.txt")
     assert result.status == 0 and said(records_in(Path("b.txt").read_text())) == [("B", "d")]

@@ -11,7 +11,9 @@ from illocute.formats.labelled_lines import split_marks
 from illocute.formats.timed.non_speech import listed
 from illocute.formats.timed.speakers import (
     CLOCK,
+    DATE,
     DIRECTION_MARKS,
+    HALF_DAY,
     NAMED,
     TIME,
     Speakers,
@@ -19,7 +21,7 @@ from illocute.formats.timed.speakers import (
     looks_like_a_name,
 )
 
-SAMPLE_LINES = 2_000
+SAMPLE_LINES, LONGEST_HEADING = 2_000, 160
 Lines = Iterable[tuple[int, str]]
 """Each with its number."""
 
@@ -42,13 +44,15 @@ class Layout(ABC):
 
     def __init__(self) -> None:
         self.passed_over: list[int] = []
+        self._open: TypedTurn | None = None
 
     @abstractmethod
     def turns(self, lines: Lines) -> Iterator[TypedTurn]: ...
 
     def last(self) -> list[TypedTurn]:
         """The turn that more lines could still have added to."""
-        return []
+        turn, self._open = self._open, None
+        return [turn] if turn else []
 
     def report(self, file: str, unit: str = "line") -> None:
         if self.passed_over:
@@ -63,7 +67,8 @@ class NameAndColon(Layout):
     TURN = re.compile(
         r"(?:(?P<label>[^\W\d][^\t:]*+)\t)?"  # as tagging writes it
         r"\s*+(?:\d++[.)]?\s++(?![a-z]))?"  # the number of the line
-        rf"(?:(?:{TIME})\s*+|{CLOCK}\s++(?![a-z]))?+(?:(?:[-–]|>>)\s++)?+{NAMED}"
+        rf"(?:(?:{TIME})\s*+|(?:{DATE},? )?{CLOCK}{HALF_DAY}\s++(?![a-z]))?+"
+        rf"(?:(?:[-–]|>>)\s++)?+{NAMED}"
     )
 
     def __init__(self, sample: Sequence[str], labels: Container[str]) -> None:
@@ -75,9 +80,13 @@ class NameAndColon(Layout):
         for number, line in lines:
             found = self.TURN.match(line)
             if found and (name := self._speakers.name_in(found["speaker"], found["label"])):
-                self._speaker, text = name, line[found.end() :].strip()
-                yield TypedTurn(number, name, text, line, "", found["label"] or "")
+                yield from self.last()
+                self._speaker, text = name, line[found.end() :]
+                self._open = TypedTurn(number, name, text.strip(), line, "", found["label"] or "")
+                if text or found["label"]:  # else the words may follow on the next line
+                    yield from self.last()
             elif line.strip():
+                self._open = None
                 label, tab, text = line.partition("\t")
                 if not tab or not (label in self._labels or split_marks(text)[1]):
                     label, tab, text = "", "", line
@@ -88,16 +97,21 @@ class NameAndColon(Layout):
 class Headings(Layout):
     """A name and a time on one line, and the words below: Otter, Teams and Zoom's captions."""
 
-    _STAMP = r"\d{1,3}:\d\d?(?::\d\d?)?(?:[.,]\d{1,3})?(?:\s?[AaPp][Mm])?"
+    _STAMP = r"\d{1,3}:\d\d?(?::\d\d?)?(?:[.,]\d{1,3})?" + HALF_DAY
     _HEADING = re.compile(
         rf"(?:(?P<name>[^\s:][^:：]{{0,80}}?)(?P<gap>\s++|(?=[\[(])))??"
         rf"[\[(]?(?P<time>{_STAMP}(?P<span>\s*+(?:-->|[-–])\s*+{_STAMP})?)[\])]?:?"
     )
+    _TIME_FIRST = re.compile(r"(?P<time>\d\d:\d\d:\d\d)(?P<gap> )(?P<name>\w+ \d\d?)(?P<span>)")
+    """As Word's own transcripts have it, with `Speaker 1`."""
+    _NO_NAME = re.compile(r"\d[,/.-]|\d{4}|(?i:\b(?:at|by|until|from|around|after|before|kl\.?)$)")
     _NOTICE = re.compile(r"Transcribed by \S*otter\.ai|.{0,80}(?:started|stopped) transcription")
 
     def __init__(self, sample: Sequence[str]) -> None:
         super().__init__()
         self._heading, self._speaker, self._time, self._name_is_next = "", "", "", False
+        self._unused = 0
+        """The line of the latest heading, until words follow it."""
         self._known: set[str] = set()
         headings = list(filter(None, map(self.heading, sample)))
         self._set_off = sum(map(self._is_set_off, headings)) >= max(len(headings) / 2, 1)
@@ -109,11 +123,17 @@ class Headings(Layout):
 
     @classmethod
     def heading(cls, line: str) -> re.Match[str] | None:
-        found = cls._HEADING.fullmatch(line.strip())
+        found = cls._shaped(line.strip())
         if not found or cls._is_set_off(found):
             return found
-        is_date = re.search(r"\d[,/.-]|\d{4}", name := found["name"])
-        return found if looks_like_a_name(name) and not (name.islower() or is_date) else None
+        is_name = looks_like_a_name(name := found["name"]) and not name.islower()
+        return found if is_name and not cls._NO_NAME.search(name) else None
+
+    @classmethod
+    def _shaped(cls, text: str) -> re.Match[str] | None:
+        if len(text) > LONGEST_HEADING:
+            return None
+        return cls._HEADING.fullmatch(text) or cls._TIME_FIRST.fullmatch(text)
 
     def _starts_turn(self, found: re.Match[str]) -> bool:
         if self._is_set_off(found) or bare(found["name"]) in self._known:
@@ -125,7 +145,9 @@ class Headings(Layout):
             if not (text := line.strip()):
                 continue
             name_is_next, self._name_is_next = self._name_is_next, False
-            if (found := self._HEADING.fullmatch(text)) and self._starts_turn(found):
+            if (found := self._shaped(text)) and self._starts_turn(found):
+                self.last()
+                self._unused = number
                 self._heading, self._time = line, found["time"]
                 self._speaker = bare(found["name"] or "")
                 self._known.add(self._speaker)
@@ -135,28 +157,34 @@ class Headings(Layout):
             elif not self._heading or self._NOTICE.fullmatch(text):
                 self.passed_over.append(number)
             else:
+                self._unused = 0
                 yield TypedTurn(number, self._speaker, text, f"{self._heading}\n{line}", self._time)
+
+    def last(self) -> list[TypedTurn]:
+        self.passed_over += [self._unused] * bool(self._unused)
+        self._unused = 0
+        return []
 
 
 class Messages(Layout):
     """A chat as WhatsApp or Zoom saves it. A message goes on until the next one's time."""
 
-    _DATE = r"\d{1,4}[./-] ?\d{1,2}(?:[./-] ?\d{1,4})?\.?"
     _HOUR = r"\d{1,2}(?:[:.]| h )\d\d(?:[:.]\d\d)?[^\d\]:–-]{0,16}?"
-    _WHEN = rf"{_DATE}[,،\s][^\d\]]{{0,16}}{_HOUR}|{_HOUR}, {_DATE}"
-    _SENDER = r"(?:(?P<name>[^:：\"“]{1,80}?)[:：](?:\s|$|(?<=：)))?"
+    _WHEN = rf"{DATE}[,،\s][^\d\]]{{0,16}}{_HOUR}|{_HOUR}, {DATE}"
+    _SENDER = r"(?:(?P<name>(?:[^:：\"“]|\"[^:\"]{1,20}\"){1,80}?)[:：](?:\s|$|(?<=：)))?"
     _TO = r"\s(?:to|an|à|a|para|till|til|aan)\s"
     _HEADS = (
         re.compile(rf"\[(?P<time>{_WHEN})\]:? {_SENDER}"),
         re.compile(rf"(?P<time>{_WHEN}) [-–] {_SENDER}"),
         re.compile(
-            rf"(?P<time>(?:{_DATE} )?\d\d:\d\d:\d\d)\s++(?:From|Von|De|Da|Från|Fra|Van)\s++"
+            rf"(?P<time>(?:{DATE} )?\d\d:\d\d:\d\d)\s++(?:From|Von|De|Da|Från|Fra|Van)\s++"
             rf"(?P<name>[^:]{{1,80}}?)(?:(?i:{_TO})(?:(?!{_TO})[^:]){{1,99}}+)?:"
         ),
         re.compile(r"(?P<time>\d\d:\d\d:\d\d)\t(?P<name>[^:\t]{1,80}):\t"),
     )
     _NOTICE = re.compile(
-        r"<[^<>]+ [^<>]+>|\S+\.\w{3,4} \([^()]+\)|null|This message was deleted\.?"
+        r"<[^<>]+ [^<>]+>|[A-Z]{3}-\d{8}-WA\S+ \([^()]+\)|.+ \(file attached\)"
+        r"|null|This message was deleted\.?"
         r"|You deleted this message\.?|Missed (?:voice|video) call"
         r'|(?:Reacted to|Removed an? .{1,20} reaction from) ".*"(?: with .{1,20})?'
     )
@@ -164,7 +192,6 @@ class Messages(Layout):
 
     def __init__(self) -> None:
         super().__init__()
-        self._open: TypedTurn | None = None
         self._lines: list[str] = []
         self._texts: list[str] = []
 
@@ -192,7 +219,10 @@ class Messages(Layout):
             return []
         text = " ".join(filter(None, map(str.strip, self._texts)))
         # An iPhone puts a left-to-right mark before whatever the sender did not write.
-        if not turn.speaker or text.startswith("\u200e") or self._NOTICE.fullmatch(text):
+        is_marked = text.startswith("\u200e") or (
+            "\u200e" in text and self._lines[0][0] == "\u200e"
+        )
+        if not turn.speaker or is_marked or self._NOTICE.fullmatch(text):
             self.passed_over.append(turn.line)
             return []
         turn.text, turn.written = self._ADDED.sub("", text).strip(), "\n".join(self._lines)

@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from illocute.data.scheme import spelling
 
 CLOCK = r"\d++:\d[\d:.,]*+"
-TIME = rf"\[[\d:.,]++\]|[\[(]{CLOCK}(?:[ ]*+[-–>]++[ ]*+{CLOCK})?[\])]"
-NAME = rf"""(?:(?![\[(]{CLOCK})[^\s:：?!;"*？！，。]{{1,40}}+\s*+){{1,8}}+"""
+DATE = r"\d{1,4}[./-] ?\d{1,2}(?:[./-] ?\d{1,4})?\.?"
+HALF_DAY = r"(?:\s?[AaPp][Mm]\b)?+"
+TIME = rf"\[[\d:.,]++\]|[\[(]{CLOCK}{HALF_DAY}(?:[ ]*+[-–>]++[ ]*+{CLOCK})?[\])]"
+NAME = rf"""(?:(?![\[(]{CLOCK})[^\s:：?!;"*？！，。]{{1,40}}+\s*+){{1,8}}+|\?{{1,3}}"""
 NAMED = rf"\**+(?P<speaker>{NAME})(?:{TIME})?+\**+(?!(?<=\d):\d\d|://|:\\)[:：](?:\*\*(?=\s))?+"
 """What may be a name, and a colon that is not that of a time, an address or a path."""
 DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
@@ -60,7 +62,7 @@ def looks_like_a_name(name: str) -> bool:
     return (
         0 < len(words) <= (4 if name.upper() == name.lower() else 6)
         and not _LEAD_INS.fullmatch(spelling(name))
-        and any(unicodedata.category(c)[0] in "LN" or c in "?？" for c in name)
+        and any(unicodedata.category(c)[0] in "LN" or c == "?" for c in name)
         and (
             all(not word[0].islower() or _IN_A_NAME.fullmatch(word) for word in words)
             or len(words) == 1
@@ -96,7 +98,7 @@ class Speakers:
         if key in self._known or _LEAD_INS.fullmatch(key):
             return key in self._known
         recurs = is_labelled or self._counts[key] > 1
-        if not looks_like_a_name(name) or "," in name:
+        if not looks_like_a_name(name) or "," in "".join(_words(name)):
             return self._usual and recurs and not _OF_A_CLAUSE.search(name)
         caseless = name.upper() == name.lower()
         marked = written.startswith("[") or name.isupper() or (caseless and name.isalpha())
