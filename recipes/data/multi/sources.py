@@ -57,13 +57,11 @@ def ntrex(data: Path) -> Iterator[Text]:
 
 
 def xsid(data: Path) -> Iterator[Text]:
-    def texts(path: Path) -> list[str]:
-        return re.findall(r"(?m)^# text ?[=:] ?(.*)", path.read_text("utf-8"))
-
-    for language, path in _by_language(data.glob("pools/xsid/data/*/*.conll"), r"/(\w+)\.\w+\.con"):
-        english = texts(path.with_name("en" + path.name[2:]))
-        for text, original in zip(texts(path), english, strict=True):
-            yield Text(language, text, original)
+    files = data.glob("pools/xsid/data/*/*.conll")
+    for language, path in _by_language(files, r"/(\w+)\.\w+\.conll"):
+        for block in path.read_text("utf-8").split("\n\n"):
+            if text := (said := dict(re.findall(r"(?m)^# (\S+) = (.*)", block))).get("text"):
+                yield Text(language, text, said.get("text-en", text))
 
 
 def subtitles(data: Path) -> Iterator[Text]:
