@@ -55,7 +55,7 @@ def test_a_folder_with_a_bundled_name_is_not_passed_over(folder):
         (lambda f: (f / "config.json").write_bytes(b"\xff\xfe"), "config.json"),
         (lambda f: (f / "model.safetensors").unlink(), "model.safetensors is missing"),
         (lambda f: (f / "model.safetensors").write_bytes(b"12345678"), "checksum"),
-        (lambda f: edit_config(f, format_version=2, kind=None), "upgrade illocute"),
+        (lambda f: edit_config(f, format_version=99, kind=None), "upgrade illocute"),
         (lambda f: edit_config(f, kind="os:system"), "student, encoder"),
         (lambda f: edit_config(f, scheme={"name": "x", "labels": []}), "two labels"),
         (

@@ -146,7 +146,7 @@ def test_student_learns_from_the_teachers_labels_which_are_kept(
         (["-o", "m", "--kind", "frozen"], "needs an --encoder"),
         (["-o", "m", "--kind", "rules"], "one of en, sv with --language"),
         (["-o", "m", "--scheme", "sv"], "unknown label 'tell'"),
-        (["-o", "m", "--scheme", "xx"], "ko, sv"),
+        (["-o", "m", "--scheme", "xx"], "ko, multi"),
     ],
 )
 def test_refusals(refused, labelled, options, message):

@@ -5,8 +5,9 @@ A student stores its own copy, so a newer Unicode database cannot change its ans
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain
 
 import numpy as np
 from numba import njit
@@ -21,6 +22,10 @@ SIZE = 0x10000
 SYMBOLS = 0xFFFD
 LONE_JAMO = range(0x3131, 0x318F)
 """Korean writes laughter and tears with these, much as emoji are used."""
+OPTIONAL_POINTS = [*range(0x5B0, 0x5BE), 0x5C1, 0x5C2, 0x640, *range(0x64B, 0x653)]
+"""The vowel points of Hebrew and Arabic, which most writers leave out, and the tatweel."""
+_LIKE = dict(zip("؟。।۔،、ςيىك", "?...,,σییک", strict=True))
+"""Marks that other scripts use for ours, and letters that are typed for one another."""
 
 
 def role(character: str) -> int:
@@ -54,6 +59,8 @@ def _folded(character: str) -> str:
         return '"'
     if character in "‘’":
         return "'"
+    if character in _LIKE:
+        return _LIKE[character]
     if 0xFF01 <= ord(character) <= 0xFF5E:
         character = unicodedata.normalize("NFKC", character)
     return character.lower()[0]
@@ -65,19 +72,24 @@ def character_table(punctuation: bool) -> np.ndarray:
     roles = np.array([role(chr(code)) for code in range(SIZE)], np.uint32)
     if not punctuation:
         roles[roles == MARK] = SPACE
+    roles[OPTIONAL_POINTS] = IGNORED
     return (
         np.array([ord(_folded(chr(code))) for code in range(SIZE)], np.uint32) << ROLE_BITS | roles
     )
 
 
 def words_of(texts: Sequence[str], table: np.ndarray) -> Counter[str]:
-    """Count the words and marks of some texts, as the table folds them."""
+    return Counter(chain.from_iterable(folded_words(texts, table)))
+
+
+def folded_words(texts: Sequence[str], table: np.ndarray) -> Iterator[list[str]]:
+    """The words and marks of each text, as the table folds them."""
     reading = {}
     for code in map(ord, set().union(*texts)):
         entry = int(entry_of.py_func(code, table))
         folded = chr(entry >> ROLE_BITS)
         reading[code] = {LETTER: folded, MARK: f" {folded} ", SPACE: " ", IGNORED: ""}[entry & ROLE]
-    return Counter(word for text in texts for word in text.translate(reading).split())
+    return (text.translate(reading).split() for text in texts)
 
 
 @njit(inline="always")

@@ -26,6 +26,8 @@ _AT_START, _INSIDE = np.uint64(0x243F6A8885A308D3), np.uint64(0x13198A2E03707344
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _BUCKET_BITS = 17
 _MAX_PIECE = 32
+MAX_WIDE_PIECE = 4
+"""The longest piece that begins with kana, an ideograph or a Hangul syllable."""
 
 
 class Vocabulary(NamedTuple):
@@ -69,6 +71,11 @@ class Vocabulary(NamedTuple):
 def mix(key: np.uint64, value: int) -> np.uint64:
     """Extend a hash by one value. Use the top bits of the result."""
     return (key ^ key >> np.uint64(29) ^ np.uint64(value)) * _MULTIPLIER
+
+
+@njit(inline="always")
+def is_wide(code: int) -> bool:
+    return 0x3041 <= code <= 0x9FFF or 0xAC00 <= code <= 0xD7A3
 
 
 def _key(piece: str) -> int:
@@ -128,7 +135,12 @@ def _cut(
                 seed = _AT_START
                 continue
             key, size = seed, 0
-            while size < longest and entries[np.uint64(at + size)] & ROLE == LETTER:
+            most = (
+                min(longest, MAX_WIDE_PIECE)
+                if is_wide(entries[np.uint64(at)] >> ROLE_BITS)
+                else longest
+            )
+            while size < most and entries[np.uint64(at + size)] & ROLE == LETTER:
                 key = mix(key, entries[np.uint64(at + size)] >> ROLE_BITS)
                 prefixes[np.uint64(size)] = key
                 size += 1

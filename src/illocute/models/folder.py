@@ -1,7 +1,8 @@
 """The model folder: `config.json`, weights in safetensors, and a card."""
 
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -9,11 +10,11 @@ import numpy as np
 import safetensors.numpy
 
 from illocute._util.atomic import staged
-from illocute.data.scheme import Scheme
+from illocute.data.scheme import BUNDLED, Scheme
 from illocute.errors import IllocuteError
 from illocute.models import confusions
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 
 
@@ -26,12 +27,17 @@ class _Versioned(msgspec.Struct):
     format_version: int
 
 
-class Config(_Versioned):
+class Config(_Versioned, omit_defaults=True):
     kind: str
     scheme: Scheme
     normalisation: Normalisation
     checksums: dict[str, str]
     """The CRC-32 of each file but the config, the card and the confusions."""
+    files_in: str = ""
+    """If set, those files are in the folder of the bundled model with this name."""
+
+    def folder_of_files(self, path: Path) -> Path:
+        return BUNDLED / Path(self.files_in).name if self.files_in else path
 
 
 def require_free(path: Path) -> None:
@@ -86,7 +92,7 @@ def read_config(path: Path) -> Config:
         config = msgspec.json.decode(content, type=Config)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise ValueError(f"{CONFIG}: {error}") from error
-    present = files(path)
+    present = files(config.folder_of_files(path))
     for name, expected in config.checksums.items():
         if name not in present:
             raise ValueError(f"{name} is missing")
@@ -115,6 +121,19 @@ def write_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
     (path / WEIGHTS).write_bytes(safetensors.numpy.save(contiguous))
 
 
+@contextmanager
+def _faults_of_weights() -> Iterator[None]:
+    try:
+        yield
+    except (safetensors.SafetensorError, TypeError, AttributeError) as error:  # as for float8
+        raise ValueError(f"{WEIGHTS}: {error}") from error
+
+
+def array_names(path: Path) -> list[str]:
+    with _faults_of_weights(), safetensors.safe_open(path / WEIGHTS, "numpy") as file:
+        return file.keys()
+
+
 def read_arrays(
     path: Path, layout: Mapping[str, tuple[type, str]], **sizes: int
 ) -> dict[str, np.ndarray]:
@@ -123,10 +142,8 @@ def read_arrays(
     Axes of the same name must have the same size. Compiled code checks no bounds, so it relies
     on this.
     """
-    try:
+    with _faults_of_weights():
         arrays = safetensors.numpy.load_file(path / WEIGHTS)
-    except (safetensors.SafetensorError, TypeError, AttributeError) as error:  # as for float8
-        raise ValueError(f"{WEIGHTS}: {error}") from error
     for name, (dtype, axes) in layout.items():
         array = arrays.get(name)
         if (

@@ -28,9 +28,11 @@ class StudentSettings:
     channels: int = 128
     hidden: int = 32
     buckets: int = 1 << 18
-    """The most n-gram vectors; a small training set gets fewer."""
+    """The most n-gram vectors; a small training set gets fewer. With 1, there are none."""
     epochs: int | None = None
     """By default 6; 3 for a small training set, which is soon learnt by heart; 1 for a huge one."""
+    batch: int | None = None
+    """By default from 32 to 256, by the number of texts."""
     rate: float = 4e-3
     vector_rate: float = 1e-2
     phrase_rate: float = 5e-3

@@ -125,7 +125,9 @@ class DialogueModel(Scorer):
     @classmethod
     def read(cls, path: Path, config: Config, preprocessors: Preprocessors) -> Self:
         sizes = {"acts": len(config.scheme.labels), "relations": RELATIONS, "echoes": ECHOES}
-        arrays = folder.read_arrays(path, student.LAYOUT | LAYOUT, **student.FIXED_SIZES, **sizes)
+        arrays = folder.read_arrays(
+            path, student.layout(path) | LAYOUT, **student.FIXED_SIZES, **sizes
+        )
         context_weights = ContextWeights(*map(arrays.pop, ContextWeights._fields))
         salience = arrays.pop("salience")
         return cls(

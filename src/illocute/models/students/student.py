@@ -8,20 +8,19 @@ import numpy as np
 from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterances
 from illocute.features import characters
-from illocute.features.ngrams import hash_ngrams
+from illocute.features.ngrams import ORDERS, hash_ngrams
 from illocute.features.units import Vocabulary
 from illocute.models import folder
 from illocute.models.base import Preprocessors
 from illocute.models.folder import Config, Normalisation
 from illocute.models.scorer import Scorer
 from illocute.models.students.student_kernel import PLACES, WIDTH, forward
+from illocute.models.students.windows import FACTORED, MULTIPLIED, Windows, aligned_copy
 
-CACHE_LINE = 64
 LAYOUT = {
     "characters": (np.uint32, "code_points"),
     "keys": (np.uint64, "pieces"),
     "longest": (np.int64, "one"),
-    "windows": (np.int8, "units width channels"),
     "places": (np.int16, "places channels"),
     "phrases": (np.int8, "buckets labels"),
     "phrase_steps": (np.float32, "labels"),
@@ -38,8 +37,16 @@ FIXED_SIZES = {
 }
 
 
+_NO_NGRAMS = np.empty((0, ORDERS), np.uint32)
+
+
+def layout(path: Path) -> dict[str, tuple[type, str]]:
+    """A student from format version 1 has its windows multiplied out."""
+    return LAYOUT | (MULTIPLIED if "windows" in folder.array_names(path) else FACTORED)
+
+
 class Weights(NamedTuple):
-    windows: np.ndarray
+    windows: Windows
     places: np.ndarray
     phrases: np.ndarray
     phrase_steps: np.ndarray
@@ -53,28 +60,39 @@ class Reader:
     """The network itself: from texts to a row of numbers for each."""
 
     def __init__(self, vocabulary: Vocabulary, weights: Weights) -> None:
-        if len(weights.windows) != vocabulary.size + 1 or weights.output.shape[1] != sum(
-            weights.hidden.shape
-        ):
+        features = sum(weights.hidden.shape)
+        if (len(weights.windows.slots), weights.output.shape[1]) != (vocabulary.size, features):
             raise ValueError(f"{folder.WEIGHTS}: the arrays do not fit each other")
-        self.vocabulary, self.weights = vocabulary, Weights(*map(_aligned, weights))
+        self.vocabulary, self.weights = (
+            vocabulary,
+            Weights(weights.windows, *map(aligned_copy, weights[1:])),
+        )
+        self._arrays = (weights.windows.slots, weights.windows.table, *self.weights[1:])
+        self._has_phrases = bool(weights.phrases.any())
 
     @classmethod
     def of(cls, arrays: dict[str, np.ndarray]) -> "Reader":
         table, keys, longest = (arrays[name] for name in ("characters", "keys", "longest"))
         if (keys[1:] <= keys[:-1]).any():
             raise ValueError(f"{folder.WEIGHTS}: the array 'keys' is out of order")
-        weights = Weights(*(arrays[name] for name in Weights._fields))
+        weights = Weights(Windows.of(arrays), *(arrays[name] for name in Weights._fields[1:]))
         return cls(Vocabulary.of_keys(table, keys, longest.item()), weights)
+
+    def __reduce__(self) -> tuple[type, tuple[Vocabulary, Weights]]:
+        return type(self), (self.vocabulary, self.weights)
 
     def arrays(self) -> dict[str, np.ndarray]:
         table, keys, _, longest = self.vocabulary
         reading = {"characters": table, "keys": keys, "longest": np.array([longest], np.int64)}
-        return reading | self.weights._asdict()
+        weights = self.weights._asdict()
+        return reading | weights.pop("windows").arrays() | weights
 
     def outputs(self, units: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        ngrams = hash_ngrams(units, offsets, len(self.weights.phrases))
-        return forward(units, offsets, ngrams, *self.weights)
+        buckets = len(self.weights.phrases)
+        ngrams = hash_ngrams(units, offsets, buckets) if self._has_phrases else _NO_NGRAMS
+        while len(rows := forward(units, offsets, ngrams, *self._arrays)) < len(offsets) - 1:
+            self.weights.windows.fill(units)
+        return rows
 
 
 class Student(Scorer):
@@ -98,14 +116,7 @@ class Student(Scorer):
 
     @classmethod
     def read(cls, path: Path, config: Config, preprocessors: Preprocessors) -> Self:
-        arrays = folder.read_arrays(path, LAYOUT, labels=len(config.scheme.labels), **FIXED_SIZES)
+        arrays = folder.read_arrays(
+            path, layout(path), labels=len(config.scheme.labels), **FIXED_SIZES
+        )
         return cls(config.scheme, config.normalisation, Reader.of(arrays))
-
-
-def _aligned(array: np.ndarray) -> np.ndarray:
-    """A copy that starts on a cache line, so that no row straddles more lines than it must."""
-    room = np.empty(array.nbytes + CACHE_LINE, np.uint8)
-    start = -room.ctypes.data % CACHE_LINE
-    copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
-    copy[...] = array
-    return copy

@@ -1,7 +1,7 @@
 """The student's forward pass, compiled.
 
-A convolution is linear in each unit's vector, so a unit's share of every window is stored ready
-made, in eight bits. What is left to do at each position is to add up a few rows.
+A convolution is linear in each unit's vector, so a unit's share of every window is multiplied out
+once, in eight bits. What is left to do at each position is to add up a few rows.
 """
 
 import numpy as np
@@ -14,6 +14,8 @@ WIDTH = 5
 REACH = WIDTH // 2
 PLACES = 8
 """How far from either end a position is told apart."""
+UNFILLED = 0xFFFFFFFF
+"""The slot of a unit whose windows are not multiplied out."""
 _REORDER = {"reassoc", "contract", "nsz"}
 
 
@@ -22,6 +24,7 @@ def forward(
     units: np.ndarray,
     offsets: np.ndarray,
     ngrams: np.ndarray,
+    slots: np.ndarray,
     windows: np.ndarray,
     places: np.ndarray,
     phrases: np.ndarray,
@@ -31,7 +34,13 @@ def forward(
     output: np.ndarray,
     output_bias: np.ndarray,
 ) -> np.ndarray:
-    """The logits of each text. `docs/models.md` describes the arrays."""
+    """The logits of each text, or of none if a unit has no row in `windows` yet.
+
+    `docs/model-format.md` describes the arrays.
+    """
+    for unit in units:
+        if slots[unit] == UNFILLED:
+            return np.empty((0, len(output)), np.float32)
     # Flat arrays and unsigned indices keep the innermost loops free of everything but vector work.
     channels, all_windows, all_places = uint64(windows.shape[2]), windows.ravel(), places.ravel()
     outside, stride = uint64(len(windows) - 1), uint64(WIDTH) * channels
@@ -43,12 +52,12 @@ def forward(
     for text in range(len(logits)):
         first, count = offsets[text], offsets[text + 1] - offsets[text]
         for i in range(count):
-            rows[REACH + i] = units[uint64(first + i)] * stride
+            rows[REACH + i] = slots[units[uint64(first + i)]] * stride
         for i in range(REACH):
             rows[REACH + count + i] = outside * stride
 
         sums[:] = 0
-        for i in range(uint64(first), uint64(first + count)):
+        for i in range(uint64(first), uint64(first + count if len(ngrams) else 0)):
             two, three, four = ngrams[i, 0], ngrams[i, 1], ngrams[i, 2]
             for k in range(phrases.shape[1]):
                 sums[k] += phrases[two, k] + phrases[three, k] + phrases[four, k]
@@ -79,6 +88,23 @@ def forward(
                     remembered = np.float32(sums[j + k]) * phrase_steps[j + k] * damping
                     logits[text, j + k] = total + output_bias[j + k] + remembered
     return logits
+
+
+@cached(nogil=True, fastmath={"contract"})
+def multiply_out(
+    vectors: np.ndarray, steps: np.ndarray, taps: np.ndarray, windows: np.ndarray
+) -> None:
+    """Fill a row of `windows` for each vector. The sums keep their order, so they never vary."""
+    sums = np.empty(taps.shape[1], np.float32)
+    for row in range(len(vectors)):
+        sums[:] = 0
+        for j in range(len(taps)):
+            value = np.float32(vectors[row, j])
+            for k in range(len(sums)):
+                sums[k] += value * taps[j, k]
+        for k in range(len(sums)):
+            total = np.rint(sums[k] * steps[row])
+            windows[row, k] = np.int8(min(max(total, np.float32(-127)), np.float32(127)))
 
 
 @njit(fastmath=_REORDER, forceinline=True)

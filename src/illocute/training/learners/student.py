@@ -9,12 +9,13 @@ from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterances
 from illocute.errors import needs_extra
 from illocute.features.ngrams import hash_ngrams
-from illocute.features.units import RESERVED, WORD_START, Vocabulary
+from illocute.features.units import WORD_START, Vocabulary
 from illocute.models.base import WordVectors
 from illocute.models.folder import Normalisation
 from illocute.models.students.student import Reader, Student
 from illocute.training.augmentation import is_punctuated, with_bare_copies
 from illocute.training.learners.base import SoftLearner
+from illocute.training.learners.pretrained_units import PretrainedUnits, main_components
 from illocute.training.learners.vocabulary import learn_vocabulary, shared_parts
 from illocute.training.settings import StudentSettings
 from illocute.training.shards import Shard
@@ -62,9 +63,9 @@ def fit_student(
     normalisation: Normalisation,
     settings: StudentSettings,
     seed: int,
-    word_vectors: WordVectors | None = None,
+    start: WordVectors | PretrainedUnits | None = None,
 ) -> Student:
-    """The vocabulary comes from the first shard."""
+    """Unless `start` has a vocabulary, that comes from the first shard."""
     torch.manual_seed(seed)
     rng, device = np.random.default_rng(seed), best_device()
 
@@ -74,12 +75,12 @@ def fit_student(
 
     first = prepared(shards[0])
     vocabulary, network = new_student(
-        first.texts, normalisation, len(scheme.labels), settings, word_vectors
+        first.texts, normalisation, len(scheme.labels), settings, start
     )
     network.to(device).train()
 
     count = len(first.texts) * len(shards)
-    size = int(np.clip(count // 400, 32, 256))
+    size = settings.batch or int(np.clip(count // 400, 32, 256))
     epochs = settings.epochs or (3 if count < SMALL else int(np.clip(ENOUGH // count, 1, 6)))
     steps = max(FEWEST_STEPS, len(shards) * steps_for([first], size, epochs))
 
@@ -107,20 +108,17 @@ def new_student(
     normalisation: Normalisation,
     outputs: int,
     settings: StudentSettings,
-    word_vectors: WordVectors | None,
+    start: WordVectors | PretrainedUnits | None,
 ) -> tuple[Vocabulary, StudentNetwork]:
-    """A vocabulary for these texts, and an untrained network to go with it."""
-    vocabulary, pieces = learn_vocabulary(texts, normalisation.punctuation, settings.pieces)
+    """A vocabulary for these texts, unless one is given, and an untrained network to go with it."""
+    pretrained = None
+    if isinstance(start, PretrainedUnits):
+        vocabulary, pieces, pretrained = start
+    else:
+        vocabulary, pieces = learn_vocabulary(texts, normalisation.punctuation, settings.pieces)
+        if start:
+            vectors = start([piece.removeprefix(WORD_START) for piece in pieces])
+            pretrained = main_components(vectors, PRETRAINED_SIZE)
     length = len(vocabulary.cut(Utterances(texts).packed)[0])
     buckets = min(settings.buckets, 2 * length, MAX_PHRASE_WEIGHTS // outputs)
-    pretrained = _pretrained(pieces, word_vectors) if word_vectors else None
     return vocabulary, StudentNetwork(shared_parts(pieces), pretrained, buckets, outputs, settings)
-
-
-def _pretrained(pieces: Sequence[str], word_vectors: WordVectors) -> np.ndarray:
-    """The main components of a teacher's vectors for the pieces, with unit variance on average."""
-    vectors = word_vectors([piece.removeprefix(WORD_START) for piece in pieces])
-    vectors = vectors - vectors.mean(0)
-    _, axes = np.linalg.eigh(vectors.T @ vectors)
-    reduced = vectors @ axes[:, -PRETRAINED_SIZE:]
-    return np.pad(reduced / (reduced.std() + 1e-9), ((RESERVED, 0), (0, 0))).astype(np.float32)

@@ -12,12 +12,14 @@ from illocute.features.ngrams import ORDERS
 from illocute.features.units import END, UNKNOWN
 from illocute.models.students.student import Weights
 from illocute.models.students.student_kernel import PLACES, REACH, WIDTH
+from illocute.models.students.windows import Factors, Windows
 from illocute.training.settings import StudentSettings
 
 INITIAL_SPREAD = 0.3
 VECTOR_DROPOUT = 0.1
 PHRASE_DROPOUT = 0.3
 LENGTH_STEP = 1.8
+AT_ONCE = 8192
 
 
 class StudentNetwork(nn.Module):
@@ -39,7 +41,7 @@ class StudentNetwork(nn.Module):
         spread = INITIAL_SPREAD if pretrained is None else 0.0
         self.own_vectors = nn.Parameter(spread * torch.randn(len(parts), size))
         self.part_vectors = nn.Parameter(spread * torch.randn(int(parts.max()) + 1, size))
-        self.phrases = nn.Parameter(torch.zeros(buckets, labels))
+        self.phrases = nn.Parameter(torch.zeros(buckets, labels), buckets > 1)
         self.projection = nn.Linear(1 if pretrained is None else pretrained.shape[1], size, False)
         self.convolution = nn.Linear(WIDTH * size + 2 * PLACES, settings.channels)
         self.hidden = nn.Linear(settings.channels, settings.hidden)
@@ -107,18 +109,23 @@ class StudentNetwork(nn.Module):
 
     @torch.no_grad()
     def fold(self) -> Weights:
-        """Multiply out the convolution, round the tables to eight bits and move their scales on."""
+        """Round the vectors and their windows to eight bits, and move the scales on."""
         self.cpu()
-        vectors = functional.pad(self.vectors(torch.arange(len(self.parts))), (0, 0, 0, 1))
+        chunks = [self.vectors(units) for units in torch.arange(len(self.parts)).split(AT_ONCE)]
         taps, from_start, from_end = self.convolution.weight.split(
             [WIDTH * self.settings.vector, PLACES, PLACES], 1
         )
-        windows = torch.einsum("uv,cwv->uwc", vectors, taps.unflatten(1, (WIDTH, -1)))
+        taps = taps.unflatten(1, (WIDTH, -1)).permute(2, 1, 0)
+        peaks = torch.stack([chunk.matmul(taps.flatten(1)).abs().amax(0) for chunk in chunks])
+        largest, vectors = peaks.view(-1, self.settings.channels).amax(0), torch.cat(chunks)
         places = (from_start.T[:, None] + from_end.T + self.convolution.bias).flatten(0, 1)
-        steps = torch.maximum(windows.abs().amax((0, 1)) / 127, places.abs().amax(0) / 30_000)
+        steps = torch.maximum(largest / 127, places.abs().amax(0) / 30_000)
+        vector_steps = (vectors.abs().amax(1) / 127).clamp(min=1e-12)
         phrase_steps = (self.phrases.abs().amax(0) / 127).clamp(min=1e-12)
         arrays = (
-            (windows / steps).round().to(torch.int8),
+            (vectors / vector_steps[:, None]).round().to(torch.int8),
+            vector_steps,
+            taps / steps,
             (places / steps).round().to(torch.int16),
             (self.phrases / phrase_steps).round().to(torch.int8),
             phrase_steps,
@@ -127,4 +134,5 @@ class StudentNetwork(nn.Module):
             self.output.weight * functional.pad(steps, (0, self.settings.hidden), value=1.0),
             self.output.bias,
         )
-        return Weights(*(array.detach().numpy() for array in arrays))
+        folded = [array.detach().contiguous().numpy() for array in arrays]
+        return Weights(Windows(Factors(*folded[:3])), *folded[3:])

@@ -13,6 +13,8 @@ from illocute.features.units import RESERVED, WORD_START, Vocabulary
 MAX_PIECE = 20
 MAX_PARTS = 24
 MOST_REPEATS = 300
+PIECES_A_SHARER = 10_000
+"""In a large vocabulary, a run counts if one piece in this many has it."""
 
 
 def learn_vocabulary(
@@ -25,11 +27,7 @@ def learn_vocabulary(
     """
     table = character_table(punctuation)
     words = words_of(texts, table)
-    singles: Counter[str] = Counter()
-    for word, count in words.items():
-        for piece in (WORD_START + word[0], *word[1:]):
-            singles[piece] += count
-    pieces = {piece for piece, count in singles.items() if count > 1} | {WORD_START + "0"}
+    pieces = single_characters(words)
 
     tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE())
     tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace(WORD_START)
@@ -44,6 +42,15 @@ def learn_vocabulary(
     return Vocabulary.of_pieces(table, pieces)
 
 
+def single_characters(words: Counter[str]) -> set[str]:
+    """The pieces of one character that recur in these words."""
+    singles: Counter[str] = Counter()
+    for word, count in words.items():
+        for piece in (WORD_START + word[0], *word[1:]):
+            singles[piece] += count
+    return {piece for piece, count in singles.items() if count > 1} | {WORD_START + "0"}
+
+
 def shared_parts(pieces: Sequence[str]) -> np.ndarray:
     """For each unit, the numbers of the letter runs that it shares with others, padded with 0.
 
@@ -52,10 +59,11 @@ def shared_parts(pieces: Sequence[str]) -> np.ndarray:
     """
     runs = [sorted(_letter_runs(piece)) for piece in pieces]
     counts = Counter(run for own in runs for run in own)
+    fewest = max(3, len(pieces) // PIECES_A_SHARER)
     numbers: dict[str, int] = {}
     parts = np.zeros((RESERVED + len(pieces), MAX_PARTS), np.int64)
     for unit, own in enumerate(runs, RESERVED):
-        shared = [numbers.setdefault(run, len(numbers) + 1) for run in own if counts[run] > 2]
+        shared = [numbers.setdefault(run, len(numbers) + 1) for run in own if counts[run] >= fewest]
         parts[unit, : len(shared)] = shared[:MAX_PARTS]
     return parts
 
