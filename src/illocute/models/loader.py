@@ -18,6 +18,7 @@ KINDS = {
     "student": "illocute.models.students.student:Student",
     "encoder": "illocute.models.encoders.encoder:Encoder",
     "dialogue": "illocute.models.students.dialogue:DialogueModel",
+    "hierarchical": "illocute.models.students.hierarchical:Hierarchical",
     "char-bilstm": "illocute.models.korean_paper.text:CharacterLstm",
     "char-cnn": "illocute.models.korean_paper.text:CharacterCnn",
     "speech": "illocute.models.korean_paper.multimodal:Speech",
@@ -60,7 +61,8 @@ def load(model: str | os.PathLike[str], preprocessors: Preprocessors | None = No
             raise IllocuteError(
                 f"{path}: unknown model kind '{config.kind}'; this release has {', '.join(KINDS)}"
             )
-        loaded: Model = pkgutil.resolve_name(KINDS[config.kind]).read(path, config, preprocessors)
+        kind = pkgutil.resolve_name(KINDS[config.kind])
+        loaded: Model = kind.read(config.folder_of_files(path), config, preprocessors)
         loaded.card, loaded.confusions = folder.read_card(path), confusions.kept_in(path)
     return loaded
 
@@ -80,7 +82,8 @@ def describe(model: str | os.PathLike[str]) -> Description:
         rules = load(path)
         return Description(path.name, rules.kind, rules.labels, path.stat().st_size, rules.card)
     with _opened(model) as (path, config):
-        size = sum(file.stat().st_size for file in folder.files(path).values())
+        files = folder.files(config.folder_of_files(path))
+        size = sum(file.stat().st_size for file in files.values())
         return Description(
             path.name, config.kind, config.scheme.names, size, folder.read_card(path)
         )
