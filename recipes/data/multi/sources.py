@@ -9,6 +9,12 @@ from typing import NamedTuple
 
 import yaml
 
+from illocute.data.scheme import Scheme
+from illocute.formats.examples import Examples, read_examples, read_texts
+from recipes.bundled.sv import model_labelled
+from recipes.data import ami
+from recipes.data.english import dialogues
+
 _CODES = """
 ar ara arb, bg bul, ca cat, cs ces, da dan, de deu, el ell, en eng, es spa, et est, fa pes fas,
 fi fin, fr fra, he heb, hi hin, hu hun, id ind, it ita, ja jpn, ko kor, nl nld, no nb nob, pl pol,
@@ -24,7 +30,7 @@ class Text(NamedTuple):
     language: str
     text: str
     original: str = ""
-    """What it is a translation of, or else empty."""
+    """What it is a translation of, or its label in a corpus that has its own; else empty."""
 
 
 def _lines(path: Path) -> list[str]:
@@ -87,11 +93,44 @@ def home_assistant(data: Path) -> Iterator[Text]:
 
 
 def assistant_dialogues(data: Path) -> Iterator[Text]:
-    """SGD's turns, cut into sentences."""
+    """SGD's turns, cut into sentences. The `original` is the act of a turn that has but one."""
     for path in sorted(data.glob("english/sgd/dev/dialogues_*.json")):
         for dialogue in json.loads(path.read_bytes()):
             for turn in dialogue["turns"]:
-                yield from (Text("en", x) for x in re.split(r"(?<=[.?!]) +", turn["utterance"]))
+                acts = {action["act"] for frame in turn["frames"] for action in frame["actions"]}
+                sentences = re.split(r"(?<=[.?!]) +", turn["utterance"])
+                act = min(acts) if len(acts) == len(sentences) == 1 else ""
+                yield from (Text("en", sentence, act) for sentence in sentences)
+
+
+def ami_meetings(data: Path) -> Iterator[Text]:
+    return (Text("en", act.text, act.tag) for act in ami.acts(data))
+
+
+def icsi_meetings(data: Path) -> Iterator[Text]:
+    return _with_labels("en", dialogues(data, "mrda", ["train"], Scheme.load("en-fine")))
+
+
+def swedish_forums(data: Path) -> Iterator[Text]:
+    folder, scheme = data / "swedish", Scheme.load("sv")
+    pool = read_texts([folder / "pool.txt.bz2"])
+    yield from _with_labels("sv", read_examples([folder / "dev-train-set.conllu.bz2"], scheme))
+    yield from _with_labels("sv", model_labelled(pool, scheme))
+    yield from (Text("sv", text) for text in pool)
+
+
+def korean_intentions(data: Path) -> Iterator[Text]:
+    return _with_labels("ko", read_examples([data / "korean/fci_train_val.txt"], Scheme.load("ko")))
+
+
+def korean_styles(data: Path) -> Iterator[Text]:
+    rows = (line.split("\t") for line in _lines(data / "korean/stylekqc/act/train.tsv")[1:])
+    return (Text("ko", text, act) for act, text in rows)
+
+
+def _with_labels(language: str, examples: Examples) -> Iterator[Text]:
+    for text, label in zip(examples.texts, examples.labels, strict=True):
+        yield Text(language, text, examples.scheme.names[label])
 
 
 def film_comments(data: Path) -> Iterator[Text]:
