@@ -8,26 +8,25 @@ from pathlib import Path
 import pytest
 
 from illocute import IllocuteError
-from illocute.annotation import assignment as desks
-from illocute.annotation import views
+from illocute.annotation import assignment, views
 from illocute.annotation.adjudication import final_labels, status
-from illocute.annotation.assignment import Answer, Conflict, Desk
+from illocute.annotation.assignment import Answer, Assigner, Conflict
 from illocute.annotation.project import Project
 from illocute.data.scheme import Label, Scheme
 from tests.support.paths import STORED
-from tests.support.projects import FRAGMENTS, SCHEME, desk_of, give, records_in, write_records
+from tests.support.projects import FRAGMENTS, SCHEME, assigner_of, give, records_in, write_records
 
 TEXTS = [f"sentence {word}" for word in "abcdefghijklmnopqrst"]
 
 
 def test_every_fifth_item_is_a_random_draw_without_a_suggestion():
-    desk, shown = desk_of(TEXTS), []
-    rest = desk.project.query("SELECT item FROM pool WHERE place >= 4")
-    desk.propose({item: "ask" for (item,) in rest})
-    while found := desk.next("a", "label"):
-        assert desk.next("a", "label") == found  # a reload shows the same
-        shown.append(views.task(desk, "a", "label", *found))
-        give(desk, "a", {found[0]: "tell"})
+    assigner, shown = assigner_of(TEXTS), []
+    rest = assigner.project.query("SELECT item FROM pool WHERE place >= 4")
+    assigner.propose({item: "ask" for (item,) in rest})
+    while found := assigner.next("a", "label"):
+        assert assigner.next("a", "label") == found  # a reload shows the same
+        shown.append(views.task(assigner, "a", "label", *found))
+        give(assigner, "a", {found[0]: "tell"})
     assert sorted(task["item"] for task in shown) == list(range(20))
     assert [(t["random"], t["suggestion"]) for t in shown] == (
         [(False, "ask")] * 4 + [(True, None)]
@@ -35,21 +34,21 @@ def test_every_fifth_item_is_a_random_draw_without_a_suggestion():
 
 
 def test_people_get_different_items_until_one_walks_away(monkeypatch):
-    desk = desk_of(TEXTS[:2])
-    monkeypatch.setattr(desks, "HOLD_SECONDS", -1)
-    abandoned = desk.next("a", "label")
-    monkeypatch.setattr(desks, "HOLD_SECONDS", 100)
-    assert abandoned == desk.next("b", "label") != desk.next("a", "label")
-    assert desk.next("c", "label") is None
+    assigner = assigner_of(TEXTS[:2])
+    monkeypatch.setattr(assignment, "HOLD_SECONDS", -1)
+    abandoned = assigner.next("a", "label")
+    monkeypatch.setattr(assignment, "HOLD_SECONDS", 100)
+    assert abandoned == assigner.next("b", "label") != assigner.next("a", "label")
+    assert assigner.next("c", "label") is None
 
 
 def test_of_simultaneous_answers_one_wins_and_the_rest_are_told():
-    desk_of(TEXTS).project.close()
+    assigner_of(TEXTS).project.close()
 
     def attempt(label):
         with Project("corpus.sqlite") as project:
             try:
-                Desk(project).answer("a", "label", Answer(0, label))
+                Assigner(project).answer("a", "label", Answer(0, label))
             except Conflict:
                 return None
         return label
@@ -61,44 +60,44 @@ def test_of_simultaneous_answers_one_wins_and_the_rest_are_told():
 
 
 def test_undo_takes_back_only_what_its_page_saw():
-    desk = desk_of(TEXTS)
-    give(desk, "a", {3: "tell", 5: "ask"})
-    stale = desk.latest("a", "label")
-    give(desk, "a", {5: "other", 3: "ask"})
-    for who, answer in (("a", stale), ("b", desk.latest("a", "label"))):
+    assigner = assigner_of(TEXTS)
+    give(assigner, "a", {3: "tell", 5: "ask"})
+    stale = assigner.latest("a", "label")
+    give(assigner, "a", {5: "other", 3: "ask"})
+    for who, answer in (("a", stale), ("b", assigner.latest("a", "label"))):
         with pytest.raises(Conflict):
-            desk.undo(who, "label", answer)
-    desk.undo("a", "label", desk.latest("a", "label"))
-    assert (final_labels(desk.project), desk.next("a", "label")) == ({3: "ask"}, (5, None))
-    assert desk.project.value("SELECT count(*) FROM history") == 5
+            assigner.undo(who, "label", answer)
+    assigner.undo("a", "label", assigner.latest("a", "label"))
+    assert (final_labels(assigner.project), assigner.next("a", "label")) == ({3: "ask"}, (5, None))
+    assert assigner.project.value("SELECT count(*) FROM history") == 5
 
 
 def test_checking_is_blind_and_shares_one_sample():
-    desk = desk_of(TEXTS)
-    give(desk, "a", dict.fromkeys(range(10), "tell"))
-    give(desk, "b", {10: "ask", 11: None})
-    assert desk.next("a", "check") == (10, None)
-    item, _ = desk.next("b", "check")
-    assert item < 10 and "tell" not in str(views.task(desk, "b", "check", item))
-    give(desk, "a", {10: "ask"}, "check")
-    assert desk.next("a", "check") == (item, None)
-    assert "tell" not in str(views.task(desk, "a", "check", item))
+    assigner = assigner_of(TEXTS)
+    give(assigner, "a", dict.fromkeys(range(10), "tell"))
+    give(assigner, "b", {10: "ask", 11: None})
+    assert assigner.next("a", "check") == (10, None)
+    item, _ = assigner.next("b", "check")
+    assert item < 10 and "tell" not in str(views.task(assigner, "b", "check", item))
+    give(assigner, "a", {10: "ask"}, "check")
+    assert assigner.next("a", "check") == (item, None)
+    assert "tell" not in str(views.task(assigner, "a", "check", item))
 
 
 def test_majority_then_settlement(run):
-    desk = desk_of(TEXTS)
-    give(desk, "a", {0: "tell", 1: "tell", 2: "ask"})
-    give(desk, "b", {0: "ask", 1: "ask", 2: "ask"}, "check")
-    give(desk, "a", {0: "ask"}, "check")
-    assert final_labels(desk.project) == {0: "ask", 2: "ask"}
-    assert [desk.next("c", "settle", after)[0] for after in (-1, 0, 1)] == [0, 1, 0]
-    give(desk, "c", {0: "tell", 1: "tell"}, "settle")
+    assigner = assigner_of(TEXTS)
+    give(assigner, "a", {0: "tell", 1: "tell", 2: "ask"})
+    give(assigner, "b", {0: "ask", 1: "ask", 2: "ask"}, "check")
+    give(assigner, "a", {0: "ask"}, "check")
+    assert final_labels(assigner.project) == {0: "ask", 2: "ask"}
+    assert [assigner.next("c", "settle", after)[0] for after in (-1, 0, 1)] == [0, 1, 0]
+    give(assigner, "c", {0: "tell", 1: "tell"}, "settle")
     with pytest.raises(Conflict):
-        desk.answer("d", "settle", Answer(0, "ask"))
-    assert final_labels(desk.project) == {0: "tell", 1: "tell", 2: "ask"}
-    assert desk.next("c", "settle") is None
-    give(desk, "e", {1: "other"}, "check")
-    assert views.disputes(desk.project, 0)["open"] == status(desk.project)["disputed"] == 1
+        assigner.answer("d", "settle", Answer(0, "ask"))
+    assert final_labels(assigner.project) == {0: "tell", 1: "tell", 2: "ask"}
+    assert assigner.next("c", "settle") is None
+    give(assigner, "e", {1: "other"}, "check")
+    assert views.disputes(assigner.project, 0)["open"] == status(assigner.project)["disputed"] == 1
     found = json.loads(run("agree", "corpus.sqlite", "--json").out)
     assert found["labellers"] == ["a", "a (again)", "b", "e"]
     assert found["disagreements"][0]["labels"] == ["tell", "ask", "ask", None]
@@ -108,23 +107,24 @@ def test_majority_then_settlement(run):
     "answer", [Answer(9, "none"), Answer(1, "what"), Answer(1, "answer", 2), Answer(2, "answer", 1)]
 )
 def test_impossible_answers_are_refused(answer):
-    desk = desk_of(
+    assigner = assigner_of(
         [{"text": text, "dialogue": at // 2} for at, text in enumerate("abcd")], FRAGMENTS
     )
     with pytest.raises(IllocuteError):
-        desk.answer("a", "label", answer)
-    assert not desk.project.revision
-    assert [turn["text"] for turn in views.task(desk, "a", "label", 2)["turns"]] == ["c", "d"]
+        assigner.answer("a", "label", answer)
+    assert not assigner.project.revision
+    assert [turn["text"] for turn in views.task(assigner, "a", "label", 2)["turns"]] == ["c", "d"]
 
 
 def test_names_and_searches_ignore_case():
-    desk = desk_of(["ÅKA hem", "100% säkert", "åka bort"])
-    give(desk, "Örn", {0: "tell", 1: "tell", 2: None})
-    assert desk.name(" o\u0308rn ") == "Örn"
+    assigner = assigner_of(["ÅKA hem", "100% säkert", "åka bort"])
+    give(assigner, "Örn", {0: "tell", 1: "tell", 2: None})
+    assert assigner.name(" o\u0308rn ") == "Örn"
 
     def found(search, label=""):
         return [
-            row["item"] for row in views.own_labels(desk.project, "Örn", search, label, 0)["rows"]
+            row["item"]
+            for row in views.own_labels(assigner.project, "Örn", search, label, 0)["rows"]
         ]
 
     assert (found("åka"), found("%"), found("", "-"), found("åka", "tell")) == (
@@ -136,21 +136,23 @@ def test_names_and_searches_ignore_case():
 
 
 def test_a_revised_scheme_keeps_the_labels():
-    desk = desk_of(TEXTS)
-    give(desk, "a", {0: "tell", 1: "ask", 2: "unsure"})
+    assigner = assigner_of(TEXTS)
+    give(assigner, "a", {0: "tell", 1: "ask", 2: "unsure"})
     with pytest.raises(IllocuteError, match="the label 'ask' is in use"):
-        desk.project.change(scheme=Scheme("new", (Label("say", aliases=("tell",)), Label("beg"))))
-    assert final_labels(desk.project)[0] == "tell"
-    desk.project.change(scheme=Scheme("new", (Label("say", aliases=("tell",)), Label("ask"))))
+        assigner.project.change(
+            scheme=Scheme("new", (Label("say", aliases=("tell",)), Label("beg")))
+        )
+    assert final_labels(assigner.project)[0] == "tell"
+    assigner.project.change(scheme=Scheme("new", (Label("say", aliases=("tell",)), Label("ask"))))
     assert final_labels(Project("corpus.sqlite")) == {0: "say", 1: "ask", 2: "unsure"}
 
 
 def test_a_corpus_can_bring_its_labels():
     labels = ["Fråga", "", "unknown", "Other"]
     records = [{"text": text, "label": x} for text, x in zip(TEXTS, labels, strict=False)]
-    desk = desk_of(records, Scheme.load("sv"), labeller="a")
-    assert final_labels(desk.project) == {0: "question", 2: "unsure", 3: "other"}
-    assert desk.next("b", "label") == (1, None)
+    assigner = assigner_of(records, Scheme.load("sv"), labeller="a")
+    assert final_labels(assigner.project) == {0: "question", 2: "unsure", 3: "other"}
+    assert assigner.next("b", "label") == (1, None)
 
 
 @pytest.mark.parametrize(
@@ -169,7 +171,7 @@ def test_a_refused_corpus_leaves_no_project(refused, records, options, cause):
 
 
 def test_a_project_is_never_replaced(refused):
-    give(desk_of(TEXTS), "a", {0: "tell"})
+    give(assigner_of(TEXTS), "a", {0: "tell"})
     before = Path("corpus.sqlite").read_bytes()
     assert "lacks it" in refused("annotate", "corpus.jsonl", "--scheme=sv", "--port=0")
     assert "not made with --text-column b" in refused(
@@ -182,7 +184,7 @@ def test_a_project_is_never_replaced(refused):
 
 
 def test_other_files_and_newer_versions_are_refused(refused):
-    desk_of(TEXTS, SCHEME).project.query("PRAGMA user_version = 2")
+    assigner_of(TEXTS, SCHEME).project.query("PRAGMA user_version = 2")
     with closing(sqlite3.connect("other.sqlite")) as other:
         other.execute("CREATE TABLE t (x)")
     Path("cut.sqlite").write_bytes(Path("corpus.sqlite").read_bytes()[:300])
@@ -199,4 +201,4 @@ def test_a_stored_project_still_opens(run):
     assert (
         "3 of 5 records have a label; 0 are disputed" in run("project", "status", "old.sqlite").out
     )
-    assert Desk(Project("old.sqlite")).next("a", "label") == (4, None)
+    assert Assigner(Project("old.sqlite")).next("a", "label") == (4, None)

@@ -3,13 +3,13 @@ from pathlib import Path
 import pytest
 
 import illocute
-from illocute.annotation.assignment import Desk
+from illocute.annotation.assignment import Assigner
 from illocute.annotation.creation import create
 from illocute.annotation.export import examples
 from illocute.formats.base import ReadOptions
 from illocute.formats.catalogue import FORMATS
 from illocute.formats.examples import read_examples
-from tests.support.projects import FRAGMENTS, SCHEME, desk_of, give, records_in
+from tests.support.projects import FRAGMENTS, SCHEME, assigner_of, give, records_in
 
 
 @pytest.fixture
@@ -24,17 +24,17 @@ def exported(run):
 
 @pytest.mark.parametrize("name", [name for name in FORMATS if not FORMATS[name].structured])
 def test_every_format_holds_the_labels(exported, name):
-    give(desk_of(["Är det så?", "unlabelled", 'Ja, "visst".']), "a", {2: "tell", 0: "ask"})
+    give(assigner_of(["Är det så?", "unlabelled", 'Ja, "visst".']), "a", {2: "tell", 0: "ask"})
     exported("-o", "out", "--to", name)
     found = read_examples(["out"], SCHEME, ReadOptions("3i4k" if FORMATS[name].turns else name))
     assert (found.texts, found.labels.tolist()) == (["Är det så?", 'Ja, "visst".'], [1, 0])
 
 
 def test_whose_labels_and_which(exported, refused):
-    desk = desk_of(list("abcde"))
+    assigner = assigner_of(list("abcde"))
     assert "no labels to export" in refused("project", "export", "corpus.sqlite")
-    give(desk, "a", {0: "tell", 1: "tell", 2: "unsure", 3: None})
-    give(desk, "b", {1: "ask"}, "check")
+    give(assigner, "a", {0: "tell", 1: "tell", 2: "unsure", 3: None})
+    give(assigner, "b", {1: "ask"}, "check")
 
     def labels(*options):
         return {record["id"]: record.get("speech_act") for record in records_in(exported(*options))}
@@ -50,7 +50,7 @@ def test_whose_labels_and_which(exported, refused):
 def test_fields_stay_and_old_labels_cannot_pass_for_new(exported):
     old = '"speech_act_gold":"tell","speech_act":"tell","speech_act_score":0.5'
     Path("in.jsonl").write_text(f'{{"id":7,"text":"a","n":[1.10,{10**30}],{old}}}\n')
-    give(Desk(create(Path("corpus.sqlite"), ["in.jsonl"], SCHEME)), "a", {0: "ask"})
+    give(Assigner(create(Path("corpus.sqlite"), ["in.jsonl"], SCHEME)), "a", {0: "ask"})
     exported("-o", "out.jsonl")
     assert Path("out.jsonl").read_text() == (
         f'{{"id":7,"text":"a","n":[1.10,{10**30}],"earlier_speech_act_gold":"tell",'
@@ -62,19 +62,19 @@ def test_fields_stay_and_old_labels_cannot_pass_for_new(exported):
 def test_token_lines_and_documents_stay(exported):
     tokens = "1\tGå\tgå\tVERB" + "\t_" * 6 + "\n"
     Path("in.conllu").write_text(f"# newdoc\n# sent_id = s\n# text = Gå\n{tokens}\n" * 2, "utf-8")
-    give(Desk(create(Path("corpus.sqlite"), ["in.conllu"], SCHEME)), "a", {1: "tell"})
+    give(Assigner(create(Path("corpus.sqlite"), ["in.conllu"], SCHEME)), "a", {1: "tell"})
     assert (
         exported() == f"# dialogue = 2\n# sent_id = s\n# text = Gå\n# speech_act = tell\n{tokens}\n"
     )
 
 
 def test_a_formula_stays_text(exported):
-    give(desk_of(["=1+1"]), "a", {0: "tell"})
+    give(assigner_of(["=1+1"]), "a", {0: "tell"})
     assert exported("--to", "csv").split() == ["id,text,speech_act", "1,'=1+1,tell"]
 
 
 def test_recordings_are_found_from_the_output(exported):
-    give(desk_of([{"audio": "clips/a.wav", "start": 1.5}]), "a", {0: "ask"})
+    give(assigner_of([{"audio": "clips/a.wav", "start": 1.5}]), "a", {0: "ask"})
     Path("out").mkdir()
     exported("-o", "out/labels.jsonl")
     (turn,) = read_examples(["out/labels.jsonl"], SCHEME).utterances
@@ -82,24 +82,24 @@ def test_recordings_are_found_from_the_output(exported):
 
 
 def test_antecedents_come_with_their_context(exported):
-    desk = desk_of(["When?", "Hm.", "At ten.", "Fine."], FRAGMENTS)
-    give(desk, "a", {2: ("answer", 2), 3: ("none", 1)})
+    assigner = assigner_of(["When?", "Hm.", "At ten.", "Fine."], FRAGMENTS)
+    give(assigner, "a", {2: ("answer", 2), 3: ("none", 1)})
     exported("-o", "out.csv")
     for found in (
         read_examples(["out.csv"], FRAGMENTS),
-        examples(desk.project, in_context=True)[0],
+        examples(assigner.project, in_context=True)[0],
     ):
         turns, rows, backs = found.in_context
         assert (len(turns), rows.tolist(), backs.tolist()) == (4, [2, 3], [2, 0])
 
 
 def test_from_a_project_to_a_model(run, refused, word_order, short_training):
-    desk = desk_of([text for text, _ in word_order])
-    give(desk, "a", {0: "tell", 1: "unsure"})
+    assigner = assigner_of([text for text, _ in word_order])
+    give(assigner, "a", {0: "tell", 1: "unsure"})
     assert "at least two labels" in refused("project", "train", "corpus.sqlite", "-o", "model")
-    give(desk, "a", {at: label for at, (_, label) in enumerate(word_order) if 1 < at < 330})
-    chosen, random = examples(desk.project)
-    assert set(random.texts) == {word_order[at][0] for at in desk.project.random_items() - {1}}
+    give(assigner, "a", {at: label for at, (_, label) in enumerate(word_order) if 1 < at < 330})
+    chosen, random = examples(assigner.project)
+    assert set(random.texts) == {word_order[at][0] for at in assigner.project.random_items() - {1}}
     assert len(chosen) + len(random) == 329
     for name, part in (("random", random), ("chosen", chosen)):
         written = records_in(run("project", "export", "corpus.sqlite", "--only", name).out)

@@ -9,7 +9,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from illocute.annotation.assignment import Answer, Desk
+from illocute.annotation.assignment import Answer, Assigner
 from illocute.annotation.creation import create
 from illocute.data.scheme import Label, Scheme
 
@@ -23,16 +23,16 @@ def write_records(records, name="corpus.jsonl"):
     return name
 
 
-def desk_of(records, scheme=SCHEME, **options):
-    return Desk(create(Path("corpus.sqlite"), [write_records(records)], scheme, **options))
+def assigner_of(records, scheme=SCHEME, **options):
+    return Assigner(create(Path("corpus.sqlite"), [write_records(records)], scheme, **options))
 
 
-def give(desk, labeller, labels, mode="label"):
+def give(assigner, labeller, labels, mode="label"):
     """Label some items, replacing what stands. A label can come with its antecedent."""
     for item, label in labels.items():
         name, back = label if isinstance(label, tuple) else (label, None)
-        revision = desk.standing(labeller, mode, item).revision
-        desk.answer(labeller, mode, Answer(item, name, back, revision))
+        revision = assigner.standing(labeller, mode, item).revision
+        assigner.answer(labeller, mode, Answer(item, name, back, revision))
 
 
 def records_in(lines):

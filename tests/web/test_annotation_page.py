@@ -149,7 +149,7 @@ def test_audio_antecedents_checking_and_settling(visit):
 
         page.get_by_role("link", name="Settle").click()
         page.get_by_role("link", name="Settle them").click()
-        expect(page.locator(".desk .votes")).to_have_text("Aanswer2 backBnone")
+        expect(page.locator(".task .votes")).to_have_text("Aanswer2 backBnone")
         page.get_by_role("option", name=said[0]).click()
         press(page, "2")
         assert [(r.get("speech_act"), r.get("antecedent")) for r in export(page)] == [

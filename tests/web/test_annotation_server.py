@@ -9,9 +9,9 @@ import pytest
 from illocute import IllocuteError
 from illocute.annotation import retraining
 from illocute.annotation.adjudication import final_labels
-from illocute.annotation.assignment import Desk
+from illocute.annotation.assignment import Assigner
 from illocute.annotation.project import Project
-from illocute.annotation.retraining import Coach
+from illocute.annotation.retraining import Retrainer
 from illocute.web.guards import Access
 from tests.support.paths import STORED
 from tests.support.projects import fetch, server, write_records
@@ -132,8 +132,8 @@ def test_a_token_and_a_kill():
 
 def test_labelling_goes_on_if_the_model_fails(monkeypatch):
     shutil.copy(STORED / "project-v1.sqlite", "old.sqlite")
-    desk = Desk(Project("old.sqlite"))
+    assigner = Assigner(Project("old.sqlite"))
     monkeypatch.setattr(retraining, "learner_for", lambda *_: 1 / 0)
-    with Coach(desk) as failing:
+    with Retrainer(assigner) as failing:
         pass
-    assert failing.failure == "division by zero" and desk.next("a", "label")
+    assert failing.failure == "division by zero" and assigner.next("a", "label")

@@ -8,7 +8,7 @@ from illocute.annotation.project import AGAIN, CHECK, LABEL, SETTLE, Project, Vo
 from illocute.evaluation.agreement import Rated, majority
 
 
-class Verdict(NamedTuple):
+class Decision(NamedTuple):
     label: str | None
     """None for a tie."""
     antecedent: int | None
@@ -16,25 +16,25 @@ class Verdict(NamedTuple):
     """Whether the votes differ, in label or antecedent, and nobody has settled it."""
 
 
-def verdict(votes: Sequence[Vote]) -> Verdict:
+def adjudicate(votes: Sequence[Vote]) -> Decision:
     """A settlement decides, or else the majority. A later vote against it reopens the dispute."""
     if len(votes) == 1:
-        return Verdict(votes[0].label, votes[0].antecedent)
+        return Decision(votes[0].label, votes[0].antecedent)
     for settled in (vote for vote in votes if vote.mode == SETTLE):
         later = {(v.label, v.antecedent) for v in votes if v.revision >= settled.revision}
-        return Verdict(settled.label, settled.antecedent, len(later) > 1)
+        return Decision(settled.label, settled.antecedent, len(later) > 1)
     label = majority(vote.label for vote in votes)
     back = majority(vote.antecedent for vote in votes if vote.label == label)
-    return Verdict(label, back, len({(vote.label, vote.antecedent) for vote in votes}) > 1)
+    return Decision(label, back, len({(vote.label, vote.antecedent) for vote in votes}) > 1)
 
 
 def final_labels(project: Project) -> dict[int, str]:
     """In the order of first labelling, without the ties."""
-    found = ((item, verdict(votes).label) for item, votes in project.votes().items())
+    found = ((item, adjudicate(votes).label) for item, votes in project.votes().items())
     return {item: label for item, label in found if label}
 
 
-def voices(votes: Sequence[Vote]) -> dict[str, Vote]:
+def by_labeller(votes: Sequence[Vote]) -> dict[str, Vote]:
     """An item's votes by who gave them. Someone who labelled it twice counts as two."""
     first = {vote.labeller for vote in votes if vote.mode == LABEL}
     return {
@@ -46,7 +46,7 @@ def voices(votes: Sequence[Vote]) -> dict[str, Vote]:
 
 def rated(project: Project, usable: bool = False) -> tuple[list[str], list[Rated]]:
     """The labellers and the items, for `agree`. If `usable`, Other and Unsure count as missing."""
-    given = {item: voices(votes) for item, votes in project.votes().items()}
+    given = {item: by_labeller(votes) for item, votes in project.votes().items()}
     names = sorted({name for own in given.values() if len(own) > 1 for name in own})
     names = names or sorted(project.labellers())
     counted = set(project.scheme.names if usable else project.choices)
@@ -58,13 +58,13 @@ def rated(project: Project, usable: bool = False) -> tuple[list[str], list[Rated
 
 
 def status(project: Project) -> dict[str, Any]:
-    verdicts = list(map(verdict, project.votes().values()))
-    counts = Counter(found.label for found in verdicts)
+    decisions = list(map(adjudicate, project.votes().values()))
+    counts = Counter(found.label for found in decisions)
     return {
         "records": project.settings.size,
         "candidates": project.settings.candidates,
-        "labelled": len(verdicts),
-        "disputed": sum(found.disputed for found in verdicts),
+        "labelled": len(decisions),
+        "disputed": sum(found.disputed for found in decisions),
         "labels": {name: counts[name] for name in project.choices},
         "labellers": project.labellers(),
     }

@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 
 from illocute._util.storage import folded
-from illocute.annotation.adjudication import verdict
+from illocute.annotation.adjudication import adjudicate
 from illocute.annotation.project import CHECK, LABEL, RANDOM_SHARE, SETTLE, Project, valid_name
 from illocute.errors import IllocuteError
 
@@ -33,7 +33,7 @@ class Answer(msgspec.Struct, forbid_unknown_fields=True):
     """That of the label which this one replaces."""
 
 
-class Desk:
+class Assigner:
     def __init__(self, project: Project) -> None:
         self.project, self._lock = project, threading.Lock()
         self.changed = threading.Event()
@@ -65,7 +65,7 @@ class Desk:
             item = self._to_check(labeller)
         else:
             votes = self.project.votes(several=True)
-            disputed = (item for item in votes if verdict(votes[item]).disputed)
+            disputed = (item for item in votes if adjudicate(votes[item]).disputed)
             item = min(disputed, key=lambda item: (item <= after, item), default=None)
         return None if item is None else (item, None)
 

@@ -1,4 +1,4 @@
-"""Whether more labels still help."""
+"""The learning curve of a project: whether more labels still help."""
 
 from collections.abc import Collection, Mapping
 
@@ -10,7 +10,7 @@ from illocute.evaluation.metrics import score
 from illocute.training.active import fit_linear
 from illocute.training.pool import Pool
 
-FEWEST_TESTED, FEWEST_TAUGHT, POINTS = 10, 10, 8
+FEWEST_TESTED, FEWEST_TRAINED, POINTS = 10, 10, 8
 ENOUGH_TESTED = 100
 SLIGHT = 0.03
 """The curve is flat if doubling the labels has surely gained less macro-F1 than this."""
@@ -43,19 +43,21 @@ def learning_curve(pool: Pool, labels: Mapping[int, str], random: Collection[int
     curve, total = Curve(int(tested.sum())), int((~tested).sum())
     if curve.tested < FEWEST_TESTED:
         return curve
-    taught, test, said = pool.features(rows[~tested]), pool.features(rows[tested]), {}
+    train, test, predicted = pool.features(rows[~tested]), pool.features(rows[tested]), {}
     for size in (total * step // POINTS for step in range(1, POINTS + 1)):
-        if size >= FEWEST_TAUGHT and (
-            model := fit_linear(pool, taught[:size], gold[~tested][:size])
+        if size >= FEWEST_TRAINED and (
+            model := fit_linear(pool, train[:size], gold[~tested][:size])
         ):
             probabilities = model.probabilities(test)
-            said[size] = probabilities.argmax(1)
-            found = score(names, gold[tested], said[size], probabilities.max(1))
+            predicted[size] = probabilities.argmax(1)
+            found = score(names, gold[tested], predicted[size], probabilities.max(1))
             curve.points.append(
                 Point(size, found.accuracy, found.macro_f1, found.intervals["macro_f1"])
             )
-    if total // 2 in said:
-        differences = compare(gold[tested], {"half": said[total // 2], "all": said[total]})
+    if total // 2 in predicted:
+        differences = compare(
+            gold[tested], {"half": predicted[total // 2], "all": predicted[total]}
+        )
         gain = next(found for found in differences if found.figure == "macro_f1")
         curve.gain, curve.gain_interval = gain.difference, gain.interval
         if gain.interval[0] > 0:

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from illocute._util.storage import folded
-from illocute.annotation.adjudication import Verdict, verdict, voices
+from illocute.annotation.adjudication import Decision, adjudicate, by_labeller
 from illocute.annotation.project import Project
 from illocute.annotation.records import retired_name, value_of, with_label, write_entries
 from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, SENTIMENT, TOKENS
@@ -23,7 +23,7 @@ from illocute.pipeline.outputs import output_format_for, refuse_to_overwrite
 
 ENOUGH_RANDOM = 50
 _RECORD = msgspec.json.Decoder(float_hook=lambda digits: msgspec.Raw(digits.encode()))
-_UNLABELLED = Verdict(None, None)
+_UNLABELLED = Decision(None, None)
 
 
 class Exported(NamedTuple):
@@ -55,12 +55,12 @@ def export(
     refuse_to_overwrite([str(project.path)], target)
     formats, scheme = set(project.settings.formats), project.scheme
     output_format = output_format or output_format_for(target, formats)
-    verdicts = _verdicts(project, labeller)
+    decisions = _decisions(project, labeller)
     if random is not None:
         share = project.random_items()
-        verdicts = {item: found for item, found in verdicts.items() if (item in share) == random}
+        decisions = {item: found for item, found in decisions.items() if (item in share) == random}
     wanted = set(project.choices if extras or labeller else scheme.names)
-    labels = {item: found for item, found in verdicts.items() if found.label in wanted}
+    labels = {item: found for item, found in decisions.items() if found.label in wanted}
     if not labels:
         raise IllocuteError(f"{project.path}: there are no labels to export yet")
     folder = folder or (Path() if target == STANDARD else Path(target).resolve().parent)
@@ -71,8 +71,8 @@ def export(
     columns = [*_added(project), *filter(None, map(retired_name, project.settings.fields)), LABEL]
     columns += [ANTECEDENT] * any(scheme.dependent)
     count = write_entries(entries, columns, target, output_format, formats, scheme)
-    ties = sum(found.label is None for found in verdicts.values())
-    return Exported(count, len(labels), ties, len(verdicts) - len(labels) - ties)
+    ties = sum(found.label is None for found in decisions.values())
+    return Exported(count, len(labels), ties, len(decisions) - len(labels) - ties)
 
 
 def examples(
@@ -82,9 +82,9 @@ def examples(
 
     If `raw`, they come without the corpus's parses and sentiment.
     """
-    scheme, verdicts = project.scheme, _verdicts(project, None)
-    rows = sorted(item for item, found in verdicts.items() if found.label in scheme.names)
-    labels = np.array([scheme.names.index(verdicts[item].label) for item in rows])
+    scheme, decisions = project.scheme, _decisions(project, None)
+    rows = sorted(item for item, found in decisions.items() if found.label in scheme.names)
+    labels = np.array([scheme.names.index(decisions[item].label) for item in rows])
     if len(set(labels)) < 2:
         raise IllocuteError(f"{project.path}: a model needs examples of at least two labels")
     details = list(project.turns(rows))
@@ -93,7 +93,7 @@ def examples(
     ):
         turn.id, turn.line, record = name, item, {} if raw else _RECORD.decode(written)
         turn.tokens, turn.sentiment = as_text(record.get(TOKENS)), value_of(record, SENTIMENT)
-    backs = np.array([verdicts[item].antecedent or 0 for item in rows])
+    backs = np.array([decisions[item].antecedent or 0 for item in rows])
     context = Context(list(project.turns()), np.array(rows), backs) if in_context else None
     found = Examples(scheme, [turn.text for turn in details], labels, 0, details, context)
     random = np.isin(rows, list(project.random_items()))
@@ -102,11 +102,11 @@ def examples(
     return found.select(~random), found.select(random)
 
 
-def _verdicts(project: Project, labeller: str | None) -> dict[int, Verdict]:
+def _decisions(project: Project, labeller: str | None) -> dict[int, Decision]:
     if labeller is None:
-        return {item: verdict(votes) for item, votes in project.votes().items()}
-    given = [voice for votes in project.votes().values() for voice in voices(votes).items()]
-    own = {vote.item: verdict([vote]) for who, vote in given if folded(who) == folded(labeller)}
+        return {item: adjudicate(votes) for item, votes in project.votes().items()}
+    given = [voice for votes in project.votes().values() for voice in by_labeller(votes).items()]
+    own = {vote.item: adjudicate([vote]) for who, vote in given if folded(who) == folded(labeller)}
     if not own:
         names = ", ".join(sorted({who for who, _ in given})) or "none"
         raise IllocuteError(f"{project.path}: no labels by '{labeller}'; the labellers are {names}")
@@ -123,7 +123,7 @@ def _added(project: Project) -> list[str]:
 
 
 def _entries(
-    project: Project, labels: Mapping[int, Verdict], whole: bool, folder: Path
+    project: Project, labels: Mapping[int, Decision], whole: bool, folder: Path
 ) -> Iterator[Entry]:
     added, fields = _added(project), project.settings.fields
     path_field, folder_field = (find_field(fields, [name]) for name in (AUDIO, AUDIO_FOLDER))

@@ -1,4 +1,4 @@
-"""The learner behind a desk, which retrains in a thread of its own."""
+"""Retrains the active learner in the background, while people label."""
 
 import threading
 from typing import Self
@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from illocute.annotation.adjudication import final_labels
-from illocute.annotation.assignment import ROUND, Desk
+from illocute.annotation.assignment import ROUND, Assigner
 from illocute.annotation.curve import Curve, learning_curve
 from illocute.annotation.project import READ_AT_ONCE, Project
 from illocute.errors import first_line
@@ -33,11 +33,11 @@ def learner_for(project: Project, start: Model | None) -> ActiveLearner:
     )
 
 
-class Coach:
-    """Until its first proposals are ready, or if it fails, the desk draws items at random."""
+class Retrainer:
+    """Proposes items to an assigner, which draws at random until then, or if training fails."""
 
-    def __init__(self, desk: Desk, start: Model | None = None) -> None:
-        self._desk, self._start, self._stopping = desk, start, False
+    def __init__(self, assigner: Assigner, start: Model | None = None) -> None:
+        self._assigner, self._start, self._stopping = assigner, start, False
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._learner: ActiveLearner | None = None
         self._curve: tuple[int, Curve] | None = None
@@ -51,33 +51,33 @@ class Coach:
 
     def __exit__(self, *_: object) -> None:
         self._stopping = True
-        self._desk.changed.set()
+        self._assigner.changed.set()
         self._thread.join(timeout=2)
 
     def _run(self) -> None:
-        desk, project = self._desk, self._desk.project
+        assigner, project = self._assigner, self._assigner.project
         try:
             self._learner, seen = learner_for(project, self._start), -RETRAIN_AFTER
             while not self._stopping:
-                if (revision := project.revision) >= seen + RETRAIN_AFTER or not desk.waiting:
+                if (revision := project.revision) >= seen + RETRAIN_AFTER or not assigner.waiting:
                     seen = revision
                     self._propose(self._learner)
-                desk.changed.wait()
-                desk.changed.clear()
+                assigner.changed.wait()
+                assigner.changed.clear()
         except Exception as error:  # labelling goes on, and the page tells of this
             self.failure = first_line(error)
 
     def _propose(self, learner: ActiveLearner) -> None:
-        project = self._desk.project
+        project = self._assigner.project
         learner.teach(labels := final_labels(project))
         met = [item for (item,) in project.query("SELECT DISTINCT item FROM labels")]
         items = learner.select(ROUND, without=met)
-        self._desk.propose(dict(zip(items, learner.predict(items), strict=True)))
+        self._assigner.propose(dict(zip(items, learner.predict(items), strict=True)))
         self.learnt = len(labels)
 
     def curve(self) -> Curve | None:
         """None while the corpus is being loaded."""
-        project = self._desk.project
+        project = self._assigner.project
         if self._learner is None:
             return None
         if self._curve is None or self._curve[0] != project.revision:

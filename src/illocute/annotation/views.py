@@ -3,8 +3,8 @@
 from typing import Any
 
 from illocute._util.storage import folded
-from illocute.annotation.adjudication import verdict, voices
-from illocute.annotation.assignment import ROUND, Desk
+from illocute.annotation.adjudication import adjudicate, by_labeller
+from illocute.annotation.assignment import ROUND, Assigner
 from illocute.annotation.project import SETTLE, Project, Vote
 from illocute.data.normalisation import MAX_CHARACTERS
 from illocute.errors import IllocuteError
@@ -21,13 +21,15 @@ def _cut(text: str, limit: int) -> str:
 def _shown(votes: list[Vote]) -> list[View]:
     return [
         {"labeller": who, "label": vote.label, "antecedent": vote.antecedent}
-        for who, vote in voices(votes).items()
+        for who, vote in by_labeller(votes).items()
     ]
 
 
-def task(desk: Desk, labeller: str, mode: str, item: int, suggestion: str | None = None) -> View:
+def task(
+    assigner: Assigner, labeller: str, mode: str, item: int, suggestion: str | None = None
+) -> View:
     """An item in its context. Only someone who settles it sees the others' labels."""
-    project = desk.project
+    project = assigner.project
     if not 0 <= item < project.settings.size:
         raise IllocuteError(f"there is no item {item}")
     around = project.query(
@@ -53,20 +55,20 @@ def task(desk: Desk, labeller: str, mode: str, item: int, suggestion: str | None
         "audio": audio and {"start": start, "end": end},
         "random": place is not None and place < project.settings.reserved,
         "suggestion": suggestion,
-        "standing": desk.standing(labeller, mode, item),
+        "standing": assigner.standing(labeller, mode, item),
         "votes": _shown(votes),
     }
 
 
-def progress(desk: Desk, labeller: str, mode: str) -> View:
-    done = desk.done(labeller, mode)
-    recent = desk.project.query(
+def progress(assigner: Assigner, labeller: str, mode: str) -> View:
+    done = assigner.done(labeller, mode)
+    recent = assigner.project.query(
         "SELECT label FROM labels WHERE labeller = ? AND mode = ? AND label NOT NULL "
         "ORDER BY number DESC LIMIT ?",
         *(labeller, mode, done % ROUND or ROUND),
     )
     labels = [label for (label,) in reversed(recent)]
-    return {"done": done, "round": labels, "latest": desk.latest(labeller, mode)}
+    return {"done": done, "round": labels, "latest": assigner.latest(labeller, mode)}
 
 
 def own_labels(project: Project, labeller: str, search: str, label: str, offset: int) -> View:
@@ -92,7 +94,7 @@ def disputes(project: Project, offset: int) -> View:
     """One page of the items whose votes differ, the open ones first."""
     votes = project.votes(several=True)
     found = {
-        i: verdict(own)
+        i: adjudicate(own)
         for i, own in votes.items()
         if len({(v.label, v.antecedent) for v in own}) > 1
     }

@@ -90,15 +90,15 @@ def _opened(options: argparse.Namespace, model: "Model | None") -> "Project":
 
 def run(options: argparse.Namespace) -> None:
     with needs_extra("web", "The annotation page"):
-        from illocute.annotation.assignment import Desk
-        from illocute.annotation.retraining import Coach
+        from illocute.annotation.assignment import Assigner
+        from illocute.annotation.retraining import Retrainer
         from illocute.web.annotation import application
         from illocute.web.serving import address_of, listen, serve
 
     access = access_of(options)
     model = illocute.load(options.model) if options.model else None
     with listen(options.host, options.port) as listener, _opened(options, model) as project:
-        settings, desk = project.settings, Desk(project)
+        settings, assigner = project.settings, Assigner(project)
         if settings.model and not model:
             try:
                 model = illocute.load(settings.model)
@@ -112,5 +112,5 @@ def run(options: argparse.Namespace) -> None:
         print(address_of(listener, access), flush=True)
         # A request gives up the interpreter lock many times, and each time waits for the learner.
         sys.setswitchinterval(0.0005)
-        with Coach(desk, model) as coach, suppress(KeyboardInterrupt):
-            serve(application(desk, coach), listener, access)
+        with Retrainer(assigner, model) as retrainer, suppress(KeyboardInterrupt):
+            serve(application(assigner, retrainer), listener, access)

@@ -11,9 +11,9 @@ from starlette.background import BackgroundTask
 
 from illocute.annotation import views
 from illocute.annotation.adjudication import rated, status
-from illocute.annotation.assignment import ROUND, Answer, Conflict, Desk
+from illocute.annotation.assignment import ROUND, Answer, Assigner, Conflict
 from illocute.annotation.export import export
-from illocute.annotation.retraining import Coach
+from illocute.annotation.retraining import Retrainer
 from illocute.errors import IllocuteError
 from illocute.evaluation.agreement import agree
 from illocute.web.guards import refusal
@@ -35,7 +35,7 @@ SOUNDS = {
 Number = Annotated[int, Query(ge=-1, lt=1 << 62)]
 
 
-class Seat(NamedTuple):
+class Labeller(NamedTuple):
     labeller: str
     mode: str
 
@@ -52,24 +52,24 @@ async def _answer(request: Request) -> Answer:
 
 def _seat(
     request: Request, labeller: str, mode: Literal["label", "check", "settle"] = "label"
-) -> Seat:
-    return Seat(request.app.state.desk.name(labeller), mode)
+) -> Labeller:
+    return Labeller(request.app.state.assigner.name(labeller), mode)
 
 
-Seated = Annotated[Seat, Depends(_seat)]
+CurrentLabeller = Annotated[Labeller, Depends(_seat)]
 Sent = Annotated[Answer, Depends(_answer)]
 
 
-def application(desk: Desk, coach: Coach) -> FastAPI:
+def application(assigner: Assigner, retrainer: Retrainer) -> FastAPI:
     """It has no guards of its own: `serving.serve` adds them."""
-    app, project = bare_application(), desk.project
-    app.state.desk = desk
+    app, project = bare_application(), assigner.project
+    app.state.assigner = assigner
     app.add_exception_handler(Conflict, lambda _, error: refusal(409, str(error)))
 
-    def shown(seat: Seat, found: tuple[int, str | None] | None) -> Response:
-        task = found and views.task(desk, *seat, *found)
-        model = {"learnt": coach.learnt, "failure": coach.failure}
-        return as_json({"task": task, **views.progress(desk, *seat), **model})
+    def shown(seat: Labeller, found: tuple[int, str | None] | None) -> Response:
+        task = found and views.task(assigner, *seat, *found)
+        model = {"learnt": retrainer.learnt, "failure": retrainer.failure}
+        return as_json({"task": task, **views.progress(assigner, *seat), **model})
 
     @app.get("/api/project")
     def about() -> Response:
@@ -79,25 +79,27 @@ def application(desk: Desk, coach: Coach) -> FastAPI:
         )
 
     @app.get("/api/next")
-    def next_item(seat: Seated, after: Number = -1) -> Response:
-        return shown(seat, desk.next(*seat, after))
+    def next_item(seat: CurrentLabeller, after: Number = -1) -> Response:
+        return shown(seat, assigner.next(*seat, after))
 
     @app.get("/api/item")
-    def one_item(seat: Seated, item: Number) -> Response:
+    def one_item(seat: CurrentLabeller, item: Number) -> Response:
         return shown(seat, (item, None))
 
     @app.post("/api/answer")
-    def keep(seat: Seated, answer: Sent) -> Response:
-        desk.answer(*seat, answer)
-        return shown(seat, desk.next(*seat, answer.item))
+    def keep(seat: CurrentLabeller, answer: Sent) -> Response:
+        assigner.answer(*seat, answer)
+        return shown(seat, assigner.next(*seat, answer.item))
 
     @app.post("/api/undo")
-    def undo(seat: Seated, answer: Sent) -> Response:
-        desk.undo(*seat, answer)
+    def undo(seat: CurrentLabeller, answer: Sent) -> Response:
+        assigner.undo(*seat, answer)
         return shown(seat, (answer.item, None))
 
     @app.get("/api/labels")
-    def own_labels(seat: Seated, search: str = "", label: str = "", offset: Number = 0) -> Response:
+    def own_labels(
+        seat: CurrentLabeller, search: str = "", label: str = "", offset: Number = 0
+    ) -> Response:
         return as_json(views.own_labels(project, seat.labeller, search, label, offset))
 
     @app.get("/api/disputes")
@@ -112,7 +114,7 @@ def application(desk: Desk, coach: Coach) -> FastAPI:
         return as_json(msgspec.structs.replace(agree(names, items), disagreements=[]))
 
     app.get("/api/status")(lambda: as_json(status(project)))
-    app.get("/api/curve")(lambda: as_json(coach.curve()))
+    app.get("/api/curve")(lambda: as_json(retrainer.curve()))
 
     @app.get("/api/export")
     def download(to: str, extras: bool = False) -> Response:

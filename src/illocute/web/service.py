@@ -20,7 +20,7 @@ from illocute.web.messages import About, Answer, Answers, Batch, Dialogue, Healt
 from illocute.web.replies import as_json, bare_application, static_files
 from illocute.web.tagger import Tagger
 
-PAGE = Path(__file__).parent / "trial"
+PAGE = Path(__file__).parent / "demo"
 
 _SENT = (Single, Batch, Dialogue)
 _REFERENCE = "#/components/schemas/{name}"

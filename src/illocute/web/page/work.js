@@ -17,9 +17,9 @@ export async function work(root, mode, item) {
   const correcting = item !== undefined && mode !== "settle";
   const all = choices();
   const pointing = all.some((choice) => choice.antecedent);
-  const desk = el("section.desk");
+  const pane = el("section.task");
   let state, antecedent, keys, busy, resting;
-  fill(root, desk, guidelines()).className = "work";
+  fill(root, pane, guidelines()).className = "work";
   session.onKey = (name) => keys?.get(name);
 
   function show(reply, rest = false) {
@@ -96,7 +96,7 @@ export async function work(root, mode, item) {
 
   function point(back) {
     antecedent = back;
-    for (const node of desk.querySelectorAll(".before .turn")) {
+    for (const node of pane.querySelectorAll(".before .turn")) {
       node.ariaSelected = node.back === back;
       if (node.back === back) node.scrollIntoView({ block: "nearest" });
     }
@@ -212,7 +212,7 @@ export async function work(root, mode, item) {
       );
       const parts = [el("h1", {}, heading), el("p", {}, text), resting && tally(state.round)];
       return fill(
-        desk,
+        pane,
         top,
         el("div.card.message", {}, parts, el("div.row", {}, more, look, undoButton())),
       );
@@ -234,7 +234,7 @@ export async function work(root, mode, item) {
       toggle("guidelines", "g", "guidelines"),
     );
     const card = el(`div.card.item${spoken ? ".spoken" : ""}`, {}, head, conversation(task));
-    fill(desk, top, card, task.votes.length > 0 && votes(task.votes), buttons(task), foot);
+    fill(pane, top, card, task.votes.length > 0 && votes(task.votes), buttons(task), foot);
   }
 
   show(await load(item));
