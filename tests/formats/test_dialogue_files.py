@@ -75,7 +75,9 @@ def test_typed_transcript(run):
     ]
     assert answers(rows)[2] == ("ShortAns", 1) and "antecedent" not in rows[1]
     run("tag", "talk.txt", "--format", "transcript", "-m", "en-nsu", "-o", "out.txt")
-    assert Path("out.txt").read_text().splitlines()[2] == "ShortAns\tB: At 10:30."
+    assert Path("out.txt").read_text().splitlines()[2] == (
+        f"ShortAns\tB: At 10:30.\tspeech_act_score={rows[2]['speech_act_score']}"
+    )
 
 
 def test_columns_under_other_names(run, refused, nsu):

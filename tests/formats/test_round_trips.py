@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from pathlib import Path
 
 import pytest
@@ -45,16 +44,10 @@ def as_tokens(text):
     return " ".join(re.sub(r"[\x00-\x1f]", " ", text).split())
 
 
-def as_letters(text):
-    composed = unicodedata.normalize("NFC", text)
-    return "".join(x for x in composed if unicodedata.category(x)[0] in "LMN")
-
-
 LIMITS = {
     **dict.fromkeys(["text", "3i4k", "conllu", "transcript"], as_one_line),
-    **dict.fromkeys(["xml", "elan", "textgrid"], as_tokens),
+    **dict.fromkeys(["xml", "elan", "textgrid", "chat"], as_tokens),
     "vrt": lambda text: as_tokens(text).replace(" ", ""),
-    "chat": as_letters,
 }
 """What the docs say is left of a text in these formats. The others keep all of it."""
 
@@ -63,7 +56,7 @@ def through(name, texts):
     records = ({"speaker": "AB"[at % 2], "text": text} for at, text in enumerate(texts))
     Path("in.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
     convert_files("in.jsonl", "out", output_format=name)
-    return [text for parse in registry.read("out", ReadOptions(name)) for text in parse().texts]
+    return [e.text for parse in registry.read("out", ReadOptions(name)) for e in parse().entries()]
 
 
 @pytest.mark.parametrize("name", [name for name in WRITABLE if name not in ("mrda", "swda")])

@@ -95,9 +95,9 @@ def test_a_models_labels_are_refused_unless_their_column_is_named(run, refused, 
 
 def test_a_label_whose_score_is_cleared_is_a_persons(run):
     header = "text,label,speech_act,speech_act_score\n"
-    Path("a.csv").write_text(f"{header}Hej.,x,y,\nJa.,x,y,0.5\nNej.,,x,0.5\n")
+    Path("a.csv").write_text(f"{header}Hej.,x,y,\nJa.,x,y,0.5\nNej.,,x,0.5\nTack.,y,x,0.5\n")
     run("tag", "a.csv", "-m", "sv", "-o", "b.csv")
-    assert examples("a.csv") == examples("b.csv") == ["y", "x"]
+    assert examples("a.csv") == examples("b.csv") == ["y", "x", "y"]
 
 
 def test_the_missing_values_of_r_are_no_labels():

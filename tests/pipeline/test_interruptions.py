@@ -12,7 +12,7 @@ import pytest
 
 import illocute
 from illocute.formats import documents
-from illocute.pipeline import record_store
+from illocute.pipeline import record_output
 from tests.support.paths import STORED
 from tests.support.talks import records, write
 
@@ -73,13 +73,13 @@ def test_a_model_is_saved_whole_or_not_at_all(kind):
 def test_an_interrupted_split_writes_none_of_its_parts(run, monkeypatch):
     calls, before = [], files()
 
-    def interrupted(self, rows):
+    def interrupted(self, store, rows):
         calls.append(rows)
         if len(calls) > 1:
             raise KeyboardInterrupt
-        return b"first part"
+        yield b"first part", len(rows)
 
-    monkeypatch.setattr(record_store.RecordStore, "written", interrupted)
+    monkeypatch.setattr(record_output.RecordOutput, "pieces", interrupted)
     result = run("corpus", "split", "in.jsonl", "-o", "a.jsonl", "b.jsonl", "--shares", 1, 1)
     assert (result.status, result.err) == (130, "illocute: interrupted\n") and files() == before
 

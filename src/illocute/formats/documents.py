@@ -87,13 +87,6 @@ class RecordBlock(Block):
         return ((line, dict(record)) for line, record in self._records)
 
 
-class Transcript(RecordBlock):
-    links_audio = True
-
-    def __init__(self, file: str, records: list[tuple[int, Record]]) -> None:
-        super().__init__(file, [(line, with_numbers(record)) for line, record in records])
-
-
 def with_numbers(record: Record) -> Record:
     """From a format that has only text, our own numbers as numbers again."""
     for name in (SCORE, ANTECEDENT, GOLD_ANTECEDENT):

@@ -21,7 +21,6 @@ from illocute.formats.writing import NO_MORE, Columns, Output, Writer, score_ste
 MAX_LABEL_LENGTH = 60
 MARKED = (SCORE, GOLD, REPLACED)
 """The fields that can follow a line's text, each as a tab and `name=value`."""
-GOLD_MARK = f"\t{GOLD}="
 _MARKS = re.compile(rf"\t({'|'.join(MARKED)})=([^\t]*)")
 
 
