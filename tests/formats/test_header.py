@@ -59,6 +59,7 @@ def suffix(request):
         [["Project", "Cars"], ["Kind", "talk"], [], *BODY],
         [["Type", "text"], ["n", "who", "text"], ["1", "Ann", A], ["2", "Bo", B]],
         [["", "Answers", ""], ["Why?\nSay", "text", "2020"], ["a", A, "1"], ["b", B, "2"]],
+        [["message"], [A], [B]],
         [["A title"], ["text"], [A], [B]],
     ],
 )
@@ -71,6 +72,7 @@ def test_the_header_is_found(run, suffix, rows):
     [
         ([["Title"], ["kind", "said"], ["image", A], ["text", B]], "line 2: no text column"),
         ([["kind", "said"], ["text", "Hej"]], "'kind', 'said'"),
+        ([["Transcript"], ["who", "said"], ["Ann", A], ["Bo", B]], "found 'who', 'said'"),
         ([["1", A], ["2", B]], "add a first row"),
         ([[A], [B]], "add a first row"),
         ([[A], [B], [A], [B], ["text"], [A]], "add a first row"),

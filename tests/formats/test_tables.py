@@ -47,6 +47,7 @@ def test_rows_stay_as_written(tag):
         'id, text\n1, "Hej, du"\n2,Va?\n',
         'id,text,note\n1,"Hej, du",,,\n2,Va?\n',
         "text\nHej, du\nVa?\n",
+        "Transcript\nid;text\n1;Hej, du\n2;Va?\n",
     ],
 )
 def test_tables_as_people_save_them(tag, content):

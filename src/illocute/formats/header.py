@@ -31,7 +31,11 @@ def find_header(rows: Rows, options: ReadOptions) -> int:
     that, it is the row at which the table seems to begin, whose cells an error can then list.
     """
     naming = {at: name for at, row in enumerate(rows) if (name := content_field(row, options))}
-    headers = [at for at, name in naming.items() if not _is_value(rows, at, name)]
+    headers = [
+        at
+        for at, name in naming.items()
+        if not (_is_value(rows, at, name) or _is_heading(rows, at, options))
+    ]
     for at, later in zip(headers, [*headers[1:], None], strict=False):
         if later is None or not _is_title(rows, at, later):
             return at
@@ -67,6 +71,18 @@ def _is_value(rows: Rows, at: int, name: str) -> bool:
     return len(above) > TITLE_ROWS or any(
         _has_names(other) or not _has_names(row) for other in above
     )
+
+
+def names_text(row: Sequence[str], options: ReadOptions) -> bool:
+    """Whether it does so plainly. A lone `Transcript` or `Data` may be a title."""
+    alone = _count(row) == 1
+    return bool(find_field(row, options.text_names) if alone else content_field(row, options))
+
+
+def _is_heading(rows: Rows, at: int, options: ReadOptions) -> bool:
+    """Whether a lone word such as `Transcript` stands over a wider table."""
+    below = [count for count in map(_count, rows[at + 1 :]) if count]
+    return not names_text(rows[at], options) and len(below) > 1 and min(below[:TITLE_ROWS]) > 1
 
 
 def _is_title(rows: Rows, at: int, later: int) -> bool:

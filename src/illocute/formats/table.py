@@ -17,8 +17,8 @@ from illocute.formats.formulas import restored
 from illocute.formats.header import (
     HEADER_WITHIN,
     column_names,
-    content_field,
     find_header,
+    names_text,
     text_column,
 )
 from illocute.formats.streams import MAX_RECORD_BYTES, TOO_LONG, Chunk, Source
@@ -164,7 +164,7 @@ def _find_header(head: list[str], options: ReadOptions, usual: str) -> tuple[int
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
         at = find_header(rows, options)
-        rank = bool(content_field(rows[at], options)), len(rows[at]), -max(map(len, rows[at:]))
+        rank = names_text(rows[at], options), len(rows[at]), -max(map(len, rows[at:]))
         found.append((rank, ends[at - 1] + 1 if at else 1, separator))
     return max(found, key=lambda choice: choice[0])[1:]
 

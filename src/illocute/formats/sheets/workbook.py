@@ -83,7 +83,8 @@ class Workbook:
                 for sheet in self._tree(_BOOK).iter("{*}sheet"):
                     link = "".join(v for name, v in sheet.items() if name.endswith("}id"))
                     if link in parts:
-                        self.layouts[name] = self._layout(name := sheet.get("name"), parts[link])
+                        name = sheet.get("name")
+                        self.layouts[name] = self._layout(name, parts[link])
 
     @contextmanager
     def _sound(self) -> Iterator[None]:
