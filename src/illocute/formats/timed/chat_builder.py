@@ -31,8 +31,8 @@ def build(builder: Builder) -> Iterator[bytes]:
     lines = _header(builder, codes)
     if any(bullets):
         media = re.sub(r"[,\s]+", " ", on_a_line(Path(recording).stem if recording else ""))
-        own = re.sub(r"[^\w.-]+", "_", stem_of(builder.name))
-        lines.append(f"@Media:\t{media}, audio" if media else f"@Media:\t{own}, audio, missing")
+        stem = re.sub(r"[^\w.-]+", "_", stem_of(builder.name))
+        lines.append(f"@Media:\t{media}, audio" if media else f"@Media:\t{stem}, audio, missing")
     yield "".join(line + "\n" for line in lines).encode()
     mains = [main_tier(turn.text) for turn in turns]
     dialogue = turns[0].fields.get(DIALOGUE) if turns else None

@@ -79,12 +79,16 @@ class NameAndColon(Layout):
     def turns(self, lines: Lines) -> Iterator[TypedTurn]:
         for number, line in lines:
             found = self.TURN.match(line)
-            if found and (name := self._speakers.name_in(found["speaker"], found["label"])):
-                yield from self.last()
-                self._speaker, text = name, line[found.end() :]
-                self._open = TypedTurn(number, name, text.strip(), line, "", found["label"] or "")
-                if text or found["label"]:  # else the words may follow on the next line
+            label, written = found.groups("") if found else ("", "")
+            if found and (name := self._speakers.name_in(written, label)):
+                if self._open:
                     yield from self.last()
+                self._speaker, text = name, line[found.end() :]
+                turn = TypedTurn(number, name, text.strip(), line, "", label)
+                if text or label:
+                    yield turn
+                else:  # the words may follow on the next line
+                    self._open = turn
             elif line.strip():
                 self._open = None
                 label, tab, text = line.partition("\t")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, count
 
 from illocute.errors import warn
 from illocute.formats.base import Block, Entry
@@ -37,7 +38,8 @@ class SpeechBlock(Block):
     """Its `texts`, which are for models, lack what is not speech. Its records keep it."""
 
     def mute(self, lines: Iterable[int], captions: bool = False, unit: str = "line") -> None:
-        silent = {at for at, text in enumerate(self.texts) if is_non_speech(text, captions)}
+        wordless = compress(count(), map(_ONLY_PARTS.fullmatch, self.texts))  # a quick first sieve
+        silent = {at for at in wordless if is_non_speech(self.texts[at], captions)}
         if silent:
             self.texts = ["" if at in silent else text for at, text in enumerate(self.texts)]
             places = listed([line for at, line in enumerate(lines) if at in silent], unit)

@@ -82,7 +82,7 @@ class Speakers:
         self._known: set[str] = set()
         self._names: dict[str, str] = {}
 
-    def name_in(self, written: str, label: str | None = None) -> str | None:
+    def name_in(self, written: str, label: str = "") -> str | None:
         """The speaker's name, or None if these words belong to the text.
 
         On a line with a `label`, tagging has put a name, so one that stands once is believed.

@@ -43,6 +43,8 @@ def _segments(document: Any) -> list[Any] | None:
 
 def _times(segment: Record) -> dict[str, float]:
     """Those that it has: transformers gives the last chunk of a recording no end."""
+    start: Any
+    end: Any
     match segment:
         case {"timestamp": [start, end]}:
             unit = 1
