@@ -135,16 +135,18 @@ def test_transcripts_as_people_and_programs_write_them(run, line):
     ]
 
 
-def test_a_tagged_transcript_is_tagged_again_and_evaluated(run):
+def test_a_tagged_transcript_is_tagged_again_and_evaluated(run, refused):
     Path("talk.txt").write_text("On the bus\nA: Who rang?\nB: Your sister.\nA:\n")
     reading = ("--format", "transcript")
     once = tagged(run, "talk.txt", "once.txt", *reading, model="en-nsu")
     again = tagged(run, once, "again.jsonl", *reading, model="en-nsu")
     rows = records(run, again)
     assert column(rows, "speaker") == ["", "A", "B", "A"]
-    assert column(rows, "speech_act_gold") == ["none", "none", "ShortAns", ""]
+    assert not any(column(rows, "speech_act_gold"))
     assert column(rows, "speech_act") == ["none", "none", "ShortAns", None]
-    assert "1.000" in run("evaluate", once, *reading, "-m", "en-nsu").out
+    assert "no true labels" in refused("evaluate", once, *reading, "-m", "en-nsu")
+    checked = ("--label-column", "speech_act")
+    assert "1.000" in run("evaluate", once, *reading, *checked, "-m", "en-nsu").out
 
 
 def test_merged_cells_name_each_of_their_rows(run):
