@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from illocute.audio import pitch
-from illocute.audio.recordings import Unheard
+from illocute.audio.recordings import SoundError
 from illocute.data.scheme import Scheme
 from illocute.models.folder import require_free
 from illocute.training.fitting import fit
@@ -27,7 +27,7 @@ SHARES = [0.28, 0.14, 0.17, 0.1, 0.31]
 def examples(speaker: Speaker, scheme: Scheme, count: int) -> tuple[np.ndarray, np.ndarray]:
     endings, labels = [], []
     for label in speaker.rng.choice(5, count, p=SHARES):
-        with suppress(Unheard):
+        with suppress(SoundError):
             endings.append(pitch.ending(speaker.utter(scheme.names[label])))
             labels.append(label)
     return np.array(endings), np.array(labels)

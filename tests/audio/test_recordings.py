@@ -25,8 +25,7 @@ def sweep(seconds, rate):
 def record(name, sound, rate, layout="mono"):
     with av.open(name, "w") as container:
         track = container.add_stream(CODECS[name.rsplit(".")[-1]], rate, layout=layout)
-        planes = np.tile(sound, (track.channels, 1))
-        frame = av.AudioFrame.from_ndarray(planes, "fltp", layout)
+        frame = av.AudioFrame.from_ndarray(np.repeat(sound, track.channels)[None], "flt", layout)
         frame.rate, frame.pts = rate, 0
         container.mux([*track.encode(frame), *track.encode(None)])
 

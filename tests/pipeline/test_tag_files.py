@@ -53,5 +53,6 @@ def test_an_antecedent_goes_with_its_label(nsu):
     found = nsu.tag([{"text": "Somebody rang.", "speaker": "A"}, {"text": "Who?", "speaker": "B"}])
     assert (found[1].label, found[1].antecedent) == ("Sluice", 1)
     assert found.without("CE")[1].antecedent == 1
+    assert found.without("Sluice", "none")[1].antecedent == 1
     other = found.without(*set(nsu.labels) - {"none"})[1]
     assert (other.label, other.antecedent) == ("none", None)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from illocute.audio.recordings import Unheard
+from illocute.audio.recordings import SoundError
 from illocute.errors import needs_extra
 
 RATE, HOP = 16_000, 256
@@ -71,7 +71,7 @@ def last_words(samples: np.ndarray) -> Track:
     spread = frames.std(1)
     sounding = np.flatnonzero(spread > np.sort(spread)[-FEWEST_VOICED:][:1] / 100)
     if len(sounding) < FEWEST_VOICED:
-        raise Unheard(NO_VOICE)
+        raise SoundError(NO_VOICE)
     first, end = max(sounding[0] - 3, 0), sounding[-1] + 4
     for length in (BEFORE + AFTER, 4 * BEFORE, end):
         found = track(frames[max(end - length, first) : end].ravel())
@@ -109,7 +109,7 @@ def _runs(found: Track) -> list[np.ndarray]:
     """Stretches of voiced frames with no leap in them. Faint and stray ones are left out."""
     sure = found.voicing >= SURE
     if sure.sum() < FEWEST_VOICED:
-        raise Unheard(NO_VOICE)
+        raise SoundError(NO_VOICE)
     loud = found.loudness > np.sort(found.loudness[sure])[-FEWEST_VOICED] - RANGE
     floor, top = np.quantile(found.loudness[:-2], [0.05, 1])
     if floor < top - 12:  # what is no louder than the pauses is a hum
@@ -124,7 +124,7 @@ def _runs(found: Track) -> list[np.ndarray]:
     while len(runs) > 1 and len(runs[-1]) < FEWEST_VOICED and runs[-1][0] > runs[-2][-1] + PAUSE:
         runs.pop()
     if sum(map(len, runs)) < FEWEST_VOICED:
-        raise Unheard(NO_VOICE)
+        raise SoundError(NO_VOICE)
     return runs
 
 

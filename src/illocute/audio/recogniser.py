@@ -51,7 +51,7 @@ class Recogniser:
                 advance(1)
         with recordings.naming_record(whole):
             if not found:
-                raise recordings.Unheard(NO_VOICE)
+                raise recordings.SoundError(NO_VOICE)
 
     def _text(self, sound: np.ndarray, language: str) -> str:
         processor, network = self._loaded

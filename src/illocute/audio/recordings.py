@@ -47,16 +47,16 @@ class RecordingError(IllocuteError):
         """The same without the record."""
 
 
-class Unheard(Exception):
+class SoundError(Exception):
     """What is wrong with a sound, raised where its record is not known."""
 
 
 @contextmanager
 def naming_record(utterance: Utterance) -> Iterator[None]:
-    """Turn a `Unheard` into an error that names this utterance and its recording."""
+    """Turn a `SoundError` into an error that names this utterance and its recording."""
     try:
         yield
-    except Unheard as error:
+    except SoundError as error:
         source = utterance.audio
         name = f"{os.fspath(source)}: " if isinstance(source, str | os.PathLike) else ""
         fault = " ".join(f"{name}{error}".splitlines())
@@ -76,7 +76,7 @@ def samples(utterance: Utterance, rate: int, longest: float = LONGEST) -> np.nda
     sound = np.concatenate(kept)[-limit:]
     with naming_record(utterance):
         if np.ptp(sound) < SILENT:
-            raise Unheard("the recording is silent")
+            raise SoundError("the recording is silent")
     return sound
 
 
@@ -90,7 +90,7 @@ def wav_of(utterance: Utterance, rate: int = 24_000) -> bytes:
 
 
 def measured(utterance: Utterance, rate: int, features: Callable[[np.ndarray], Any]) -> Any:
-    """What `features` makes of its samples. If that raises `Unheard`, the record is named too."""
+    """What `features` makes of its samples. If that raises `SoundError`, the record is named too."""
     with naming_record(utterance):
         return features(samples(utterance, rate))
 
@@ -101,13 +101,13 @@ def stream(utterance: Utterance, rate: int, last: float = math.inf) -> Iterator[
         import soxr
     with naming_record(utterance):
         if (source := utterance.audio) is None:
-            raise Unheard("the record has no audio")
+            raise SoundError("the record has no audio")
         start, end = (
             seconds_in(utterance.start, "start", 0),
             seconds_in(utterance.end, "end", math.inf),
         )
         if end <= start:
-            raise Unheard(f"the end, {end:g}, is not after the start, {start:g}")
+            raise SoundError(f"the end, {end:g}, is not after the start, {start:g}")
         if isinstance(source, str | os.PathLike):
             pieces = _from_file(Path(source), start, end, last)
         elif isinstance(source, Mapping) and isinstance(source.get("bytes"), bytes):
@@ -117,7 +117,7 @@ def stream(utterance: Utterance, rate: int, last: float = math.inf) -> Iterator[
         resampler, size = None, 0
         for piece, own_rate in pieces:
             if not (np.abs(piece) < 1e12).all():  # the square of a larger one overflows
-                raise Unheard("the recording is damaged: some samples are not numbers")
+                raise SoundError("the recording is damaged: some samples are not numbers")
             resampler = resampler or soxr.ResampleStream(own_rate, rate, 1)
             size += len(piece := resampler.resample_chunk(piece))
             yield piece
@@ -125,7 +125,7 @@ def stream(utterance: Utterance, rate: int, last: float = math.inf) -> Iterator[
             size += len(piece := resampler.resample_chunk(np.zeros(0, np.float32), last=True))
             yield piece
         if not size:
-            raise Unheard(f"the recording ends before {start:g} s" if start else _EMPTY)
+            raise SoundError(f"the recording ends before {start:g} s" if start else _EMPTY)
 
 
 _EMPTY = "the recording is empty"
@@ -139,7 +139,7 @@ def seconds_in(value: object, name: str, default: float) -> float:
     except ValueError:
         parts = [-1]
     if len(parts) > 3 or not all(0 <= part < 1e9 for part in parts):
-        raise Unheard(f"'{name}' must be a number of seconds, not '{written[:40]}'")
+        raise SoundError(f"'{name}' must be a number of seconds, not '{written[:40]}'")
     return sum(part * 60**at for at, part in enumerate(reversed(parts))) if parts else default
 
 
@@ -147,15 +147,15 @@ def _from_array(source: Any, start: float, end: float) -> Iterator[Piece]:
     if isinstance(source, Mapping):  # as in Hugging Face's data sets
         source = source.get("array"), source.get("sampling_rate")
     if not (isinstance(source, tuple | list) and len(source) == 2 and isinstance(source[1], Real)):
-        raise Unheard("'audio' must be a path, or a pair of an array and its sample rate")
+        raise SoundError("'audio' must be a path, or a pair of an array and its sample rate")
     try:
         array = np.asarray(source[0])
     except (ValueError, TypeError, RuntimeError) as error:
-        raise Unheard(f"'audio' is not an array: {first_line(error)}") from error
+        raise SoundError(f"'audio' is not an array: {first_line(error)}") from error
     if not array.size:
         return
     if array.ndim not in (1, 2) or array.dtype.kind not in "iuf":
-        raise Unheard("the samples must be numbers, in one dimension or with one for channels")
+        raise SoundError("the samples must be numbers, in one dimension or with one for channels")
     frames = array.reshape(len(array), -1)
     frames = frames.T if frames.shape[0] < frames.shape[1] else frames
     rate = _checked(source[1], frames.shape[1])
@@ -174,7 +174,7 @@ def _mono(frames: np.ndarray, bits: int) -> np.ndarray:
 
 def _checked(rate: Any, channels: int) -> int:
     if not RATES.start <= rate < RATES.stop or not 0 < channels <= MOST_CHANNELS:
-        raise Unheard(f"cannot read {channels} channel(s) at a sample rate of {rate}")
+        raise SoundError(f"cannot read {channels} channel(s) at a sample rate of {rate}")
     return round(rate)
 
 
@@ -183,11 +183,11 @@ def _from_file(source: Path | bytes, start: float, end: float, last: float) -> I
         import av
     try:
         if isinstance(source, Path) and not source.is_file():  # a pipe might never end
-            raise Unheard("not a file" if source.exists() else "no such file")
+            raise SoundError("not a file" if source.exists() else "no such file")
         # FFmpeg would take some names for addresses.
         with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
             if not (head := file.read(8)):
-                raise Unheard(_EMPTY)
+                raise SoundError(_EMPTY)
             options, whole = {"format_whitelist": CONTAINERS}, _is_whole(file, head)
             options |= WAV_OPTIONS if head.startswith(b"RIFF") else {}
             file.seek(0)
@@ -195,9 +195,9 @@ def _from_file(source: Path | bytes, start: float, end: float, last: float) -> I
                 yield from _decoded(opened, start, end, last, whole)
     except (av.FFmpegError, ValueError) as error:
         cause = getattr(error, "strerror", None) or first_line(error)
-        raise Unheard(f"the recording is damaged or in an unknown format: {cause}") from error
+        raise SoundError(f"the recording is damaged or in an unknown format: {cause}") from error
     except OSError as error:
-        raise Unheard(error.strerror or first_line(error)) from error
+        raise SoundError(error.strerror or first_line(error)) from error
 
 
 def _is_whole(file: BinaryIO, head: bytes) -> bool:
@@ -229,10 +229,10 @@ def _samples_in(frame: Any) -> np.ndarray:
 
 def _decoded(container: Any, start: float, end: float, last: float, whole: bool) -> Iterator[Piece]:
     if not container.streams.audio:
-        raise Unheard("the file has no sound track")
+        raise SoundError("the file has no sound track")
     track = container.streams.audio[0]
     if track.codec_context is None:
-        raise Unheard("the recording is in an unknown encoding")
+        raise SoundError("the recording is in an unknown encoding")
     rate = _checked(track.rate, track.channels)
     origin = float((track.start_time or 0) * track.time_base)
     stated = float((track.duration or 0) * track.time_base)
@@ -249,10 +249,10 @@ def _decoded(container: Any, start: float, end: float, last: float, whole: bool)
         if at is None:
             at = round(((frame.time or 0) - origin) * frame.rate) if wanted > RUN_UP else 0
         if frame.rate != rate:
-            raise Unheard(f"its sample rate changes from {rate} to {frame.rate}")
+            raise SoundError(f"its sample rate changes from {rate} to {frame.rate}")
         yield _samples_in(frame)[max(first - at, 0) : max(stop - at, 0)], rate
         at += frame.samples
         if at >= stop:
             return
     if not whole or (not guessed and (at or 0) / rate < min(end, stated) - SLACK):
-        raise Unheard("the recording is damaged: it is cut short")
+        raise SoundError("the recording is damaged: it is cut short")

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from pathlib import Path
 
 from illocute._util.paths import relative
-from illocute.audio.recordings import Unheard, seconds_in
+from illocute.audio.recordings import SoundError, seconds_in
 from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, END, SPEAKER, START, recording_in
 from illocute.errors import InputError, warn
 from illocute.formats.documents import Builder
@@ -83,7 +83,7 @@ def _span(fields: dict[str, str]) -> tuple[float, float] | None:
     """The end is -1 if only the start is known."""
     try:
         start, end = (seconds_in(fields.get(name), name, -1) for name in (START, END))
-    except Unheard:
+    except SoundError:
         return None
     return (start, end) if 0 <= start <= end or end < 0 <= start else None
 

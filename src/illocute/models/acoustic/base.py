@@ -21,7 +21,7 @@ class Listener(Model):
 
     @abstractmethod
     def features(self, samples: np.ndarray) -> Any:
-        """What it needs of one mono recording at `rate`. It may raise `recordings.Unheard`."""
+        """What it needs of one mono recording at `rate`. It may raise `recordings.SoundError`."""
 
     @abstractmethod
     def audio_logits(self, batch: Utterances, features: list[Any]) -> np.ndarray:
