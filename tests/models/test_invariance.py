@@ -82,7 +82,7 @@ def test_a_dialogue_comes_back_from_any_format(run, name, turns):
 def test_blocks_and_threads_in_a_file(run, nsu, name, turns, size, threads):
     source, *reading = written(run, turns, name)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("illocute.cli.tag.load", lambda *_: nsu)
+        patch.setattr("illocute.models.loader.load", lambda *_: nsu)
         patch.setattr(streams, "CHUNK_BYTES", size + 3)
         patch.setattr(table, "BLOCK_CHARACTERS", size)
         more = ("--to", name, "--threads", threads, "--encoding", "utf-8")

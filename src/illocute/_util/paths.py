@@ -10,7 +10,8 @@ Paths = PathLike | Iterable[PathLike]
 
 
 def path_list(paths: Paths) -> list[str]:
-    return list(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    several = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return [os.fspath(path) for path in several]
 
 
 def relative(path: PathLike, folder: PathLike) -> str:

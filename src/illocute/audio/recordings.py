@@ -90,7 +90,7 @@ def wav_of(utterance: Utterance, rate: int = 24_000) -> bytes:
 
 
 def measured(utterance: Utterance, rate: int, features: Callable[[np.ndarray], Any]) -> Any:
-    """What `features` makes of its samples. If that raises `SoundError`, the record is named too."""
+    """What `features` makes of its samples. A `SoundError` from that names the record too."""
     with naming_record(utterance):
         return features(samples(utterance, rate))
 
@@ -223,7 +223,8 @@ def _samples_in(frame: Any) -> np.ndarray:
     kind, channels = np.dtype(SAMPLE_TYPES[frame.format.packed.name]), frame.layout.nb_channels
     planes = channels if frame.format.is_planar else 1
     count = frame.samples * channels // planes
-    rows = np.array([np.frombuffer(AudioPlane(frame, at), kind, count) for at in range(planes)])
+    buffers: list[Any] = [AudioPlane(frame, at) for at in range(planes)]  # `.planes` fails at 8
+    rows = np.array([np.frombuffer(buffer, kind, count) for buffer in buffers])
     return _mono(rows.T.reshape(frame.samples, channels), 8 * kind.itemsize)
 
 

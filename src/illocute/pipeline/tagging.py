@@ -17,7 +17,7 @@ from illocute.audio.recogniser import Recogniser
 from illocute.errors import IllocuteError
 from illocute.formats.base import ReadOptions
 from illocute.formats.names import STANDARD, is_recording
-from illocute.formats.writing import Writer
+from illocute.formats.writing import NO_MORE, Writer
 from illocute.models import loader
 from illocute.models.base import Model, Preprocessors
 from illocute.pipeline import listening
@@ -117,7 +117,7 @@ def tag_files(
             own = replace(tagger, options=options, target=target)
             summary.add(_tag_into_file(own, files, output_format, spec, finished))
 
-        aside, at_once = set_aside and os.fspath(set_aside), model.thread_count(threads)
+        aside, at_once = os.fspath(set_aside) if set_aside else None, model.thread_count(threads)
         with parallel.limited(threads):
             run_jobs(run, paths, target, options, output_format, aside, at_once)
     if finished:
@@ -153,7 +153,7 @@ def _tag_into_file(
 
 def _render(job: Callable[[], TaggedBlock], tagger: BlockTagger, writer: Writer) -> Rendered:
     (block, predictions), listens = job(), tagger.model.listens
-    summary, more = TaggingSummary.of(predictions), {}
+    summary, more = TaggingSummary.of(predictions), NO_MORE
     if listens or isinstance(block, listening.SpokenBlock):
         more = listening.columns(block, predictions, tagger.target)
     if listens:
