@@ -179,4 +179,6 @@ def test_lines_that_start_with_labels_are_read_so_or_named(run):
     result = run("tag", "numbered.txt", "-m", "ko")
     assert "--format 3i4k" in result.err and "speech_act_gold" not in result.out
     assert "--format 3i4k" in run("tag", "-m", "sv", stdin=Path("known.txt").read_bytes()).err
+    Path("titled.txt").write_text("My labels\n" + Path("known.txt").read_text())
+    assert "--format 3i4k" in run("tag", "titled.txt", "-m", "sv").err
     assert not run("tag", "numbered.txt", "-m", "ko", "--format", "text").err

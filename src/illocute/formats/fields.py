@@ -30,7 +30,7 @@ _TEXT_LIKE = (
         r"(?:text|message|msg|comment|body|content|tweet|post|review|query|utterance|sentence|utt)s?"
         r"|transcript(?:ion)?|mening|yttrande|meddelande|kommentar|문장|발화|텍스트|내용|메시지"
     ),
-    re.compile(r"data|document|prompt|input|question|caption"),
+    re.compile(r"data|document|prompt|input|caption"),
 )
 """Other names for the text; the second kind counts only where there is none of the first."""
 

@@ -31,12 +31,12 @@ def split_marks(line: str) -> tuple[str, dict[str, str]]:
     return line[: first.start()], dict(_MARKS.findall(line, first.start()))
 
 
-def first_fields(head: bytes) -> list[str]:
-    """What stands before the tab in a file's first lines, if each has a short field there."""
+def first_fields(head: bytes, share: float = 1) -> list[str]:
+    """What stands before the tab in a file's first lines, if this share has a short field there."""
     lines = head.decode(errors="ignore").split("\n")
     lines = [line for line in lines[:-1] or lines if line.strip()] if b"\t" in head else []
     found = [line.partition("\t")[0].strip() for line in lines if "\t" in line[:MAX_LABEL_LENGTH]]
-    return list(filter(None, found)) if len(found) == len(lines) else []
+    return list(filter(None, found)) if len(found) >= share * len(lines) else []
 
 
 def repeat_labels(fields: list[str]) -> bool:
@@ -59,10 +59,10 @@ def warning_of_labels(blocks: Iterator[Parse]) -> Iterator[Parse]:
 
     def checked(parse: Parse) -> Block:
         block = parse()
-        if isinstance(block, TextBlock) and first_fields(block.data[:4096]):
+        if isinstance(block, TextBlock) and first_fields(block.data[:4096], 0.5):
             warn(
-                f"{block.file}: each line has a tab, and is read whole; if a label comes before "
-                "it, pass --format 3i4k, or else --format text"
+                f"{block.file}: its lines have tabs, and are read whole; if a label comes before "
+                "the tab, pass --format 3i4k, or else --format text"
             )
         return block
 
