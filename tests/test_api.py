@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import illocute
+from illocute.models import loader
 
 
 @pytest.fixture
@@ -28,6 +29,14 @@ def test_one_path_or_several(files, paths, count):
     assert illocute.tag_files("sv", paths, Path("tagged.csv")).texts == count
     illocute.convert(paths, Path("all.jsonl"))
     assert len(illocute.read("all.jsonl")) == count
+
+
+def test_the_default_model_is_loaded_once(monkeypatch, sv):
+    monkeypatch.setattr(loader, "DEFAULT_MODEL", "sv")
+    assert illocute.load().scheme == sv.scheme
+    assert illocute.tag(["Vad kostar bilen?"]).labels == ["question"]
+    monkeypatch.setattr(loader, "load", None)
+    assert illocute.tag(["Bilen är röd."], min_score=0.1).labels == ["assertion"]
 
 
 def test_examples_are_scored_by_the_names_of_their_labels(files, sv):

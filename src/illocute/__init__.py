@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from illocute.api import convert, evaluate, load, read, train
+from illocute.api import convert, evaluate, load, read, tag, train
 from illocute.errors import IllocuteError
 
-__all__ = ["IllocuteError", "convert", "evaluate", "load", "read", "tag_files", "train"]
+__all__ = ["IllocuteError", "convert", "evaluate", "load", "read", "tag", "tag_files", "train"]
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:

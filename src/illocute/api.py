@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from illocute.errors import IllocuteError
 
 if TYPE_CHECKING:
     from illocute._util.paths import Paths
+    from illocute.data.predictions import Predictions
     from illocute.data.scheme import Scheme
     from illocute.evaluation.metrics import Evaluation
     from illocute.formats.base import ReadOptions
@@ -18,11 +21,13 @@ if TYPE_CHECKING:
 Name = str | os.PathLike[str]
 
 
-def load(model: Name, *, parser: str | None = None, sentiment: str | None = None) -> Model:
+def load(
+    model: Name | None = None, *, parser: str | None = None, sentiment: str | None = None
+) -> Model:
     """Load a model.
 
     Args:
-        model: A bundled name, or the path of a model folder or a rule file.
+        model: A bundled name, or the path of a model folder or a rule file; by default, `multi`.
         parser: For rules that meet raw text, a spaCy pipeline; by default, the language's.
         sentiment: Likewise, a sentiment model of ours or from Hugging Face. Only that last one is
             ever downloaded.
@@ -36,7 +41,26 @@ def load(model: Name, *, parser: str | None = None, sentiment: str | None = None
     """
     from illocute.models import base, loader
 
-    return loader.load(model, base.Preprocessors(parser, sentiment))
+    name = loader.DEFAULT_MODEL if model is None else model
+    return loader.load(name, base.Preprocessors(parser, sentiment))
+
+
+def tag(texts: Iterable[Any], model: Model | Name | None = None, **options: Any) -> Predictions:
+    """Label texts.
+
+    Args:
+        texts: Strings, or records with a `text`.
+        model: A model, or its name or path; by default, `multi`. A bundled one is loaded only once.
+        **options: As for `model.tag`: `min_score`, `explain`, `live` and `threads`.
+
+    Returns:
+        A prediction for each text, with a `label`, its `score` and all `scores`.
+
+    Example:
+        >>> illocute.tag(["Vad kostar bilen?"], "sv").labels
+        ['question']
+    """
+    return _model(model).tag(texts, **options)
 
 
 def read(paths: Paths, scheme: Scheme | Name | None = None, **reading: Any) -> Examples:
@@ -209,7 +233,7 @@ def evaluate(
     from illocute.evaluation import metrics
     from illocute.training.sources import examples_in
 
-    loaded = load(model) if isinstance(model, str | os.PathLike) else model
+    loaded = _model(model)
     examples = examples_in(data, loaded.scheme, _options(reading))
     return metrics.evaluate(loaded, examples, seed, live)
 
@@ -247,6 +271,18 @@ def convert(
         convert_files(
             inputs, output, _options(reading), output_format=output_format, set_aside=set_aside
         )
+
+
+def _model(model: Model | Name | None) -> Model:
+    from illocute.models import loader
+
+    model = loader.DEFAULT_MODEL if model is None else model
+    if not isinstance(model, str | os.PathLike):
+        return model
+    return _bundled(model) if model in loader.bundled() else load(model)
+
+
+_bundled = cache(load)
 
 
 def _scheme(scheme: Scheme | Name | None) -> Scheme | None:

@@ -57,17 +57,18 @@ class Evaluation(Figures, omit_defaults=True):
 
 
 def answers(model: Model, examples: Examples, live: bool = False) -> Predictions:
-    """What a model says about the examples, in the columns of their scheme."""
+    """What a model says about the examples, in the columns of their scheme, however unsure."""
     scheme = examples.scheme
     if any(scheme.find(name) is None for name in model.labels):
         raise IllocuteError(
             "the examples have other labels than the model; read them with its scheme"
         )
     if any(model.context_window):
-        own = model.tag(examples.in_context.turns, live=live).take(examples.in_context.rows)
+        turns, rows, _ = examples.in_context
+        own = model.tag(turns, live=live, min_score=0).take(rows)
     else:
         detailed = model.reads_details or model.listens
-        own = model.tag(examples.utterances if detailed else examples.texts)
+        own = model.tag(examples.utterances if detailed else examples.texts, min_score=0)
     return own.under(scheme.names, scheme.columns(model.labels))
 
 

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -67,6 +68,8 @@ class Model(ABC):
     """Its pretrained vectors for any words, from which a student can start."""
     confusions: Confusions | None = None
     """Its known errors, by which counts of its labels are corrected."""
+    min_score = 0.0
+    """A text whose score is lower gets no label. It is saved with the model."""
 
     def __init__(self, scheme: Scheme, normalisation: Normalisation) -> None:
         self.scheme, self.normalisation = scheme, normalisation
@@ -97,16 +100,24 @@ class Model(ABC):
         threads: int | None = None,
         explain: bool = False,
         live: bool = False,
+        min_score: float | None = None,
     ) -> Predictions:
         """Label strings, or records with a `text`, on all cores unless `threads` says fewer.
 
         Consecutive items of one `dialogue` are each other's context; if `live`, only earlier ones.
+        A text that scores under `min_score`, by default the model's own, gets no label.
         """
         items = as_list(utterances)
-        return self.tag_rows(items, range(len(items)), threads, explain, live)
+        return self.tag_rows(items, range(len(items)), threads, explain, live, min_score)
 
     def tag_rows(
-        self, items: list[Any], rows: range, threads: int | None, explain: bool, live: bool
+        self,
+        items: list[Any],
+        rows: range,
+        threads: int | None,
+        explain: bool,
+        live: bool,
+        min_score: float | None = None,
     ) -> Predictions:
         """Label some of the items, with the others as their context."""
         back, ahead = self.context_window.given(live)
@@ -117,7 +128,8 @@ class Model(ABC):
             batch = Utterances.of(items[first : end + ahead], first)
             batch.live, batch.wanted = live, slice(start - first, end - first)
             found = self.predict(batch, explain)
-            return found if len(found) == end - start else found.take(batch.wanted)
+            found = found if len(found) == end - start else found.take(batch.wanted)
+            return self.confident(found, min_score)
 
         starts = rows[::step]
         workers = self.thread_count(threads)
@@ -127,6 +139,21 @@ class Model(ABC):
             return Predictions.joined(list(map(tag_slice, starts)))
         with ThreadPoolExecutor(workers) as pool:
             return Predictions.joined(list(pool.map(tag_slice, starts)))
+
+    def confident(self, found: Predictions, min_score: float | None = None) -> Predictions:
+        """A text that scores under `min_score`, by default our own, becomes like an empty one."""
+        least = self.min_score if min_score is None else min_score
+        if not least:
+            return found
+        if not 0 <= least <= 1:
+            raise IllocuteError(f"the minimum score must be from 0 to 1, not {least}")
+        kept = found.confidences >= least
+        return replace(
+            found,
+            probabilities=found.probabilities * kept[:, None],
+            indices=np.where(kept, found.indices, NO_LABEL),
+            antecedents=None if found.antecedents is None else found.antecedents * kept,
+        )
 
     def live(self) -> "Conversation":
         """Start a dialogue that is tagged one turn at a time."""
@@ -153,6 +180,7 @@ class Model(ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as a new folder."""
         config = Config(folder.FORMAT_VERSION, self.kind, self.scheme, self.normalisation, {})
+        config.min_score = float(self.min_score)
         folder.create(Path(path), config, self.card, self.confusions, self.write, not self.editable)
 
     def __repr__(self) -> str:
@@ -167,14 +195,19 @@ class Conversation:
         self._history: deque[Any] = deque(maxlen=model.context_window.back)
 
     def tag(
-        self, turn: str | Mapping[str, Any], speaker: object = None, *, explain: bool = False
+        self,
+        turn: str | Mapping[str, Any],
+        speaker: object = None,
+        *,
+        explain: bool = False,
+        min_score: float | None = None,
     ) -> Prediction:
         """Label the next turn: a text, or a record like those that `Model.tag` takes."""
         record: dict[str, Any] = dict(turn) if isinstance(turn, Mapping) else {"text": turn}
         if speaker is not None:
             record[SPEAKER] = speaker
         items = [*self._history, record]
-        found = self._model.tag_rows(items, range(len(items))[-1:], 1, explain, live=True)
+        found = self._model.tag_rows(items, range(len(items))[-1:], 1, explain, True, min_score)
         self._history.append(record)
         return found[0]
 

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 import numpy as np
@@ -35,6 +36,8 @@ class Config(_Versioned, omit_defaults=True):
     """The CRC-32 of each file but the config, the card and the confusions."""
     files_in: str = ""
     """If set, those files are in the folder of the bundled model with this name."""
+    min_score: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
+    """A text whose score is lower gets no label."""
 
     def folder_of_files(self, path: Path) -> Path:
         return BUNDLED / Path(self.files_in).name if self.files_in else path

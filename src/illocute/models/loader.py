@@ -13,6 +13,8 @@ from illocute.errors import IllocuteError
 from illocute.models import confusions, folder
 from illocute.models.base import Model, Preprocessors
 
+DEFAULT_MODEL = "multi"
+
 # Named, not imported: an encoder brings PyTorch with it.
 KINDS = {
     "student": "illocute.models.students.student:Student",
@@ -64,6 +66,7 @@ def load(model: str | os.PathLike[str], preprocessors: Preprocessors | None = No
         kind = pkgutil.resolve_name(KINDS[config.kind])
         loaded: Model = kind.read(config.folder_of_files(path), config, preprocessors)
         loaded.card, loaded.confusions = folder.read_card(path), confusions.kept_in(path)
+        loaded.min_score = config.min_score
     return loaded
 
 

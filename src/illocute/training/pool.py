@@ -64,7 +64,9 @@ class Pool:
     def __init__(self, items: Iterable[Any], scheme: Scheme, start: Model | None = None) -> None:
         items = as_list(items)
         self.batch, self.scheme = Utterances.of(items), scheme
-        self.start_scores = start.tag(items, threads=1).probabilities if start else None
+        self.start_scores = (
+            start.tag(items, threads=1, min_score=0).probabilities if start else None
+        )
         self.known = [scheme.find(name) for name in start.labels] if start else []
         """For each of that model's labels, the scheme's label of the same name."""
         self._around: tuple[np.ndarray, np.ndarray] | None = None

@@ -55,7 +55,7 @@ class CachedTeacher(StandIn):
 
     def __init__(self, teacher: Model, memo: Memo) -> None:
         super().__init__(teacher)
-        self._memo = memo
+        self._memo, self.min_score = memo, 0.0  # a student learns from doubt too
 
     def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
         if self.needs_audio or (self.listens and batch.recorded):  # a recording may have changed
