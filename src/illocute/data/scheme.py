@@ -114,10 +114,12 @@ class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_default
         """The bundled scheme, of this language or any, that knows the most of these labels.
 
         It is for rules, so the schemes of dialogue corpora and of fragments are left out.
+        Of two that know as many, it is the one with fewer other labels.
         """
         names = set(labels)
         schemes = [s for s in map(cls.load, _bundled()) if language in (None, s.language)]
         schemes = [s for s in schemes if not (s.column or any(s.dependent))]
+        schemes.sort(key=lambda scheme: len(scheme.labels))
         known = [sum(scheme.find(name) is not None for name in names) for scheme in schemes]
         return schemes[known.index(max(known))] if any(known) else None
 
