@@ -56,3 +56,11 @@ def test_an_antecedent_goes_with_its_label(nsu):
     assert found.without("Sluice", "none")[1].antecedent == 1
     other = found.without(*set(nsu.labels) - {"none"})[1]
     assert (other.label, other.antecedent) == ("none", None)
+
+
+def test_a_text_under_the_minimum_score_gets_no_label(run, sv):
+    texts = ["Vad kostar bilen?", "Det regnar."]
+    scores = sv.tag(texts).confidences
+    run("tag", "in", "-m", "sv", "--min-score", scores.mean(), "-o", "out.jsonl")
+    assert [label is None for label in labels("out.jsonl")] == (scores < scores.mean()).tolist()
+    assert None in labels("out.jsonl")

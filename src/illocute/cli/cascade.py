@@ -73,7 +73,7 @@ def run(options: argparse.Namespace) -> None:
             raise IllocuteError("give a gate: --label, --confidence or --share")
         gate, confidence = first.gate, first.gate.confidence
     if options.share:
-        tagged = BlockTagger(first, reading(options)).tagged(options.sample)
+        tagged = BlockTagger(first, reading(options), min_score=0).tagged(options.sample)
         scores = [predictions.confidences for _, predictions in tagged]
         confidence = Gate.for_share(np.concatenate([[], *scores]), options.share).confidence
     gate = Gate(

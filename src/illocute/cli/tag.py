@@ -31,6 +31,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="LABEL",
         help="give the likeliest of the other labels, as for intonation_dependent; repeatable",
     )
+    parser.add_argument(
+        "--min-score",
+        type=float,
+        metavar="X",
+        help="give no label under this score (default: the model's own minimum, if any)",
+    )
     audio = parser.add_argument_group("audio")
     audio.add_argument(
         "--strict-audio", action="store_true", help="stop at a recording that cannot be heard"
@@ -75,6 +81,7 @@ def run(options: argparse.Namespace) -> None:
         explain=options.explain,
         live=options.live or (options.files == [STANDARD] and sys.stdin.isatty()),
         without=options.without,
+        min_score=options.min_score,
         strict_audio=options.strict_audio,
         recogniser=options.recogniser,
         parser=options.parser,

@@ -38,6 +38,7 @@ class BlockTagger:
     explain: bool = False
     live: bool = False
     without: Sequence[str] = ()
+    min_score: float | None = None
     strict_audio: bool = False
     """Whether a recording that cannot be heard is an error. If not, its prediction says why."""
     recogniser: Recogniser = field(default_factory=Recogniser)
@@ -99,9 +100,8 @@ class BlockTagger:
 
     def _tag(self, parse: Callable[[], BlockBatch]) -> TaggedBlock:
         block, items, rows = parse()
-        predictions = self.model.tag_rows(items, rows, self._within, self.explain, self.live)
+        predictions = self.model.tag_rows(items, rows, self._within, self.explain, self.live, 0)
         if self.strict_audio and predictions.audio_errors:
             raise IllocuteError(predictions.audio_errors[0])
-        return TaggedBlock(
-            block, predictions.without(*self.without) if self.without else predictions
-        )
+        predictions = predictions.without(*self.without) if self.without else predictions
+        return TaggedBlock(block, self.model.confident(predictions, self.min_score))

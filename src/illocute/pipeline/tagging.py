@@ -52,6 +52,7 @@ def tag_files(
     explain: bool = False,
     live: bool = False,
     without: str | Sequence[str] = (),
+    min_score: float | None = None,
     strict_audio: bool = False,
     recogniser: str | None = None,
     parser: str | None = None,
@@ -74,6 +75,7 @@ def tag_files(
         explain: Whether to add why each text got its label.
         live: Whether to label each turn from the earlier turns alone.
         without: Labels not to give.
+        min_score: A text that scores lower gets no label. By default, the model's own minimum.
         strict_audio: Whether to stop at a recording that cannot be heard.
         recogniser: A Whisper model's folder or name.
         parser: For rules given by name or path, as in `illocute.load`.
@@ -109,6 +111,7 @@ def tag_files(
             explain=explain,
             live=live,
             without=[without] if isinstance(without, str) else without,
+            min_score=min_score,
             strict_audio=strict_audio or (len(paths) == 1 and is_recording(paths[0])),
             recogniser=Recogniser(recogniser),
         )
@@ -136,7 +139,7 @@ def _tag_into_file(
     options, target = tagger.options, tagger.target
     writer = writer_for(files, target, options, output_format, tagger.explain)
     reading = replace(options, scheme=None, set_aside=None), options.set_aside is None
-    tagging = tagger.explain, tagger.live, tagger.without, tagger.strict_audio
+    tagging = tagger.explain, tagger.live, tagger.without, tagger.min_score, tagger.strict_audio
     others = [tagger.recogniser.name, *(spec.preprocessors if spec else ())]
     settings = spec, reading, output_format, tagging, others, folder_stamps(others)
     key = key_for(files, target, settings) if spec else None

@@ -90,7 +90,7 @@ class StandIn(Model):
     def __init__(self, model: Model) -> None:
         super().__init__(model.scheme, model.normalisation)
         traits = "kind threaded reads_details listens needs_audio reads_text context_window"
-        for name in traits.split():
+        for name in (*traits.split(), "min_score"):
             setattr(self, name, getattr(model, name))
         self.model = model
 

@@ -25,7 +25,7 @@ def _probabilities(model: Model, X: Iterable[Any]) -> np.ndarray:
     if any(model.context_window):
         records = (x if isinstance(x, Mapping) else {"text": x} for x in items)
         items = [{DIALOGUE: f"row {row}", **record} for row, record in enumerate(records)]
-    found = model.tag(items)
+    found = model.tag(items, min_score=0)
     weights = found.probabilities.astype(float) + (found.indices == NO_LABEL)[:, None]
     return weights / weights.sum(1, keepdims=True)
 
