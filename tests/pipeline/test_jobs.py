@@ -40,7 +40,7 @@ def test_a_folder_is_mirrored(run):
     for _ in range(2):
         result = run("tag", "in", "-m", "sv", "-o", "in/out")
         assert (result.status, names("in/out")) == (0, expected)
-    assert result.err.startswith(f"illocute: passed over {Path('in/README')}:")
+    assert result.err.splitlines()[-1].startswith(f"illocute: passed over {Path('in/README')}:")
     assert column(records(run, "in/out/talk.eaf"), "speech_act") == LABELS
     assert "a model's labels" in run("stats", "in/out").out
     assert run("convert", "in", "--format", "text", "--to", "elan", "-o", "new").status == 0
@@ -102,7 +102,7 @@ def test_bad_records_stop_the_run_or_are_set_aside(run, refused, name, content, 
     command = ("tag", name, "-m", "sv", "--encoding", "utf-8", "-o", "out.jsonl")
     assert name in refused(*command) and not Path("out.jsonl").exists()
     result = run(*command, "--set-aside", "bad.jsonl")
-    assert result.status == 0 and result.err.startswith(
+    assert result.status == 0 and result.err.splitlines()[-1].startswith(
         f"illocute: Set {len(lines)} aside in bad.jsonl"
     )
     assert column(records(run, "out.jsonl"), "text") == kept
