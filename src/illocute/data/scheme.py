@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from illocute._util.typed_json import read_typed
 from illocute.errors import IllocuteError
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
@@ -149,6 +150,6 @@ class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_default
                 f"{name}: no such scheme; give a file or one of {', '.join(bundled)}"
             )
         try:
-            return msgspec.json.decode(path.read_text("utf-8-sig"), type=cls)
-        except (msgspec.DecodeError, UnicodeError) as error:
+            return read_typed(path, cls)
+        except ValueError as error:
             raise IllocuteError(f"{path}: not a valid scheme: {error}") from error
