@@ -3,11 +3,13 @@
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_collected: ContextVar[dict[str, None] | None] = ContextVar("warnings", default=None)
 
 
 class IllocuteError(Exception):
@@ -35,7 +37,22 @@ class IllocuteWarning(UserWarning):
 
 def warn(message: str) -> None:
     """A command prints each distinct message once, on standard error."""
-    warnings.warn(str(IllocuteError(message)), IllocuteWarning, stacklevel=1)
+    line = str(IllocuteError(message))
+    if (collected := _collected.get()) is None:
+        warnings.warn(line, IllocuteWarning, stacklevel=1)
+    else:
+        collected[line] = None
+
+
+@contextmanager
+def collecting_warnings() -> Iterator[Collection[str]]:
+    """Gather this thread's distinct warnings, for a server to send to whoever caused them."""
+    collected: dict[str, None] = {}
+    token = _collected.set(collected)
+    try:
+        yield collected
+    finally:
+        _collected.reset(token)
 
 
 @contextmanager

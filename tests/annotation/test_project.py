@@ -9,7 +9,7 @@ import pytest
 
 from illocute import IllocuteError
 from illocute.annotation import assignment, views
-from illocute.annotation.adjudication import final_labels, status
+from illocute.annotation.adjudication import agreement, final_labels, status
 from illocute.annotation.assignment import Answer, Assigner, Conflict
 from illocute.annotation.project import Project
 from illocute.data.scheme import Label, Scheme
@@ -59,17 +59,45 @@ def test_of_simultaneous_answers_one_wins_and_the_rest_are_told():
     assert final_labels(Project("corpus.sqlite")) == {0: winner}
 
 
-def test_undo_takes_back_only_what_its_page_saw():
+def test_an_item_stays_with_its_labeller_over_a_restart():
+    before = assigner_of(TEXTS)
+    shown = before.next("Ann", "label")
+    after = Assigner(Project("corpus.sqlite"))
+    assert after.next("Bo", "label") != shown == after.next("ann", "label")
+
+
+def test_checking_oneself_leaves_the_agreement_between_people():
     assigner = assigner_of(TEXTS)
-    give(assigner, "a", {3: "tell", 5: "ask"})
-    stale = assigner.latest("a", "label")
-    give(assigner, "a", {5: "other", 3: "ask"})
-    for who, answer in (("a", stale), ("b", assigner.latest("a", "label"))):
-        with pytest.raises(Conflict):
-            assigner.undo(who, "label", answer)
-    assigner.undo("a", "label", assigner.latest("a", "label"))
-    assert (final_labels(assigner.project), assigner.next("a", "label")) == ({3: "ask"}, (5, None))
-    assert assigner.project.value("SELECT count(*) FROM history") == 5
+    give(assigner, "a", {at: "tell" if at % 2 else "ask" for at in range(20)})
+    give(assigner, "a", {0: "tell", 1: "tell", 2: "ask"}, "check")
+    assert (agreement(assigner.project).measure, agreement(assigner.project).count) == ("cohen", 3)
+    give(assigner, "b", {at: "tell" if at % 2 or at < 4 else "ask" for at in range(20)}, "check")
+    found = agreement(assigner.project)
+    assert (found.measure, found.complete, found.kappa) == ("cohen", 20, pytest.approx(0.8))
+    assert ("a", "a (again)", 3) in [(p.first, p.second, p.count) for p in found.pairs]
+
+
+@pytest.mark.parametrize(
+    ("votes", "preselected"), [((3, 3), 3), ((3, 2), None), ((19, 19), 19), ((None, None), 1)]
+)
+def test_settling_starts_from_the_voted_antecedent(votes, preselected):
+    assigner = assigner_of(TEXTS, FRAGMENTS)
+    for who, back in zip("ab", votes, strict=True):
+        give(assigner, who, {19: ("answer", back)})
+    give(assigner, "c", {19: "none"})
+    task = views.task(assigner, "d", "settle", 19)
+    assert task["antecedent"] == preselected
+    assert set(votes) - {None} <= {turn["back"] for turn in task["turns"]}
+    assert views.task(assigner, "d", "check", 19)["antecedent"] == 1
+
+
+@pytest.mark.parametrize(
+    ("fields", "scheme", "connected"),
+    [({}, SCHEME, False), ({"Speaker": "A"}, SCHEME, True), ({}, FRAGMENTS, True)],
+)
+def test_records_are_context_only_if_something_connects_them(fields, scheme, connected):
+    project = assigner_of([{"text": text, **fields} for text in "ab"], scheme).project
+    assert views.about(project)["connected"] == connected
 
 
 def test_checking_is_blind_and_shares_one_sample():
@@ -155,6 +183,12 @@ def test_a_corpus_can_bring_its_labels():
     assert assigner.next("b", "label") == (1, None)
 
 
+def test_of_a_tagged_corpus_only_the_true_labels_are_imported():
+    guess = {"speech_act": "ask", "speech_act_score": 0.9}
+    records = [{"text": "a", **guess}, {"text": "b", **guess, "speech_act_gold": "tell"}]
+    assert final_labels(assigner_of(records, labeller="a").project) == {1: "tell"}
+
+
 @pytest.mark.parametrize(
     ("records", "options", "cause"),
     [
@@ -162,6 +196,16 @@ def test_a_corpus_can_bring_its_labels():
         ([{"audio": "a.wav", "start": "soon"}], [], "line 1: a.wav: 'start' must be a number"),
         ([{"text": "a", "label": "x"}], ["--import-as", "a"], "line 1: unknown label 'x'"),
         (["a"], ["--import-as", "a"], "there are no labels to import"),
+        (
+            [{"text": "a", "speech_act": "question", "speech_act_score": 0.5}],
+            ["--import-as", "a"],
+            "only a model's",
+        ),
+        (
+            [{"text": "a", "speech_act": "question", "antecedent": 1}],
+            ["--import-as", "a"],
+            "line 1: the antecedent '1' is no earlier record",
+        ),
         (["a"], ["-m", "missing"], "unknown model"),
     ],
 )

@@ -1,5 +1,7 @@
+import shutil
 from pathlib import Path
 
+import msgspec
 import pytest
 
 import illocute
@@ -63,9 +65,8 @@ def test_token_lines_and_documents_stay(exported):
     tokens = "1\tGå\tgå\tVERB" + "\t_" * 6 + "\n"
     Path("in.conllu").write_text(f"# newdoc\n# sent_id = s\n# text = Gå\n{tokens}\n" * 2, "utf-8")
     give(Assigner(create(Path("corpus.sqlite"), ["in.conllu"], SCHEME)), "a", {1: "tell"})
-    assert (
-        exported() == f"# dialogue = 2\n# sent_id = s\n# text = Gå\n# speech_act = tell\n{tokens}\n"
-    )
+    comments = "# sent_id = s\n# text = Gå\n# dialogue = in, line 6\n# speech_act = tell\n"
+    assert exported() == f"{comments}{tokens}\n"
 
 
 def test_a_formula_stays_text(exported):
@@ -91,6 +92,34 @@ def test_antecedents_come_with_their_context(exported):
     ):
         turns, rows, backs = found.in_context
         assert (len(turns), rows.tolist(), backs.tolist()) == (4, [2, 3], [2, 0])
+
+
+def test_antecedents_that_an_export_lacks_are_named(run):
+    assigner = assigner_of(["When?", "Hm.", "At ten.", "Or so."], FRAGMENTS)
+    give(assigner, "a", {2: ("answer", 2), 3: ("answer", 1)})
+    give(assigner, "b", {2: ("answer", 1), 3: ("answer", 1)}, "check")
+    whole, lines = (run("project", "export", "corpus.sqlite", f"--to={x}") for x in ("csv", "3i4k"))
+    assert "tied antecedents have none until they are settled: 1." in whole.err
+    assert "cannot hold them: 1." in lines.err and "cannot hold" not in whole.err
+
+
+@pytest.mark.parametrize("has_sources", [True, False])
+def test_what_a_project_was_made_from_is_never_overwritten(refused, exported, has_sources):
+    assigner = assigner_of([{"text": "a", "audio": "clip.wav"}])
+    give(assigner, "a", {0: "tell"})
+    if not has_sources:  # as the first release made them
+        assigner.project.change(sources=[])
+    Path("scheme.json").write_bytes(msgspec.json.encode(SCHEME))
+    Path("clip.wav").write_text("sound")
+    shutil.copy("corpus.jsonl", "moved.jsonl")
+    with Path("corpus.jsonl").open("a") as file:
+        file.write('{"text": "added since"}\n')
+    for name in ("corpus.jsonl", "moved.jsonl", "scheme.json", "clip.wav"):
+        before = Path(name).read_bytes()
+        assert "overwrite" in refused("project", "export", "corpus.sqlite", "--to=csv", "-o", name)
+        assert Path(name).read_bytes() == before
+    for _ in range(2):
+        exported("-o", "out.jsonl")
 
 
 def test_from_a_project_to_a_model(run, refused, word_order, short_training):

@@ -1,6 +1,7 @@
 """Small projects, and real servers on loopback."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -41,9 +42,10 @@ def records_in(lines):
 
 @contextmanager
 def server(*arguments, port=0, command="annotate"):
-    """Yield the process of a server, with its `url`."""
+    """Yield the process of a server, with its `url`. It keeps its secret in the current folder."""
     words = [sys.executable, "-m", "illocute", command, *arguments, f"--port={port}"]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
+    environment = os.environ | {"XDG_STATE_HOME": str(Path("state").resolve())}
+    with subprocess.Popen(words, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
             process.url = process.stdout.readline().strip()
             assert process.url.startswith("http://127.0.0.1:")
@@ -53,9 +55,11 @@ def server(*arguments, port=0, command="annotate"):
 
 
 def fetch(url, path, body=None, **headers):
-    """The response, with its `content`."""
+    """The response, with its `content`. A token in the `url` is sent along."""
     connection = HTTPConnection(urlsplit(url).netloc, timeout=60)
     headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    if token := url.partition("?token=")[2]:
+        headers.setdefault("authorization", f"Bearer {token}")
     body = json.dumps(body) if isinstance(body, dict) else body
     method = "GET" if body is None else "POST"
     connection.request(method, path, body, {"content-type": "application/json", **headers})

@@ -1,38 +1,25 @@
 """The page in a real browser."""
 
-import shutil
 import wave
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import msgspec
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support.projects import FRAGMENTS, records_in, server, write_records
+from illocute.annotation.adjudication import final_labels
+from illocute.annotation.project import Project
+from illocute.data.scheme import Scheme
+from tests.support.browsers import HTML, needs_browser
+from tests.support.projects import FRAGMENTS, assigner_of, give, records_in, server, write_records
 
-CHROMIUM = next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
-HTML = '<img src=x onerror="document.title=1"><b>Hej</b> &amp;'
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the path")
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+pytestmark = needs_browser
 
 
 @pytest.fixture
-def visit(browser):
-    """Open a tab. None may have an error in a script, or ask another server for anything."""
-    context, faults, hosts = browser.new_context(), [], set()
-    context.on("weberror", lambda fault: faults.append(fault.error))
-    context.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
-
+def visit(context):
     def visit(url, name=None):
         page = context.new_page()
         page.goto(url)
@@ -42,9 +29,7 @@ def visit(browser):
         expect(page.locator(".own")).to_be_attached()
         return page
 
-    yield visit
-    context.close()
-    assert all("does not answer" in fault.message for fault in faults) and hosts == {"127.0.0.1"}
+    return visit
 
 
 def shown(page):
@@ -130,8 +115,8 @@ def test_audio_antecedents_checking_and_settling(visit):
             Audio.prototype.play = function () { return play.call((window.played = this)); };
         }""")
         page.keyboard.press("Space")
-        page.wait_for_function("() => played.paused && played.currentTime > 1.1")
-        assert page.evaluate("() => played.currentTime") < 2
+        page.wait_for_function("() => window.played?.ended")
+        assert page.evaluate("() => played.duration") == pytest.approx(0.2, abs=0.001)
         page.keyboard.press("ArrowUp")
         expect(page.get_by_role("option", selected=True)).to_contain_text(said[0])
         press(page, "2")
@@ -150,9 +135,93 @@ def test_audio_antecedents_checking_and_settling(visit):
         page.get_by_role("link", name="Settle").click()
         page.get_by_role("link", name="Settle them").click()
         expect(page.locator(".task .votes")).to_have_text("Aanswer2 backBnone")
-        page.get_by_role("option", name=said[0]).click()
+        expect(page.get_by_role("option", selected=True)).to_contain_text(f"{said[0]}chosen by A")
         press(page, "2")
         assert [(r.get("speech_act"), r.get("antecedent")) for r in export(page)] == [
             *[(None, None)] * 2,
             ("answer", 2),
         ]
+
+
+def double_click(page, target, first_done):
+    """The second click comes when the first has brought up something new under the pointer."""
+    target.click()
+    first_done()
+    page.locator(".choice").last.hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+
+
+def test_slips_and_a_server_that_comes_and_goes(visit):
+    long = "Det här är en mycket lång mening,\n" + "och den fortsätter " * 45 + "eller hur?"
+    assigner = assigner_of([f"{long} {number}" for number in range(70)], Scheme.load("sv"))
+    give(assigner, "A", dict.fromkeys(range(60), "assertion"))
+    with server("corpus.sqlite") as process:
+        page, port = visit(process.url, "A"), urlsplit(process.url).port
+        page.set_viewport_size({"width": 680, "height": 760})
+        counted = partial(expect(page.locator(".meter")).to_contain_text, "11 of 50")
+        double_click(page, page.locator(".choice").first, counted)
+        for part in (".own", ".answers", "aside dd >> nth=0"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=1)
+        assert "\n" in page.locator(".own .text").inner_text()
+        expect(page.locator(".near").first).to_be_hidden()
+
+        page.get_by_role("link", name="My labels").click()
+        page.get_by_role("button", name="Show more").click()
+        row = page.locator(".entry").nth(55)
+        double_click(page, row, expect(page.get_by_text("Correcting an earlier")).to_be_visible)
+        press(page, "2")
+        expect(row).to_be_in_viewport()
+        expect(row.locator(".chip")).to_have_text("question")
+        page.get_by_role("link", name="Label", exact=True).click()
+        waiting = press(page, "z")
+        expect(page.get_by_role("alert")).to_contain_text("It is again assertion")
+        assert shown(page) == waiting
+        assert list(final_labels(assigner.project).values()) == ["assertion"] * 61
+
+        held = []
+        page.route("**/api/answer*", lambda route: held.append(route), times=1)
+        page.keyboard.press("3")
+        expect(page.get_by_text("Saving…")).to_be_visible()
+        held[0].continue_()
+        expect(page.get_by_text("Saving…")).to_be_hidden()
+        stale = visit(process.url)
+
+    page.get_by_role("link", name="My labels").click()
+    expect(page.get_by_role("heading", name="The server does not answer")).to_be_visible()
+    with server("corpus.sqlite", port=port) as again:
+        assert again.url == process.url
+        expect(page.locator(".entry")).to_have_count(50)
+
+    with server("corpus.jsonl", "--scheme=sv", "-p", "other.sqlite", port=port) as other:
+        page.reload()
+        page.get_by_label("Address or token").fill(other.url)
+        page.keyboard.press("Enter")
+        expect(page.locator("#corpus")).to_have_text("corpus.jsonl")
+        stale.keyboard.press("1")
+        expect(stale.get_by_role("alert")).to_contain_text("another project")
+    assert not Project("other.sqlite").revision
+
+
+def test_antecedents_are_corrected_alone_and_a_tie_needs_a_choice(visit):
+    assigner = assigner_of(["When?", "Hm.", "At ten.", "Sharp."], FRAGMENTS)
+    give(assigner, "A", {2: ("answer", 1)})
+    give(assigner, "B", {2: ("answer", 1)}, "check")
+    with server("corpus.sqlite") as process:
+        page = visit(process.url, "A")
+        page.get_by_role("link", name="My labels").click()
+        page.get_by_role("link", name="1 back: Hm.").click()
+        page.get_by_role("option", name="When?").click()
+        press(page, "Enter")
+        expect(page.locator(".entry")).to_contain_text("2 back: When?")
+        export(page)
+        expect(page.get_by_role("alert")).to_contain_text("tied antecedents")
+
+        page.get_by_role("link", name="Settle").click()
+        page.get_by_role("link", name="Settle them").click()
+        expect(page.locator(".voters")).to_have_text(["chosen by A", "chosen by B"])
+        page.keyboard.press("2")
+        expect(page.get_by_role("alert")).to_contain_text("Choose the antecedent first")
+        page.keyboard.press("ArrowUp")
+        press(page, "2")
+    assert assigner.standing("A", "settle", 2).antecedent == 1

@@ -1,8 +1,9 @@
 import json
 import shutil
 import time
+from contextlib import ExitStack, chdir
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import pytest
 
@@ -12,6 +13,7 @@ from illocute.annotation.adjudication import final_labels
 from illocute.annotation.assignment import Assigner
 from illocute.annotation.project import Project
 from illocute.annotation.retraining import Retrainer
+from illocute.web import tokens
 from illocute.web.guards import Access
 from tests.support.paths import STORED
 from tests.support.projects import fetch, server, write_records
@@ -27,7 +29,9 @@ def url(tmp_path_factory, word_order):
     (folder / "link.wav").symlink_to("notes.txt")
     sounds = [{"audio": name} for name in ("clip.wav", "notes.txt", "link.wav", "missing.wav")]
     corpus = write_records([*sounds, *dict(word_order)], folder / "corpus.jsonl")
-    with server(corpus, "--scheme=sv", "-p", folder / "corpus.sqlite") as process:
+    with ExitStack() as stack:
+        with chdir(folder):
+            process = stack.enter_context(server(corpus, "--scheme=sv"))
         yield process.url
 
 
@@ -86,7 +90,6 @@ def test_a_bad_request_gets_a_message(url, path, body, headers, status):
 
 def test_only_the_projects_own_audio_is_served(url):
     assert fetch(url, "/api/audio?item=0").content == b"the bytes of clip.wav"
-    assert fetch(url, "/api/audio?item=0", range="bytes=4-8").content == b"bytes"
     paths = [
         *(f"/api/audio?item={item}" for item in (1, 2, 3, 4)),
         "/unlisted.wav",
@@ -103,7 +106,32 @@ def test_a_port_in_use(url, refused):
     )
 
 
-def test_only_loopback_goes_without_a_token():
+def test_without_its_token_a_project_is_closed(url):
+    bare = url.partition("?")[0]
+    assert fetch(bare, "/api/export?to=jsonl").status == 401
+    page = fetch(bare, "/", accept="text/html")
+    assert page.status == 401 and b"Open that whole address" in page.content
+    assert fetch(bare, f"/?token={quote(url, '')}").status == 303
+
+
+def test_a_token_lasts_and_is_for_one_project(monkeypatch):
+    monkeypatch.setattr(tokens, "user_state_path", lambda *_, **__: Path("state"))
+    first, other, again = (tokens.token_for(Path(name)) for name in ("a", "b", "./a"))
+    assert first == again != other
+    assert Path("state/secret").stat().st_mode & 0o077 == 0
+    Path("state/secret").unlink()
+    assert tokens.token_for(Path("a")) != first
+
+
+def test_a_tab_of_another_project_saves_nothing(url):
+    before = fetch(url, "/api/status").content
+    stale = fetch(url, f"{ANSWER}&project=0123", {"item": 0, "label": "other"})
+    assert stale.status == 410 and fetch(url, "/api/status").content == before
+    own = json.loads(fetch(url, "/api/project").content)["identity"]
+    assert fetch(url, f"/api/status?project={own}").status == 200
+
+
+def test_a_server_that_others_can_reach_always_has_a_token():
     assert [Access.of(host).token for host in ("127.0.0.1", "::1", "localhost")] == [None] * 3
     for host in ("0.0.0.0", "::", "", "192.0.2.1", "lab.example"):  # none is listened on here
         access = Access.of(host)
@@ -126,7 +154,7 @@ def test_a_token_and_a_kill():
         assert fetch(url, ANSWER, answer).status == 401
         assert fetch(url, ANSWER, answer, authorization=f"Bearer {token}").status == 200
         process.kill()
-    assert sorted(path.name for path in Path().iterdir()) == ["corpus.jsonl", "corpus.sqlite"]
+    assert sorted(path.name for path in Path().glob("*.*")) == ["corpus.jsonl", "corpus.sqlite"]
     assert final_labels(Project(shutil.copy("corpus.sqlite", "copy"))) == {1: "question"}
 
 

@@ -72,6 +72,33 @@ def test_turns_are_context_in_a_dialogue_but_not_in_a_batch(client, models, name
     assert answers("/batch", texts=[x | {"dialogue": 1} for x in TURNS]) == own(TURNS)
 
 
+def test_a_transcript_is_read_as_a_file_would_be(client, models):
+    typed = "".join(f"Speaker {ord(x['speaker']) - 64}: {x['text']}\n" for x in TURNS)
+    found = client.post("/transcript", json={"model": "en-nsu", "text": typed}).json()["turns"]
+    assert [x["text"] for x in found] == [x["text"] for x in TURNS]
+    assert [x["answer"]["scores"] for x in found] == [x.scores for x in models["en-nsu"].tag(TURNS)]
+    plain = client.post("/transcript", json={"text": "\n".join(TEXTS)}).json()["turns"]
+    assert [(x["speaker"], x["text"]) for x in plain] == [("", text) for text in TEXTS]
+
+
+def test_a_text_under_the_minimum_score_has_no_label(client):
+    one = client.post("/tag", json={"text": "Nja", "min_score": 1}).json()
+    (other,) = client.post("/batch", json={"texts": ["Nja"], "min_score": 1}).json()["results"]
+    spoken = upload(client, hummed("a.wav", "level"), model="contour", min_score=1).json()
+    assert one["label"] is other["label"] is spoken["label"] is None
+    assert client.post("/tag", json={"text": "Nja", "min_score": 2}).status_code == 400
+
+
+def test_the_pitch_of_a_recording(client):
+    def pitch(name):
+        return client.post("/pitch", files={"audio": Path(name).read_bytes()})
+
+    rise, fall = (pitch(hummed("a.wav", x)).json()["semitones"] for x in ("high_rise", "fall"))
+    assert rise[-1] > 2 and fall[-1] < -2
+    write("silent.wav", np.zeros(RATE, np.float32))
+    assert pitch("silent.wav").json() == {"error": "audio: the recording is silent"}
+
+
 def test_an_upload_is_heard(client):
     rising, falling = hummed("a.wav", "high_rise"), hummed("b.wav", "fall")
     assert upload(client, rising, "../b.wav", model="contour").json()["label"] == "high_rise"
@@ -149,8 +176,11 @@ def test_the_openapi_description_is_whole_and_its_examples_work(client):
     paths, schemas = described.json()["paths"], described.json()["components"]["schemas"]
     named = {part.partition('"')[0] for part in described.text.split("#/components/schemas/")[1:]}
     assert named == set(schemas)
-    assert list(paths) == ["/tag", "/batch", "/dialogue", "/audio", "/models", "/health"]
-    for path in list(paths)[:3]:
+    assert list(paths) == [
+        *("/tag", "/batch", "/dialogue", "/transcript", "/file", "/audio", "/pitch"),
+        *("/limits", "/models", "/health"),
+    ]
+    for path in list(paths)[:4]:
         example = paths[path]["post"]["requestBody"]["content"]["application/json"]["example"]
         assert client.post(path, json=example).status_code == 200
 
@@ -168,7 +198,7 @@ def test_the_command_serves_many_at_once_behind_the_guards(sv, monkeypatch):
         assert list(found) == sv.tag(TEXTS * 64).labels
         assert [x["name"] for x in json.loads(ask("/models").content)] == ["sv", "student-v1"]
         assert json.loads(ask("/health").content)["status"] == "ok"
-        assert fetch(process.url, "/tag", sent[0]).status == 401
+        assert fetch(process.url.partition("?")[0], "/tag", sent[0]).status == 401
         assert ask("/tag", sent[0], origin="http://localhost:1").status == 403
         assert ask("/audio", b"", content_length=str(3 << 20)).status == 413
     assert process.returncode == 0

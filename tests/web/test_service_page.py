@@ -1,43 +1,85 @@
-from urllib.parse import urlsplit
+import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browsers import HTML, needs_browser
+from tests.support.paths import STORED
 from tests.support.projects import server
 from tests.support.voices import hummed
-from tests.web.test_annotation_page import HTML, browser, pytestmark  # noqa: F401
+
+pytestmark = needs_browser
 
 
 @pytest.fixture(scope="module")
-def url():
-    with server(command="serve") as process:
+def url(tmp_path_factory):
+    stand_in = shutil.copytree(STORED / "student-v1", tmp_path_factory.mktemp("models") / "multi")
+    models = (f"--model={name}" for name in ("sv", "en-nsu", "ko", "contour", stand_in))
+    with server(*models, "--max-upload=1", command="serve") as process:
         yield process.url
 
 
 @pytest.fixture
-def page(browser):  # noqa: F811
-    """It may have no error in a script, break no rule of the guards, and ask no other server."""
-    page, faults, hosts = browser.new_page(), [], set()
-    page.on("pageerror", faults.append)
-    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
-    yield page
-    page.close()
-    assert faults == [] and hosts - {None} == {"127.0.0.1"}
+def page(context):
+    return context.new_page()
 
 
-def test_trying_texts_turns_and_a_recording(page, url):
+def test_texts_and_transcripts(page, url):
     page.goto(url)
-    chips, model = page.locator(".chip"), page.get_by_label("Model")
+    chips, model = page.locator("#results .chip"), page.get_by_label("Model")
+    expect(model).to_have_value("multi")
+    model.select_option(label="Swedish: speech acts in writing (sv)")
     expect(chips).to_have_text(["question", "directive", "expressive"])
+    expect(page.locator("#results li").first).to_contain_text("Asks for information.")
+    page.get_by_label("Explain").check()
+    expect(page.locator("#key")).to_be_visible()
     page.get_by_label("Utterances").fill(HTML)
     expect(page.locator("#results .text")).to_have_text([HTML])
     model.select_option("en-nsu")
-    page.get_by_label("Utterances").fill("A: Where did you put it?\nB: In the kitchen.")
-    expect(page.get_by_text("Builds on: A: Where did you put it?")).to_be_visible()
+    page.get_by_label("Utterances").fill(
+        "Speaker 1: Where did you put it?\nSpeaker 2: In the kitchen."
+    )
+    earlier = page.get_by_text("Builds on: Speaker 1: Where did you put it?")
+    expect(earlier).to_be_visible()
+    page.get_by_role("link", name="API").click()
+    page.go_back()
+    expect(earlier).to_be_visible()
+    expect(model).to_have_value("en-nsu")
+
+
+def test_recordings_and_their_pitch(page, url):
+    page.goto(url)
+    chips, model = page.locator("#results .chip"), page.get_by_label("Model")
+    model.select_option("ko")
+    page.get_by_label("Choose a recording").set_input_files(hummed("a.wav", "high_rise"))
+    expect(page.locator("#pitch polyline").first).to_be_visible()
+    page.get_by_label("Its words").fill("천천히 가고 있어")
+    expect(chips).to_have_text(["question"])
     model.select_option("contour")
-    page.get_by_label("Recording").set_input_files(hummed("a.wav", "high_rise"))
     expect(chips).to_have_text(["high rise"])
+    page.get_by_role("button", name="Record a sentence").click()
+    expect(page.get_by_role("button", name="Stop recording")).to_be_visible()
+    page.wait_for_timeout(1500)
+    with page.expect_response("**/pitch") as reply:
+        page.get_by_role("button", name="Stop recording").click()
+    assert reply.value.json()["seconds"] > 0.5
+
+
+def test_a_file_comes_back_tagged(page, url):
+    page.goto(url)
+    page.get_by_label("Model").select_option("sv")
+    Path("big.txt").write_text("a" * (2 << 20))
+    page.get_by_label("Tag a file").set_input_files("big.txt")
+    expect(page.get_by_role("alert")).to_contain_text("larger than the limit of 1 MB")
+    page.evaluate("""() => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File(["text\\nVad kostar bilen?"], "mine.csv"));
+        dispatchEvent(new DragEvent("drop", { dataTransfer }));
+    }""")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download mine.tagged.csv").click()
+    assert "Vad kostar bilen?,question" in Path(download.value.path()).read_text("utf-8")
 
 
 def test_the_docs_call_the_service(page, url):

@@ -53,6 +53,17 @@ def protect(paths: Paths) -> None:
             _inputs[found] = os.path.abspath(path)  # noqa: PTH100
 
 
+@contextmanager
+def inspecting(target: PathLike) -> Iterator[None]:
+    """Around a look into an earlier output, which does not make it an input."""
+    refuse_input(target)
+    try:
+        yield
+    finally:
+        if found := _identity(target):
+            _inputs.pop(found, None)
+
+
 def refuse_input(target: PathLike | None) -> None:
     """Raise if this output is a protected file. None is standard output."""
     found = _identity(_descriptor(sys.stdout) if target is None else target)

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import msgspec
+
 from illocute.annotation.project import AGAIN, CHECK, LABEL, SETTLE, Project, Vote
-from illocute.evaluation.agreement import Rated, majority
+from illocute.evaluation.agreement import Agreement, Rated, agree, majority
 
 
 class Decision(NamedTuple):
@@ -14,6 +16,7 @@ class Decision(NamedTuple):
     antecedent: int | None
     disputed: bool = False
     """Whether the votes differ, in label or antecedent, and nobody has settled it."""
+    antecedent_tied: bool = False
 
 
 def adjudicate(votes: Sequence[Vote]) -> Decision:
@@ -24,8 +27,9 @@ def adjudicate(votes: Sequence[Vote]) -> Decision:
         later = {(v.label, v.antecedent) for v in votes if v.revision >= settled.revision}
         return Decision(settled.label, settled.antecedent, len(later) > 1)
     label = majority(vote.label for vote in votes)
-    back = majority(vote.antecedent for vote in votes if vote.label == label)
-    return Decision(label, back, len({(vote.label, vote.antecedent) for vote in votes}) > 1)
+    backs = [vote.antecedent for vote in votes if vote.label == label and vote.antecedent]
+    back, disputed = majority(backs), len({(vote.label, vote.antecedent) for vote in votes}) > 1
+    return Decision(label, back, disputed, bool(backs) and back is None)
 
 
 def final_labels(project: Project) -> dict[int, str]:
@@ -55,6 +59,22 @@ def rated(project: Project, usable: bool = False) -> tuple[list[str], list[Rated
         labels = {who: vote.label for who, vote in given[item].items() if vote.label in counted}
         items.append(Rated(name, text, list(map(labels.get, names))))
     return names, items
+
+
+def agreement(project: Project, usable: bool = False, seed: int = 0) -> Agreement:
+    """Where two people share an item, their checks of themselves count only among the pairs."""
+    names, items = rated(project, usable)
+    everyone = agree(names, items, seed)
+    between = [
+        p for p in everyone.pairs if not (p.first.endswith(AGAIN) or p.second.endswith(AGAIN))
+    ]
+    people = sorted({name for pair in between for name in (pair.first, pair.second)})
+    if people in ([], names):
+        return everyone
+    columns = list(map(names.index, people))
+    items = [Rated(item.id, item.text, [item.labels[at] for at in columns]) for item in items]
+    kept = {name: getattr(everyone, name) for name in ("labellers", "pairs", "disagreements")}
+    return msgspec.structs.replace(agree(people, items, seed), **kept)
 
 
 def status(project: Project) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Who labels what next, and the keeping of their answers. Nothing here waits for a model."""
+"""Assigns items to labellers, and saves their answers. Nothing here waits for a model."""
 
 import threading
 import time
@@ -8,8 +8,17 @@ from typing import Annotated
 import msgspec
 
 from illocute._util.storage import folded
+from illocute.annotation import history
 from illocute.annotation.adjudication import adjudicate
-from illocute.annotation.project import CHECK, LABEL, RANDOM_SHARE, SETTLE, Project, valid_name
+from illocute.annotation.project import (
+    CHECK,
+    LABEL,
+    RANDOM_SHARE,
+    SERVER_TABLES,
+    SETTLE,
+    Project,
+    valid_name,
+)
 from illocute.errors import IllocuteError
 
 ROUND = 50
@@ -39,7 +48,8 @@ class Assigner:
         self.changed = threading.Event()
         """Set by each change of a label."""
         self._proposed: dict[int, str | None] = {}
-        self._held: dict[str, tuple[int, str | None, float]] = {}
+        for statement in SERVER_TABLES:
+            project.query(statement)
 
     def name(self, written: str) -> str:
         """A labeller's name as the project spells it."""
@@ -59,7 +69,7 @@ class Assigner:
     def next(self, labeller: str, mode: str, after: int = -1) -> tuple[int, str | None] | None:
         """An item and a suggestion for it. Disputes come in the corpus's order, from `after` on."""
         if mode == LABEL:
-            with self._lock:
+            with self._lock, self.project.transaction():
                 return self._to_label(labeller)
         if mode == CHECK:
             item = self._to_check(labeller)
@@ -70,9 +80,11 @@ class Assigner:
         return None if item is None else (item, None)
 
     def _to_label(self, labeller: str) -> tuple[int, str | None] | None:
-        now, own = time.monotonic(), self._held.pop(labeller, None)
-        held = [item for item, _, until in self._held.values() if until > now]
-        found: tuple[int, str | None] | None = own[:2] if own and self._is_free(own[0]) else None
+        sql = "DELETE FROM holds WHERE labeller = ? RETURNING item, suggestion"
+        own = self.project.query(sql, folded(labeller))
+        held = self.project.query("SELECT item FROM holds WHERE until > ?", time.time())
+        held = [item for (item,) in held]
+        found = own[0] if own and self._is_free(own[0][0]) else None
         if not found or found[0] in held:
             settings, done = self.project.settings, self.done(labeller, LABEL)
             share, rest = (0, settings.reserved), (settings.reserved, settings.candidates)
@@ -84,8 +96,14 @@ class Assigner:
                 or self._drawn(*share, held)
             )
         if found:
-            self._held[labeller] = *found, now + HOLD_SECONDS
+            item, suggestion = found
+            found = item, suggestion if suggestion in self.project.choices else None
+            self._hold(labeller, *found)
         return found
+
+    def _hold(self, labeller: str, item: int, suggestion: str | None = None) -> None:
+        row = folded(labeller), item, suggestion, time.time() + HOLD_SECONDS
+        self.project.query("REPLACE INTO holds VALUES (?, ?, ?, ?)", *row)
 
     def _proposal(self, held: list[int]) -> tuple[int, str | None] | None:
         for item in list(self._proposed):
@@ -146,13 +164,8 @@ class Assigner:
                     return  # sent again, since the reply was lost
                 state = f"labelled '{old.label}'" if old.label else "changed"
                 raise Conflict(f"this item was {state} in another tab or by someone else")
-            revision = self._log(item, mode, labeller, label, back, False)
-            number = self.project.value(
-                "SELECT number FROM labels WHERE item = ? AND revision = ?", item, old.revision
-            )
-            self.project.query(
-                "REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?)",
-                *(number, item, mode, labeller, label, back, revision),
+            history.save(
+                self.project, history.Change(item, mode, labeller, label, back, old.revision)
             )
         self.changed.set()
 
@@ -173,33 +186,19 @@ class Assigner:
             raise IllocuteError("the antecedent must be an earlier turn of the same dialogue")
         return back
 
-    def latest(self, labeller: str, mode: str) -> Answer | None:
-        rows = self.project.query(
-            "SELECT item, label, antecedent, revision FROM labels "
-            "WHERE labeller = ? AND mode = ? ORDER BY number DESC LIMIT 1",
-            *(labeller, mode),
-        )
-        return Answer(*rows[0]) if rows else None
+    def latest(self, labeller: str) -> Answer | None:
+        """What `undo` would take back."""
+        last = history.last_change(self.project, labeller)
+        return last and Answer(last.item, last.label, last.antecedent, last.revision)
 
-    def undo(self, labeller: str, mode: str, answer: Answer) -> None:
-        """Take back one's own label, if it is still the one that `answer` knows."""
+    def undo(self, labeller: str, answer: Answer) -> tuple[history.Change, history.Change | None]:
+        """Take back one's last change, if that is `answer`. Return it, and what stands again."""
         with self.project.transaction():
-            gone = self.project.query(
-                "DELETE FROM labels WHERE item = ? AND mode = ? AND labeller = ? AND revision = ? "
-                "RETURNING label, antecedent",
-                *(answer.item, mode, labeller, answer.revision),
-            )
-            if not gone:
-                raise Conflict("that label was changed in another tab or by someone else")
-            self._log(answer.item, mode, labeller, *gone[0], True)
-        if mode == LABEL:
-            with self._lock:
-                self._held[labeller] = answer.item, None, time.monotonic() + HOLD_SECONDS
+            last = history.last_change(self.project, labeller)
+            if not last or (last.item, last.revision) != (answer.item, answer.revision):
+                raise Conflict("the labels were changed in another tab or by someone else")
+            former = history.take_back(self.project, last)
+            if last.mode == LABEL and not former:
+                self._hold(labeller, last.item)
         self.changed.set()
-
-    def _log(self, *change: object) -> int:
-        return self.project.value(
-            "INSERT INTO history (item, mode, labeller, label, antecedent, undo) "
-            "VALUES (?, ?, ?, ?, ?, ?) RETURNING revision",
-            *change,
-        )
+        return last, former

@@ -1,6 +1,5 @@
 """A project's labels as a corpus file, or as examples to train on."""
 
-import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -8,12 +7,15 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from illocute._util.overwriting import inputs_protected
+from illocute._util.paths import relative
 from illocute._util.storage import folded
 from illocute.annotation.adjudication import Decision, adjudicate, by_labeller
 from illocute.annotation.project import Project
 from illocute.annotation.records import retired_name, value_of, with_label, write_entries
+from illocute.annotation.sources import protect_sources
 from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, SENTIMENT, TOKENS
-from illocute.errors import IllocuteError
+from illocute.errors import IllocuteError, warn
 from illocute.formats.base import Entry
 from illocute.formats.catalogue import named
 from illocute.formats.examples import Context, Examples
@@ -22,6 +24,7 @@ from illocute.formats.names import STANDARD
 from illocute.pipeline.outputs import output_format_for, refuse_to_overwrite
 
 ENOUGH_RANDOM = 50
+TIED_ANTECEDENTS = "Items with tied antecedents have none until they are settled: {:,}."
 _RECORD = msgspec.json.Decoder(float_hook=lambda digits: msgspec.Raw(digits.encode()))
 _UNLABELLED = Decision(None, None)
 
@@ -32,8 +35,24 @@ class Exported(NamedTuple):
     ties: int
     extras: int
     """The labels of Other and Unsure that were left out."""
+    tied_antecedents: int
+    lost_antecedents: int
+    """Those for which the format has no room."""
+
+    @property
+    def remarks(self) -> list[str]:
+        """A sentence for each thing that the file lacks."""
+        sentences = {
+            "Items with tied labels have none until they are settled: {:,}.": self.ties,
+            TIED_ANTECEDENTS: self.tied_antecedents,
+            "Antecedents left out, since this format cannot hold them: {:,}. "
+            "Write CSV or JSON Lines to keep them.": self.lost_antecedents,
+            "Labels of Other or Unsure left out: {:,}.": self.extras,
+        }
+        return [text.format(count) for text, count in sentences.items() if count]
 
 
+@inputs_protected()
 def export(
     project: Project,
     target: str,
@@ -52,6 +71,7 @@ def export(
     antecedents, the unlabelled records are written too. The paths of recordings start at `folder`,
     by default the output's.
     """
+    protect_sources(project, target)
     refuse_to_overwrite([str(project.path)], target)
     formats, scheme = set(project.settings.formats), project.scheme
     output_format = output_format or output_format_for(target, formats)
@@ -72,7 +92,10 @@ def export(
     columns += [ANTECEDENT] * any(scheme.dependent)
     count = write_entries(entries, columns, target, output_format, formats, scheme)
     ties = sum(found.label is None for found in decisions.values())
-    return Exported(count, len(labels), ties, len(decisions) - len(labels) - ties)
+    tied = sum(found.antecedent_tied for found in labels.values())
+    backs = sum(bool(found.antecedent) for found in labels.values())
+    lost = 0 if named(output_format).holds_antecedents else backs
+    return Exported(count, len(labels), ties, len(decisions) - len(labels) - ties, tied, lost)
 
 
 def examples(
@@ -93,6 +116,8 @@ def examples(
     ):
         turn.id, turn.line, record = name, item, {} if raw else _RECORD.decode(written)
         turn.tokens, turn.sentiment = as_text(record.get(TOKENS)), value_of(record, SENTIMENT)
+    if in_context and (tied := sum(decisions[item].antecedent_tied for item in rows)):
+        warn(TIED_ANTECEDENTS.format(tied))
     backs = np.array([decisions[item].antecedent or 0 for item in rows])
     context = Context(list(project.turns()), np.array(rows), backs) if in_context else None
     found = Examples(scheme, [turn.text for turn in details], labels, 0, details, context)
@@ -132,7 +157,7 @@ def _entries(
         known = {"id": name, TEXT: text, DIALOGUE: str(dialogue + 1)}
         record = {field: known[field] for field in added} | _RECORD.decode(written)
         if audio and path_field:
-            record[path_field] = os.path.relpath(project.recording(audio), folder)
+            record[path_field] = relative(project.path_of(audio), folder)
             record.pop(folder_field or AUDIO_FOLDER, None)
-        label, back, _ = labels.get(item, _UNLABELLED)
+        label, back, *_ = labels.get(item, _UNLABELLED)
         yield Entry(str(project.path), item + 1, text, with_label(record, label, back))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import msgspec
 
-from illocute._util.storage import Database
+from illocute._util.storage import Database, name_of
 from illocute.annotation.records import OTHER, UNSURE
 from illocute.data.normalisation import evenly_spelt
 from illocute.data.scheme import Scheme
@@ -42,12 +42,19 @@ CREATE TABLE labels (
     label TEXT, antecedent INTEGER, revision INTEGER NOT NULL, UNIQUE (item, mode, labeller)
 );
 CREATE INDEX own_labels ON labels (labeller, mode);
--- Every change. Nothing is ever deleted here.
+-- Every change. Nothing is ever deleted here. An imported label has no time.
 CREATE TABLE history (
     revision INTEGER PRIMARY KEY, item INTEGER NOT NULL, mode TEXT NOT NULL, labeller TEXT NOT NULL,
     label TEXT, antecedent INTEGER, undo INTEGER NOT NULL, time TEXT DEFAULT CURRENT_TIMESTAMP
 );
 """
+SERVER_TABLES = (
+    # The item on each labeller's screen, which is kept from the others until this Unix time.
+    "CREATE TABLE IF NOT EXISTS holds "
+    "(labeller TEXT PRIMARY KEY, item INTEGER NOT NULL, suggestion TEXT, until REAL NOT NULL)",
+    "CREATE INDEX IF NOT EXISTS own_changes ON labels (labeller, revision)",
+)
+"""What a server adds when it starts. They hold no labels, so a project is whole without them."""
 
 
 class Settings(msgspec.Struct):
@@ -66,6 +73,10 @@ class Settings(msgspec.Struct):
     seed: int = 0
     made_with: dict[str, Any] = {}
     """The command's options that shaped the project, and cannot change afterwards."""
+    sources: list[str] = []
+    """The paths of its corpus and scheme files, from the project's folder."""
+    id: str = ""
+    """Random, to tell it from another project of the same corpus and name."""
 
 
 class Vote(NamedTuple):
@@ -117,6 +128,12 @@ class Project(Database):
     @property
     def choices(self) -> tuple[str, ...]:
         return choices_of(self.scheme)
+
+    @property
+    def identity(self) -> str:
+        """The same after a restart, and different for another project or other labels."""
+        settings = self.settings
+        return name_of(self.path.resolve().as_uri(), settings.id, settings.checksums, self.choices)
 
     @property
     def revision(self) -> int:
@@ -174,10 +191,11 @@ class Project(Database):
             "text, speaker, dialogue, audio, start, end", items
         ):
             who, where = (shared.setdefault(name, str(name)) for name in names)
-            path = audio and str(self.recording(audio))
+            path = audio and str(self.path_of(audio))
             yield Utterance(text, speaker=who, dialogue=where, audio=path, start=start, end=end)
 
-    def recording(self, stored: str) -> Path:
+    def path_of(self, stored: str) -> Path:
+        """A path that is stored as seen from the project's folder."""
         return (self.path.resolve().parent / stored).resolve()
 
 

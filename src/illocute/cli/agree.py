@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from illocute.annotation.adjudication import rated
+    from illocute.annotation.adjudication import agreement
     from illocute.annotation.files import Comparison
     from illocute.annotation.project import Project, is_project
     from illocute.data.scheme import Scheme
@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
                 f"{projects[0]}: give a project alone; 'illocute project export' merges its labels"
             )
         with Project(files[0]) as project:
-            result = agree(*rated(project, options.usable), options.seed)
+            result = agreement(project, options.usable, options.seed)
     elif not files[1:]:
         raise IllocuteError(f"{files[0]}: give two or more files, or an annotation project")
     else:

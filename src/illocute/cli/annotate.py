@@ -51,6 +51,7 @@ def _project_path(options: argparse.Namespace) -> Path:
 def _opened(options: argparse.Namespace, model: "Model | None") -> "Project":
     from illocute.annotation.creation import checksums, create
     from illocute.annotation.project import Project, is_project, valid_name
+    from illocute.annotation.sources import remember
     from illocute.data.scheme import Scheme
 
     files, scheme = options.files, options.scheme and Scheme.load(options.scheme)
@@ -85,17 +86,25 @@ def _opened(options: argparse.Namespace, model: "Model | None") -> "Project":
     )
     changes = {"scheme": scheme, "strategy": options.strategy, "model": named}
     project.change(**{name: value for name, value in changes.items() if value})
+    corpus = [file for file in files if not is_project(file)]
+    if corpus or project.settings.sources:  # or the corpus would no longer be found by its name
+        remember(project, [*corpus, *filter(None, [options.scheme])])
     return project
 
 
 def run(options: argparse.Namespace) -> None:
     with needs_extra("web", "The annotation page"):
         from illocute.annotation.assignment import Assigner
+        from illocute.annotation.project import is_project
         from illocute.annotation.retraining import Retrainer
         from illocute.web.annotation import application
         from illocute.web.serving import address_of, listen, serve
+        from illocute.web.tokens import token_for
 
-    access = access_of(options)
+    first = options.files[0]
+    access = access_of(
+        options, token_for(Path(first) if is_project(first) else _project_path(options))
+    )
     model = illocute.load(options.model) if options.model else None
     with listen(options.host, options.port) as listener, _opened(options, model) as project:
         settings, assigner = project.settings, Assigner(project)

@@ -73,10 +73,9 @@ def _export(project: "Project", options: argparse.Namespace) -> None:
 
     chosen = {"labeller": options.labeller, "extras": options.unsure, "whole": options.all}
     chosen["random"] = options.only and options.only == "random"
-    records, labelled, ties, extras = export(project, options.output, options.to, **chosen)
-    remark = f" {ties:,} tied items have no label until they are settled." * bool(ties)
-    remark += f" Left out {extras:,} labels of Other or Unsure; see --unsure." * bool(extras)
-    print(f"Wrote {records:,} records, {labelled:,} with a label.{remark}", file=sys.stderr)
+    done = export(project, options.output, options.to, **chosen)
+    counts = f"Wrote {done.records:,} records, {done.labelled:,} with a label."
+    print(counts, *done.remarks, *["See --unsure."] * bool(done.extras), file=sys.stderr)
 
 
 def _train(project: "Project", options: argparse.Namespace) -> None:

@@ -52,7 +52,7 @@ def run(options: argparse.Namespace) -> None:
         models = {name: load(source, options) for name, source in named.items()}
         if recogniser := options.recogniser and Recogniser(options.recogniser):
             recogniser.load()
-        app = application(models, options.max_json << 20, recogniser)
+        app = application(models, options.max_json << 20, recogniser, options.max_upload << 20)
         gc.freeze()
         gc.set_threshold(2000)  # commands put off collecting, which a server cannot afford
         print(f"Serving {', '.join(models)}; stop with Ctrl-C.", file=sys.stderr)

@@ -59,6 +59,8 @@ class ReadOptions:
     sheets: Sequence[str] = ()
     set_aside: Callable[[InputError, bytes | None], None] | None = None
     """If set, it is given each bad record, in the order of the file, and reading goes on."""
+    ignores_audio: bool = False
+    """Whether to keep the recordings that a file names from the model, as it is not trusted."""
 
     def reject(self, error: InputError, record: str | bytes | None) -> None:
         if self.set_aside is None:

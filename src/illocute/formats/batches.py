@@ -37,6 +37,8 @@ def _alone(
     items: Any = block.encoded if isinstance(block, EncodedBlock) and not in_context else None
     if detailed or (listens and block.has_audio):
         items = block.utterances(options)
+        for item in items if options.ignores_audio else ():
+            item.audio = None
     elif items is None:
         items = block.texts
     return BlockBatch(block, items, range(len(items)))

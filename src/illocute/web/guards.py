@@ -6,20 +6,24 @@ import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from urllib.parse import urlsplit
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from illocute.errors import IllocuteError
 
 SHORTEST_TOKEN = 16
+COOKIE_SECONDS = 30 * 24 * 3600
+POLICY = (
+    "default-src 'self'; img-src 'self' data:; media-src 'self' blob:; base-uri 'none'; "
+    "frame-ancestors 'none'"
+)
 HEADERS = {
-    "content-security-policy": (
-        "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
-    ),
+    "content-security-policy": POLICY,
     "cross-origin-resource-policy": "same-origin",
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
@@ -74,8 +78,21 @@ class Access:
         return not self.token or secrets.compare_digest(token.encode(), self.token.encode())
 
 
+def size_in_words(size: int) -> str:
+    return f"{size >> 20:,} MiB" if size >= 1 << 20 else f"{size:,} bytes"
+
+
 def refusal(status: int, cause: str) -> Response:
     return JSONResponse({"error": cause}, status)
+
+
+def _no_token(request: Request) -> Response:
+    """A person gets a page that says what to do, and a program an error."""
+    if request.method != "GET" or "text/html" not in request.headers.get("accept", ""):
+        return refusal(401, "a token is needed: open the whole address that the server printed")
+    page = Path(__file__).with_name("no_token.html").read_text("utf-8")
+    policy = f"{POLICY}; style-src 'unsafe-inline'"  # the style sheets need the token too
+    return HTMLResponse(page, 401, {"content-security-policy": policy})
 
 
 class Guard:
@@ -87,7 +104,8 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(HEADERS)
+                for name, value in HEADERS.items():
+                    MutableHeaders(scope=message).setdefault(name, value)
             await send(message)
 
         if scope["type"] == "http":
@@ -108,18 +126,20 @@ class Guard:
 
         # Cookies ignore ports, so that two servers on one machine need a name each.
         cookie = f"illocute-{(request.scope.get('server') or (0, 0))[1]}"
-        if access.token and link and access.admits(request.query_params.get("token", "")):
+        given = request.query_params.get("token", "")
+        pasted = unquote(given.rpartition("token=")[2].strip())  # it may be the whole address
+        if access.token and link and any(map(access.admits, (given, pasted))):
             response = RedirectResponse("./", 303)
-            response.set_cookie(cookie, access.token, httponly=True, samesite="lax")
+            response.set_cookie(cookie, access.token, COOKIE_SECONDS, httponly=True, samesite="lax")
             return response
         bearer = headers.get("authorization", "").removeprefix("Bearer ")
         if not (access.admits(bearer) or access.admits(request.cookies.get(cookie, ""))):
-            return refusal(401, "a token is needed: open the whole address that the server printed")
+            return _no_token(request)
 
         # The HTTP server reads no more of a body than its stated length.
         length = headers.get("content-length", "0")
         if "transfer-encoding" in headers or not length.isdecimal():
             return refusal(411, "a request must state its length")
         if int(length) > access.most_bytes:
-            return refusal(413, f"a request can have up to {access.most_bytes:,} bytes")
+            return refusal(413, f"a request can have up to {size_in_words(access.most_bytes)}")
         return None

@@ -8,9 +8,14 @@ from illocute.data.predictions import Prediction
 from illocute.data.scheme import Label
 
 MOST_TEXTS, MOST_EXPLAINED = 10_000, 200
+MOST_RECORDS, UNPACKED_TIMES = 100_000, 4
+"""For a file: its records, and how many times the largest upload it may unpack to."""
 
 Name = str | int | None
 ModelName = Annotated[str, Meta(description="One of /models; by default the first.")]
+MinScore = Annotated[
+    float, Meta(ge=0, le=1, description="No label under this score; by default, the model's own.")
+]
 
 
 class Record(Struct):
@@ -29,6 +34,7 @@ Records = Annotated[list[str | Record | None], Meta(max_length=MOST_TEXTS)]
 class Call(Struct, kw_only=True, forbid_unknown_fields=True):
     model: ModelName = ""
     explain: bool = False
+    min_score: MinScore | None = None
 
 
 class Single(Call):
@@ -44,8 +50,12 @@ class Dialogue(Call):
     live: Annotated[bool, Meta(description="Label each turn from earlier turns alone.")] = False
 
 
+class TranscriptText(Call):
+    text: Annotated[str, Meta(description="A transcript in any layout, or a text on each line.")]
+
+
 class Answer(Struct, omit_defaults=True):
-    """An empty text has no label, no score and no scores."""
+    """An empty text, or one under `min_score`, has no label, no score and no scores."""
 
     label: str | None
     score: float | None
@@ -69,14 +79,42 @@ class Answers(Struct):
     results: list[Answer]
 
 
+class TaggedTurn(Struct):
+    speaker: str
+    text: str
+    answer: Answer
+
+
+class TaggedTurns(Struct):
+    turns: list[TaggedTurn]
+    remarks: Annotated[list[str], Meta(description="Such as which lines were passed over.")]
+
+
+class Pitch(Struct):
+    seconds: float
+    times: Annotated[list[float], Meta(description="Of the voiced frames, in seconds.")]
+    semitones: Annotated[list[float], Meta(description="From the speaker's usual pitch.")]
+
+
+class Limits(Struct):
+    json_bytes: int
+    upload_bytes: int
+    unpacked_bytes: int
+    records: Annotated[int, Meta(description="In a file.")]
+    seconds: Annotated[float, Meta(description="Of a recording.")]
+
+
 class About(Struct):
     name: str
+    kind: str
+    purpose: str
     language: str
     labels: tuple[Label, ...]
     context: Annotated[int, Meta(description="How many earlier turns can bear on a label.")]
     reads_text: bool
     takes_audio: bool
     needs_audio: bool
+    transcribes: Annotated[bool, Meta(description="Whether a recording needs no text.")]
 
 
 class Health(Struct):

@@ -1,8 +1,10 @@
 """What our applications share: JSON answers, one shape of refusal, and static files."""
 
 import mimetypes
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import msgspec
 from fastapi import FastAPI, Request, Response
@@ -14,9 +16,19 @@ from starlette.requests import ClientDisconnect
 from illocute.errors import IllocuteError
 from illocute.web.guards import refusal
 
+MOST_REMARKED = 800
+"""Characters. Proxies refuse long headers."""
+
 
 def as_json(value: object) -> Response:
     return Response(msgspec.json.encode(value), media_type="application/json")
+
+
+def with_remarks(response: Response, remarks: Iterable[str]) -> Response:
+    """A file's response, with a header of what the page should say about the file."""
+    if text := " ".join(remarks)[:MOST_REMARKED]:
+        response.headers["illocute-remarks"] = quote(text, " ,:;'()")
+    return response
 
 
 async def _refuse(_: Request, error: Exception) -> Response:

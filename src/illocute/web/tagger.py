@@ -1,27 +1,48 @@
-"""One model behind the service. It is given texts and samples, and never a path from a request."""
+"""Runs one model for the service. It is never given a path from a request."""
 
-import shutil
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import IO, Any, TypeVar
 
-import numpy as np
 from anyio import CapacityLimiter, to_thread
 from msgspec import structs
 
-from illocute.audio import recordings
 from illocute.audio.pitch import RATE
 from illocute.audio.recogniser import Recogniser
-from illocute.data.fields import name_in
+from illocute.data.fields import SPEAKER, name_in
 from illocute.data.utterances import Utterance
-from illocute.errors import IllocuteError
+from illocute.errors import IllocuteError, collecting_warnings
+from illocute.formats.base import ReadOptions
+from illocute.formats.fields import TEXT
+from illocute.formats.timed.non_speech import is_non_speech
+from illocute.formats.transcript import records_in
 from illocute.models.base import Model
 from illocute.models.cascade import Cascade
 from illocute.pipeline.listening import unpunctuated
-from illocute.web.messages import MOST_EXPLAINED, About, Answer, Record
+from illocute.web import uploads
+from illocute.web.messages import (
+    MOST_EXPLAINED,
+    MOST_TEXTS,
+    About,
+    Answer,
+    Call,
+    Limits,
+    Record,
+    TaggedTurn,
+    TaggedTurns,
+)
 
+PURPOSES = {
+    "multi": "speech acts",
+    "multi-fine": "speech acts in detail",
+    "sv": "speech acts in writing",
+    "sv-sentiment": "sentiment",
+    "ko": "intentions, in text or speech",
+    "en": "dialogue acts",
+    "en-fine": "dialogue acts in detail",
+    "en-nsu": "fragments and their antecedents",
+    "contour": "final intonation of a recording",
+}
+"""By the name of a model's scheme."""
 SHORT = 1000
 """Characters. A small network labels so many in less time than it takes to wake a thread."""
 
@@ -31,7 +52,7 @@ T = TypeVar("T")
 def _is_quick(model: Model) -> bool:
     if isinstance(model, Cascade):
         return _is_quick(model.first) and (model.second.needs_audio or _is_quick(model.second))
-    return model.kind in ("student", "dialogue")
+    return model.kind in ("student", "dialogue", "linear", "hierarchical")
 
 
 class Tagger:
@@ -39,31 +60,33 @@ class Tagger:
         self._model, self._quick, self._recogniser = model, _is_quick(model), recogniser
         self._threads = CapacityLimiter(model.thread_count(None))
         scheme, takes_audio = model.scheme, model.listens or bool(recogniser)
-        senses = (model.reads_text, takes_audio, model.needs_audio)
-        self.about = About(name, scheme.language, scheme.labels, model.context_window.back, *senses)
+        senses = (model.reads_text, takes_audio, model.needs_audio, bool(recogniser))
+        purpose = PURPOSES.get(scheme.name, f"{len(scheme.labels)} labels")
+        described = name, model.kind, purpose, scheme.language, scheme.labels
+        self.about = About(*described, model.context_window.back, *senses)
         if not model.needs_audio:
             model.tag(["a"])  # so that no request waits for the compiler
 
-    async def _aside(self, work: Callable[..., T], *arguments: Any) -> T:
+    async def _in_thread(self, work: Callable[..., T], *arguments: Any) -> T:
         return await to_thread.run_sync(work, *arguments, limiter=self._threads)
 
-    async def one(self, text: str, explain: bool) -> Answer:
-        if not self._quick or explain or len(text) > SHORT:
-            return (await self.many([text], explain))[0]
-        return Answer.of(self._model.tag_rows([text], range(1), 1, False, False)[0])
+    async def one(self, text: str, call: Call) -> Answer:
+        if not self._quick or call.explain or len(text) > SHORT:
+            return (await self.many([text], call))[0]
+        return Answer.of(self._model.tag_rows([text], range(1), 1, False, False, call.min_score)[0])
 
     async def many(
         self,
         sent: Sequence[str | Record | None],
-        explain: bool,
+        call: Call,
         together: bool = False,
         live: bool = False,
     ) -> list[Answer]:
         """Unless they are `together`, only records of one named dialogue are context."""
-        if self.about.needs_audio:
-            raise IllocuteError(f"{self.about.name} needs a recording; send one to /audio")
-        if explain and len(sent) > MOST_EXPLAINED:
-            raise IllocuteError(f"up to {MOST_EXPLAINED} texts can be explained at a time")
+        self._require_text()
+        if len(sent) > (most := MOST_EXPLAINED if call.explain else MOST_TEXTS):
+            done = "explained" if call.explain else "tagged"
+            raise IllocuteError(f"up to {most:,} texts can be {done} at a time")
 
         def work() -> list[Answer]:
             records = [x if isinstance(x, Record) else Record(x) for x in sent]
@@ -73,52 +96,52 @@ class Tagger:
                 )
                 for row, x in enumerate(records)
             ]
-            found = self._model.tag(items, threads=1, explain=explain, live=live)
+            found = self._model.tag(
+                items, threads=1, explain=call.explain, live=live, min_score=call.min_score
+            )
             return list(map(Answer.of, found, (record.id for record in records)))
 
         def where(record: Record, row: int) -> str:
             name = name_in(record.dialogue)
             return f"named {name}" if name else "" if together else f"row {row}"
 
-        return await self._aside(work)
+        return await self._in_thread(work)
 
-    async def heard(self, upload: IO[bytes], text: str, explain: bool) -> Answer:
+    async def transcript(self, text: str, call: Call) -> TaggedTurns:
+        with collecting_warnings() as warnings:
+            turns = await self._in_thread(records_in, text, "the text")
+        said = [(str(turn[SPEAKER]), str(turn[TEXT])) for turn in turns]
+        records = [Record("" if is_non_speech(x, False) else x, speaker=who) for who, x in said]
+        answers = await self.many(records, call, True)
+        tagged = [TaggedTurn(*turn, found) for turn, found in zip(said, answers, strict=True)]
+        return TaggedTurns(tagged, list(warnings))
+
+    async def file(
+        self, upload: IO[bytes], name: str, options: ReadOptions, to: str, limits: Limits
+    ) -> uploads.TaggedFile:
+        self._require_text()
+        return await self._in_thread(uploads.tagged, self._model, upload, name, options, to, limits)
+
+    def _require_text(self) -> None:
+        if self.about.needs_audio:
+            raise IllocuteError(f"{self.about.name} needs a recording; send one to /audio")
+
+    async def recording(self, upload: IO[bytes], text: str, call: Call) -> Answer:
         if not self.about.takes_audio:
             raise IllocuteError(f"{self.about.name} takes no recordings here; send text to /tag")
-        return await self._aside(self._hear, upload, text, explain)
+        return await self._in_thread(self._tag_recording, upload, text, call)
 
-    def _hear(self, upload: IO[bytes], text: str, explain: bool) -> Answer:
+    def _tag_recording(self, upload: IO[bytes], text: str, call: Call) -> Answer:
         transcript = None
-        with _kept(upload) as path:
-            sound = _decoded(path)
+        with uploads.recording(upload) as (path, sound):
             if self.about.reads_text and not text.strip():
                 if not self._recogniser:
                     raise IllocuteError(f"{self.about.name} needs the words too, as 'text'")
                 said = self._recogniser.utterances(path, self.about.language)
                 transcript = " ".join(piece.text for piece in said)
                 text = unpunctuated(transcript)
-        (found,) = self._model.tag([Utterance(text, audio=(sound, RATE))], explain=explain)
+        spoken = [Utterance(text, audio=(sound, RATE))]
+        (found,) = self._model.tag(spoken, explain=call.explain, min_score=call.min_score)
         if found.audio_error:
             raise IllocuteError(found.audio_error.replace("item 0", "audio", 1))
         return structs.replace(Answer.of(found), transcript=transcript)
-
-
-@contextmanager
-def _kept(upload: IO[bytes]) -> Iterator[str]:
-    """The upload under a name of our own, which no message gives away."""
-    with tempfile.TemporaryDirectory() as folder:
-        with (path := Path(folder, "upload")).open("wb") as copy:
-            shutil.copyfileobj(upload, copy)
-        try:
-            yield str(path)
-        except recordings.RecordingError as error:
-            raise IllocuteError(error.fault.replace(str(path), "audio")) from error
-
-
-def _decoded(path: str) -> np.ndarray:
-    """A small file can unpack to hours, so decoding stops at the limit."""
-    start = Utterance("", audio=path, end=recordings.LONGEST + 1)
-    sound = np.concatenate(list(recordings.stream(start, RATE)))
-    if len(sound) > (recordings.LONGEST + recordings.SLACK) * RATE:
-        raise IllocuteError(f"audio: a recording can last up to {recordings.LONGEST:g} seconds")
-    return sound

@@ -2,9 +2,11 @@
 
 import { ownLabels, settling } from "./lists.js";
 import { progress } from "./progress.js";
-import { call, el, fill, notice, remember, remembered, session } from "./shared.js";
+import { call, el, fill, notice, remember, remembered, sentence, session } from "./shared.js";
 import { work } from "./work.js";
 
+const RETRY_MS = 2000;
+const DOUBLE_TAP_MS = 350;
 const VIEWS = {
   label: (root) => work(root, "label"),
   check: (root) => work(root, "check"),
@@ -21,8 +23,33 @@ function freshView() {
   return root;
 }
 
-async function route() {
-  if (!session.labeller) return askName();
+/** Show a view, or else why it cannot be shown. While the server is down, keep trying. */
+async function open(view, root = freshView()) {
+  try {
+    session.project ??= await project();
+    await view(root);
+  } catch (error) {
+    if (error.status === undefined) throw error;
+    const down = error.status === 0;
+    const [heading, text] = down
+      ? ["The server does not answer", "Start it again, and this page will go on by itself."]
+      : ["This cannot be shown", sentence(error.message)];
+    const reload = !down && el("button", { onclick: () => location.reload() }, "Reload");
+    const parts = [el("h1", {}, heading), el("p", {}, text), reload && el("div.row", {}, reload)];
+    fill(root, el("section.card.message", {}, parts)).className = "";
+    if (down) setTimeout(() => root.isConnected && open(view, root), RETRY_MS);
+  }
+}
+
+async function project() {
+  const found = await call("project");
+  document.title = `${found.name} · illocute`;
+  document.getElementById("corpus").textContent = found.name;
+  return found;
+}
+
+async function route(root) {
+  if (!session.labeller) return askName(root);
   const [wanted, ...rest] = location.hash.slice(1).split("/");
   const view = Object.hasOwn(VIEWS, wanted) ? wanted : "label";
   for (const link of document.querySelectorAll("nav a")) {
@@ -30,17 +57,16 @@ async function route() {
   }
   document.activeElement.blur(); // or Enter would follow the link again
   document.getElementById("labeller").textContent = session.labeller;
-  await VIEWS[view](freshView(), ...rest);
+  await VIEWS[view](root, ...rest);
 }
 
-async function askName() {
-  const root = freshView();
+async function askName(root) {
   const { labellers } = await call("project");
   const input = el("input", { required: true, maxLength: 40, ariaLabel: "Your name" });
   const choose = async (labeller) => {
     await call("labels", { labeller }); // which refuses a name that cannot be used
     remember("labeller", (session.labeller = labeller));
-    await route();
+    await open(route);
   };
   const onsubmit = (event) => {
     event.preventDefault();
@@ -77,17 +103,23 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   if (!event.repeat || key.startsWith("Arrow")) action(); // a held key must not label unread items
 });
-addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
-addEventListener("unhandledrejection", (event) => notice(event.reason.message));
-addEventListener("hashchange", route);
-document.getElementById("labeller").onclick = askName;
 
-async function start() {
-  session.project = await call("project");
-  session.labeller = remembered("labeller", "");
-  document.title = `${session.project.name} · illocute`;
-  document.getElementById("corpus").textContent = session.project.name;
-  await route();
+/** The second click of a double click would land on whatever the first one brought up. */
+let tapped = -Infinity;
+function onClick(event) {
+  const touch = event.pointerType === "touch"; // taps are not always counted in `detail`
+  const second = event.detail > 1 || (touch && event.timeStamp - tapped < DOUBLE_TAP_MS);
+  if (touch) tapped = event.timeStamp;
+  if (event.detail) event.target.closest("button")?.blur();
+  if (!second || event.target.closest("input, select, label")) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
-start();
+addEventListener("click", onClick, { capture: true });
+addEventListener("unhandledrejection", (event) => notice(event.reason.message));
+addEventListener("hashchange", () => open(route));
+document.getElementById("labeller").onclick = () => open(askName);
+
+session.labeller = remembered("labeller", "");
+open(route);

@@ -1,11 +1,12 @@
 // Lists: one's own labels, to search and correct, and the disagreements, to settle.
 
-import { votes } from "./parts.js";
-import { bars, call, chip, counted, decimal, el, figure, fill, number } from "./shared.js";
+import { key, lastSaved, undoneText, votes } from "./parts.js";
+import { bars, call, chip, counted, decimal, el, figure, fill, notice, number } from "./shared.js";
 import { said, session, title } from "./shared.js";
 
 /** Kept while a label is corrected, so that the list comes back as it was. */
 const filter = { search: "", label: "" };
+let place = null;
 
 /** A list that fetches a page at a time. Replies to earlier searches are dropped. */
 function paged(path, query, row, empty) {
@@ -25,14 +26,20 @@ function paged(path, query, row, empty) {
 }
 
 export async function ownLabels(root) {
-  const row = ({ item, mode, id, text, label }) =>
-    el(
+  const row = ({ item, mode, id, text, label, antecedent }) => {
+    const href = `#list/${item}/${mode}`;
+    const onclick = () => (place = { href, top: scrollY, rows: nodes[0].children.length });
+    const earlier =
+      antecedent && el("small", {}, `${antecedent.back} back: `, said("span", antecedent.text));
+    return el(
       "a.entry",
-      { href: `#list/${item}/${mode}` },
-      said("span.text", text || id),
+      { href, onclick },
+      el("span.text", {}, said("span", text || id), earlier),
       el("span.vote", {}, mode === "check" && "check", chip(label)),
     );
+  };
   const { nodes, load } = paged("labels", filter, row, "No labels here.");
+  const last = el("div.row.foot.undoable");
   const total = el("span.count");
   const search = el("input", {
     type: "search",
@@ -46,14 +53,38 @@ export async function ownLabels(root) {
   ];
   const option = ([value, text]) => el("option", { value, selected: value === filter.label }, text);
   const label = el("select", { ariaLabel: "Label" }, options.map(option));
-  search.oninput = label.onchange = async () => {
+  let undo = null;
+
+  /** Fetch the list again, as far as these rows. */
+  async function refresh(rows = 0) {
     Object.assign(filter, { search: search.value, label: label.value });
-    const page = await load();
-    if (page) total.textContent = counted(page.total, "item");
-  };
-  fill(root, el("div.row.filter", {}, search, label, total), el("div.card.flush", {}, nodes));
-  root.className = "sheet";
-  await search.oninput();
+    let page = await load();
+    while (page && !nodes[1].hidden && nodes[0].children.length < rows) {
+      page = await load(nodes[0].children.length);
+    }
+    if (!page) return;
+    total.textContent = counted(page.total, "item");
+    undo = page.latest && (() => takeBack(page.latest));
+    const button = el("button.quiet", { onclick: undo }, key("z"), "undo");
+    fill(last, undo && [el("span.last", {}, lastSaved(page)), button]);
+  }
+
+  async function takeBack(latest) {
+    const [top, { undone }] = [scrollY, await call("undo", {}, latest)];
+    await refresh(nodes[0].children.length);
+    scrollTo(0, top);
+    notice(undoneText(undone), "remark");
+  }
+
+  search.oninput = label.onchange = () => refresh();
+  await refresh(place?.rows);
+  if (!root.isConnected) return;
+  const head = el("div.row.filter", {}, search, label, total);
+  fill(root, head, el("div.card.flush", {}, nodes), last).className = "sheet";
+  session.onKey = (name) => name === "z" && undo;
+  scrollTo(0, place?.top ?? 0);
+  root.querySelector(`a[href="${place?.href}"]`)?.focus({ preventScroll: true });
+  place = null;
 }
 
 function agreement(found) {
@@ -66,9 +97,11 @@ function agreement(found) {
     const span = found.intervals[name];
     return (
       found[name] !== null &&
-      figure(decimal(found[name]), `${text} (${span.map(decimal).join(" to ")})`)
+      figure(decimal(found[name]), span ? `${text} (${span.map(decimal).join(" to ")})` : text)
     );
   };
+  // A kappa counts only the items that everybody has labelled, which may be a handful.
+  const whose = found.measure === "cohen" ? "Cohen's" : "Fleiss'";
   const pair = ({ first, second, kappa, count }) =>
     el("p", {}, `${first} and ${second}: kappa ${decimal(kappa)} on ${counted(count, "item")}`);
   return el(
@@ -78,7 +111,7 @@ function agreement(found) {
     el(
       "div.figures",
       {},
-      spread("kappa", found.measure === "cohen" ? "Cohen's kappa" : "Fleiss' kappa"),
+      found.complete === found.count && spread("kappa", `${whose} kappa`),
       spread("alpha", "Krippendorff's alpha"),
       figure(`${Math.round(100 * found.observed)}%`, `alike, on ${counted(found.count, "item")}`),
     ),
@@ -93,7 +126,7 @@ export async function settling(root) {
       `a.entry.dispute${settled ? ".settled" : ""}`,
       { href: `#settle/${item}` },
       said("span.text", text || "(no text)"),
-      votes([...given, ...(settled ? [{ labeller: "settled as", label: settled }] : [])]),
+      votes([...given, ...(settled ? [{ labeller: "settled as", ...settled }] : [])]),
     );
   const { nodes, load } = paged("disputes", {}, row, "No disagreements.");
   const [found, page] = await Promise.all([call("agreement"), load()]);

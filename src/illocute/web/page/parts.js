@@ -1,6 +1,6 @@
 // The parts of the labelling view that hold no state of its own.
 
-import { bars, chip, colour, el, hue, notice, said, session, title } from "./shared.js";
+import { bars, chip, colour, el, hue, notice, request, said, session, title } from "./shared.js";
 
 const LETTERS = "qwertyiadfhjklxcvbnmp";
 const KEYS = [..."1234567890", ...LETTERS, ...LETTERS.toUpperCase()];
@@ -34,10 +34,36 @@ export function ticks(labels) {
 
 const speakers = new Map();
 
-export function turn({ speaker, text }, kind, properties = {}) {
+export function turn({ speaker, text }, kind, properties = {}, ...more) {
   if (!speakers.has(speaker)) speakers.set(speaker, hue(speakers.size));
   const who = speaker && el("span.speaker", { title: speaker, ...speakers.get(speaker) }, speaker);
-  return el(`div.turn.${kind}`, properties, who, said("span.text", text));
+  return el(`div.turn.${kind}`, properties, who, said("span.text", text), ...more);
+}
+
+/** Who chose the turn so many turns back as the antecedent. */
+export function voters(given, back) {
+  const names = given.filter(({ antecedent }) => antecedent === back).map((x) => x.labeller);
+  return names.length > 0 && el("span.voters", {}, `chosen by ${names.join(", ")}`);
+}
+
+export function undoneText({ label, text, former }) {
+  const name = (given) => title(given ?? "skipped");
+  const back = former?.antecedent ? `, ${former.antecedent} back` : "";
+  const again = former ? ` It is again ${name(former.label)}${back}.` : "";
+  return `Undone: ${name(label)} for “${text}”.${again}`;
+}
+
+/** What Undo would take back. */
+export const lastSaved = ({ latest, latest_text }) =>
+  latest ? ["Saved ", chip(latest.label), " ", said("span", latest_text)] : [];
+
+/** Shrink the utterance until the view fits the window. What still does not fit makes it grow. */
+export function fit(pane) {
+  const own = pane.querySelector(".own");
+  for (const size of ["", "long", "longer", "longest"]) {
+    own.dataset.size = size;
+    if (pane.getBoundingClientRect().bottom + scrollY <= innerHeight) break;
+  }
 }
 
 export function votes(given) {
@@ -52,20 +78,26 @@ export function tally(labels) {
 }
 
 const sound = new Audio();
-sound.onerror = () => notice("the recording is missing, or a browser cannot play it");
+let plays = 0;
+sound.onerror = () => notice("a browser cannot play this recording");
 
-export const silence = () => sound.pause();
+export function silence() {
+  plays += 1;
+  sound.pause();
+}
 
-/** A browser stops up to a quarter of a second after a fragment's end, so watch the time too. */
-export function play({ item, audio: { start, end } }) {
-  sound.src = `api/audio?item=${item}#t=${start}${end ? `,${end}` : ""}`;
-  const source = sound.src;
-  const watch = () => {
-    if (sound.src !== source || sound.paused) return;
-    if (sound.currentTime >= end) silence();
-    else setTimeout(watch, 10);
-  };
-  sound.play().then(end ? watch : null, () => {}); // refused until the page has had a key or click
+export async function play({ item }) {
+  silence();
+  const mine = plays;
+  try {
+    const recording = await (await request("audio", { item })).blob();
+    if (mine !== plays) return;
+    URL.revokeObjectURL(sound.src);
+    sound.src = URL.createObjectURL(recording);
+    sound.play().catch(() => {}); // refused until the page has had a key or a click
+  } catch (error) {
+    if (mine === plays) notice(error.message);
+  }
 }
 
 addEventListener("hashchange", silence);

@@ -19,32 +19,63 @@ export function fill(node, ...children) {
   return node;
 }
 
+/** The same for SVG. */
+export function shape(tag, attributes, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  return fill(node, ...children);
+}
+
 /** Text from the corpus, with the language that chooses its font. */
 export function said(name, text) {
   return el(name, { lang: session.project.scheme.language ?? "", dir: "auto" }, text);
 }
 
 export async function request(path, query = {}, body = undefined) {
-  const address = `api/${path}?${new URLSearchParams({ labeller: session.labeller, ...query })}`;
+  const asker = { labeller: session.labeller, project: session.project?.identity ?? "" };
+  const address = `api/${path}?${new URLSearchParams({ ...asker, ...query })}`;
   const options = body && {
     method: "POST",
     headers: { "content-type": "application/json" },
     body: JSON.stringify(body),
   };
+  const response = await fetched(address, options);
+  if (remarksOf(response)) notice(remarksOf(response), "remark");
+  return response;
+}
+
+/** A response that is no refusal. An error has the refusal's `status`, or 0 if none came. */
+export async function fetched(address, options) {
   const response = await fetch(address, options).catch(() => {
-    throw new Error("the server does not answer; start it again, and then repeat this");
+    const error = new Error("the server does not answer; start it again, and then repeat this");
+    throw Object.assign(error, { status: 0 });
   });
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({ error: response.statusText }));
   throw Object.assign(new Error(error), { status: response.status });
 }
 
+/** What the server has to say about a file that it sends. */
+export const remarksOf = (response) =>
+  decodeURIComponent(response.headers.get("illocute-remarks") ?? "");
+
+/** The properties of a link that saves the file in a response. */
+export async function linkTo(response) {
+  const [, encoded, plain] = /filename(?:\*=utf-8''(.*)|="(.*)")/.exec(
+    response.headers.get("content-disposition"),
+  );
+  const href = URL.createObjectURL(await response.blob());
+  return { href, download: plain ?? decodeURIComponent(encoded) };
+}
+
 export const call = async (...what) => (await request(...what)).json();
 
-export function notice(text) {
+export const sentence = (text) => text && text[0].toUpperCase() + text.slice(1).replace(/\.?$/, ".");
+
+/** An error, or a mere "remark". No text hides it. */
+export function notice(text, kind = "error") {
   const node = document.getElementById("notice");
-  node.textContent = text && `${text[0].toUpperCase()}${text.slice(1)}.`;
-  node.hidden = !text;
+  Object.assign(node, { textContent: sentence(text), className: kind, hidden: !text });
 }
 
 export const number = (count) => count.toLocaleString("en");

@@ -1,7 +1,8 @@
 // One item at a time: labelling, blind checking, settling, or correcting an earlier label.
 
-import { choices, guidelines, key, play, silence, tally, ticks, turn, votes } from "./parts.js";
-import { call, chip, colour, counted, el, fill, notice, number } from "./shared.js";
+import { choices, fit, guidelines, key, lastSaved, play, silence, tally } from "./parts.js";
+import { ticks, turn, undoneText, voters, votes } from "./parts.js";
+import { call, colour, counted, el, fill, notice, number } from "./shared.js";
 import { remember, remembered, session, title } from "./shared.js";
 
 const ENDS = {
@@ -19,17 +20,15 @@ export async function work(root, mode, item) {
   const pointing = all.some((choice) => choice.antecedent);
   const pane = el("section.task");
   let state, antecedent, keys, busy, resting;
-  fill(root, pane, guidelines()).className = "work";
-  session.onKey = (name) => keys?.get(name);
 
   function show(reply, rest = false) {
     if (!root.isConnected) return;
     [state, resting] = [reply, rest];
-    const before = state.task?.turns.findLast(({ back }) => back > 0);
-    antecedent = state.task?.standing.antecedent ?? before?.back ?? null;
+    antecedent = state.task?.antecedent ?? null;
     notice(state.failure ? `items come at random, since the model failed: ${state.failure}` : "");
+    if (state.undone) notice(undoneText(state.undone), "remark");
+    scrollTo(0, 0);
     draw();
-    if (state.task?.standing.antecedent) point(antecedent); // it may be out of view
     if (state.task?.audio && !rest) play(state.task);
     else silence();
   }
@@ -38,14 +37,16 @@ export async function work(root, mode, item) {
   async function send(path, body, then) {
     if (busy) return;
     busy = true;
+    pane.ariaBusy = true;
     try {
       then(await call(path, { mode }, body));
     } catch (error) {
       if (error.status === 409)
-        show(await load(correcting || mode === "settle" ? body.item : undefined));
+        show(await load(correcting || mode === "settle" ? state.task?.item : undefined));
       notice(`not saved: ${error.message}`);
     } finally {
       busy = false;
+      pane.ariaBusy = false;
     }
   }
 
@@ -55,9 +56,12 @@ export async function work(root, mode, item) {
 
   function answer(label) {
     const { item, standing } = state.task;
-    // A label that the page does not show, such as one from another tab, is not to be replaced.
-    const revision = correcting || mode === "settle" ? standing.revision : 0;
-    send("answer", { item, label, antecedent, revision }, (reply) => {
+    if (!antecedent && all.some((choice) => choice.name === label && choice.antecedent)) {
+      const earlier = state.task.turns[0].back > 0;
+      if (earlier) return notice("choose the antecedent first: click a turn, or press ↑");
+    }
+    send("answer", { item, label, antecedent, revision: standing.revision }, (reply) => {
+      if (!root.isConnected) return;
       if (correcting) return void (location.hash = "#list");
       const full = reply.done > state.done && reply.done % session.project.round === 0;
       show(reply, full && mode !== "settle");
@@ -70,10 +74,11 @@ export async function work(root, mode, item) {
   }
 
   function undo() {
-    const { label, antecedent: back } = state.latest;
-    send("undo", state.latest, (reply) => {
-      reply.task.standing.antecedent = back;
-      show({ ...reply, undone: label ?? "skipped" });
+    const undone = state.latest;
+    send("undo", undone, (reply) => {
+      const again = reply.task?.item === undone.item && !reply.task.standing.label;
+      if (again) reply.task.antecedent = undone.antecedent ?? reply.task.antecedent;
+      show(reply);
     });
   }
 
@@ -84,10 +89,11 @@ export async function work(root, mode, item) {
     return el(kind, { onclick, disabled: !onclick, ...properties }, key(shown), ...content);
   }
 
-  function toggle(name, letter, text) {
-    const on = remembered(name, true);
+  /** `stored` names the setting in the browser's storage. */
+  function toggle(name, letter, text, usual = true, stored = name) {
+    const on = remembered(stored, usual);
     const flip = () => {
-      remember(name, !on);
+      remember(stored, !on);
       draw();
     };
     root.classList.toggle(`no-${name}`, !on);
@@ -102,7 +108,7 @@ export async function work(root, mode, item) {
     }
   }
 
-  function conversation({ turns, audio }) {
+  function conversation({ turns, audio, votes: given }) {
     const before = turns.filter(({ back }) => back > 0);
     const own = turns[before.length];
     const pick = ({ back }) => {
@@ -110,7 +116,8 @@ export async function work(root, mode, item) {
       return pointing ? { back, ariaSelected, role: "option", onclick: () => point(back) } : {};
     };
     const move = (step) => () => {
-      const next = before[before.findIndex(({ back }) => back === antecedent) + step];
+      const at = before.findIndex(({ back }) => back === antecedent);
+      const next = at < 0 ? before.at(-1) : before[at + step];
       if (next) point(next.back);
     };
     if (pointing) keys.set("ArrowUp", move(-1)).set("ArrowDown", move(1));
@@ -123,15 +130,10 @@ export async function work(root, mode, item) {
         el(
           "div",
           list,
-          before.map((one) => turn(one, "near", pick(one))),
+          before.map((one) => turn(one, "near", pick(one), voters(given, one.back))),
         ),
       ),
-      el(
-        "div.focus",
-        { ariaLive: "polite" },
-        turn(own, own.text.length > 160 ? "own.long" : "own"),
-        listen,
-      ),
+      el("div.focus", { ariaLive: "polite" }, turn(own, "own"), listen),
       el(
         "div.after",
         {},
@@ -160,8 +162,12 @@ export async function work(root, mode, item) {
       );
     };
     const labels = all.filter(({ extra }) => !extra);
+    const confirm = task.standing.label && (() => answer(task.standing.label));
     const leave = correcting
-      ? action("button.extra", "Escape", () => (location.hash = "#list"), {}, "back")
+      ? [
+          action("button.extra", "Escape", () => (location.hash = "#list"), {}, "back"),
+          pointing && action("button.primary", "Enter", confirm, {}, "save"),
+        ]
       : [action("button.extra", "s", skip, {}, "skip"), undoButton()];
     return el(
       "div.answers",
@@ -178,7 +184,6 @@ export async function work(root, mode, item) {
 
   function remark(task) {
     if (correcting) return "Correcting an earlier label";
-    if (state.undone) return `Undone: ${title(state.undone)}`;
     if (mode === "check") return "Blind check: earlier labels are hidden";
     if (mode === "settle") return "Your answer decides";
     if (task.random) return "A random draw, to measure progress";
@@ -196,7 +201,8 @@ export async function work(root, mode, item) {
   }
 
   function draw() {
-    const { task, latest } = state;
+    const { task } = state;
+    const { connected, identity } = session.project;
     const top = !correcting && mode !== "settle" && meter();
     keys = new Map();
     if (resting || !task) {
@@ -227,15 +233,22 @@ export async function work(root, mode, item) {
     const foot = el(
       "div.foot",
       {},
-      el("span.last", {}, latest && !correcting && ["Saved ", chip(latest.label)]),
+      el("span.last", {}, !correcting && lastSaved(state)),
+      el("span.saving", { role: "status" }, "Saving…"),
       pointing && el("span.keys", {}, key("↑"), key("↓"), "antecedent"),
-      !pointing && toggle("context", ",", "context"),
+      !pointing && toggle("context", ",", "context", connected, `context ${identity}`),
       mode === "label" && !correcting && toggle("suggestions", ".", "suggestions"),
       toggle("guidelines", "g", "guidelines"),
     );
     const card = el(`div.card.item${spoken ? ".spoken" : ""}`, {}, head, conversation(task));
     fill(pane, top, card, task.votes.length > 0 && votes(task.votes), buttons(task), foot);
+    fit(pane);
+    if (pointing) point(antecedent); // it may be out of view
   }
 
-  show(await load(item));
+  const first = await load(item);
+  if (!root.isConnected) return;
+  fill(root, pane, guidelines()).className = "work";
+  session.onKey = (name) => keys?.get(name);
+  show(first);
 }
