@@ -1,6 +1,7 @@
 """More texts for a student to learn from."""
 
 import random
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,6 +13,10 @@ from illocute.features.characters import MARK, role, without_marks
 PUNCTUATED_SHARE = 0.02
 BARE_WEIGHT = 0.5
 SURE_WEIGHT = 0.03
+_UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u9fff"
+_ATTACHED = "".join(c for c in map(chr, range(0xE01, 0x3100)) if unicodedata.category(c)[0] == "M")
+_WORD = re.compile(rf" ?(?:(?:[{_UNSPACED}][{_ATTACHED}]*){{1,2}}[^\w ]*|[^ {_UNSPACED}]+)")
+"""With the space before it. In a script without spaces, any two letters stand for a word."""
 
 
 def is_punctuated(texts: Sequence[str]) -> bool:
@@ -37,7 +42,7 @@ def splice(texts: Sequence[str], count: int, seed: int, part: int | None = None)
     from either text.
     """
     rng = random.Random(seed)
-    worded = [text.split() for text in texts]
+    worded = [_WORD.findall(" " + " ".join(text.split())) for text in texts]
     seams = [(words, at) for words in worded for at in range(1, len(words))]
     starts = [(words, at) for words, at in seams if not part or at <= part]
     ends = [(words, at) for words, at in seams if not part or len(words) - at <= part]
@@ -48,13 +53,13 @@ def splice(texts: Sequence[str], count: int, seed: int, part: int | None = None)
     for _ in range(count if seams else 0):
         (end, at), chance = rng.choice(ends), rng.random()
         start, stop = rng.choice((chance < 0.7 and alike[_ending(end[at - 1])]) or starts)
-        spliced[" ".join(start[: stop if chance < 0.9 else 0] + end[at:])] = None
+        spliced["".join(start[: stop if chance < 0.9 else 0] + end[at:]).lstrip()] = None
     known = set(texts)
     return [text for text in spliced if text not in known]
 
 
 def _ending(word: str) -> str:
-    return unicodedata.normalize("NFD", word)[-3:]
+    return unicodedata.normalize("NFD", word.lstrip())[-3:]
 
 
 def doubtful(texts: list[str], probabilities: np.ndarray, count: int, seed: int) -> list[str]:

@@ -34,7 +34,7 @@ class QuantisedNetwork:
 
     def __init__(self, network: EncoderNetwork) -> None:
         self._network = network.cpu().eval()
-        names = ("vectors", "mask")
+        names = ["vectors", "mask"]
         with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
             full, small = Path(scratch, "full.onnx"), Path(scratch, "small.onnx")
             torch.onnx.export(

@@ -1,0 +1,140 @@
+"""Rebuild the bundled multilingual models. A second run goes on from what is in --work."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from msgspec import structs
+
+import illocute
+from illocute.evaluation.metrics import evaluate
+from illocute.evaluation.report import summary_table
+from illocute.features.characters import wording
+from illocute.features.units import RESERVED, WORD_START
+from illocute.formats.examples import Examples
+from illocute.models import folder
+from illocute.models.base import Model
+from illocute.models.folder import Normalisation
+from illocute.models.students.hierarchical import Hierarchical
+from illocute.models.students.student import Student
+from illocute.training.card import Trained, labels_section
+from illocute.training.fitting import fit
+from illocute.training.learners.base import Learner, TrainingData
+from illocute.training.learners.pretrained_units import PretrainedUnits, pretrained_units
+from illocute.training.learners.student import fit_student
+from illocute.training.settings import StudentSettings
+from recipes.bundled.bundling import LARGE_ENCODER, base_parser, parsed
+from recipes.bundled.multi_pool import GROUPS, Pool
+from recipes.bundled.multi_teacher import labeller, train_teacher
+from recipes.data.multi import corpus
+from recipes.data.multi.corpus import COARSE, FINE, Item
+from recipes.data.multi.scores import examples_of, language_table
+
+STUDENT = StudentSettings(
+    vector=80,
+    channels=192,
+    hidden=48,
+    buckets=1,
+    epochs=1,
+    batch=768,
+    rate=4e-3,
+    vector_rate=1.5e-3,
+    decay=0.05,
+    dropout=0.05,
+    unit_dropout=0.04,
+)
+EPOCHS, BALANCE = 3, 0.6
+FIRST_WORDS, PRETRAINED_SIZE = 25_000, 320
+REVIEWS = ((160_000, 0), (110_000, 70_000))
+"""After each trial student, how many of the pool's texts the teacher labels, and how many splices."""
+
+
+def units_for(pool: Pool, teacher: Path) -> PretrainedUnits:
+    """The teacher's tokens and their vectors, with its labels for each word alone beside them."""
+    network = illocute.load(teacher).network
+    tokens = network.tokenizer.convert_ids_to_tokens(range(len(network.tokenizer)))
+    vectors = network.encoder.get_input_embeddings().weight.detach().cpu().numpy()
+    texts = [item.text for item in pool.items]
+    units = pretrained_units(tokens, vectors[: len(tokens)], texts, FIRST_WORDS, PRETRAINED_SIZE)
+    rows = [at for at, x in enumerate(units.pieces) if x.startswith(WORD_START) and len(x) > 2]
+    pool.add([Item("", units.pieces[at][1:].capitalize(), "words") for at in rows])
+    acts = np.zeros((len(units.vectors), len(COARSE.names)), np.float32)
+    alone = np.log(pool.targets[-len(rows) :] @ GROUPS + 1e-3)
+    acts[RESERVED + np.array(rows)] = 2 * (alone - alone.mean(0))
+    return units._replace(vectors=np.c_[units.vectors, acts])
+
+
+def stored_student(path: Path, pool: Pool, units: PretrainedUnits, epochs: int) -> Student:
+    if not path.exists():
+        fit_student(pool.shards(epochs, 0), FINE, Normalisation(), STUDENT, 0, units).save(path)
+    return illocute.load(path)
+
+
+class MultiLearner(Learner):
+    """Trial students show the teacher where to look, and the last student learns from it all."""
+
+    def __init__(self, items: list[Item], encoder: str, work: Path) -> None:
+        self._items, self._work, self.origin = items, work, encoder
+
+    def fit(self, examples: Examples, seed: int) -> Model:
+        teacher = train_teacher(self._items, self.origin, self._work)
+        with labeller(teacher) as label:
+            self.pool = pool = Pool(self._items, label)
+            units = units_for(pool, teacher)
+            for number, (texts, splices) in enumerate(REVIEWS, 1):
+                trial = stored_student(self._work / f"multi-trial-{number}", pool, units, 1)
+                pool.review(trial, texts, number)
+                if splices:
+                    pool.add_splices(trial, splices, number)
+        student = stored_student(self._work / "multi-student", pool, units, EPOCHS)
+        return Hierarchical(student, COARSE)
+
+    def data(self, examples: Examples) -> TrainingData:
+        size, asked = len(self.pool.items), self.pool.asked
+        counts = self.pool.shards(EPOCHS, 0).counts() @ GROUPS
+        return TrainingData(counts, f"{size:,} texts, of which the teacher labelled {asked:,}")
+
+
+def save(trained: Trained, data: str, held_out: list[Item], output: Path) -> None:
+    """`multi-fine` is saved beside `multi`, whose weights it uses once both are bundled."""
+    model, test = trained.model, corpus.written("test")
+    fine = Hierarchical(model.student, COARSE, fine=True)
+    fine_scores = evaluate(fine, examples_of(held_out, FINE))
+    fine.confusions = fine_scores.confusions()
+    parts = {
+        "data": data,
+        "labels": labels_section(trained),
+        "held_out": summary_table(trained.held_out),
+        "fine_held_out": summary_table(fine_scores),
+        "languages": language_table(model, test),
+    }
+    output.mkdir(exist_ok=True)
+    for level in (model, fine):
+        name = level.scheme.name
+        template = Path(__file__).with_name(f"{name}_card.md".replace("-", "_"))
+        level.card = template.read_text("utf-8").format(**parts)
+        level.save(output / name)
+    shared = output / FINE.name
+    config = structs.replace(folder.read_config(shared), files_in=COARSE.name)
+    folder.write_json(shared / folder.CONFIG, config)
+    for name in config.checksums:
+        (shared / name).unlink()
+    print(model.card)
+
+
+def main() -> None:
+    parser = base_parser("multi", __doc__)
+    parser.add_argument("--work", type=Path, default=Path("build/teachers"), help="to resume from")
+    given = parsed(parser)
+    items = corpus.items(given.data)
+    held_out = [item for item in items if item.held_out and item.source != "ntrex"]
+    written = examples_of(held_out, COARSE)
+    bare = replace(written, texts=[wording(text) or text for text in written.texts])
+    learner = MultiLearner(items, LARGE_ENCODER, given.work)
+    nothing = Examples(COARSE, [], np.zeros(0, int))
+    trained = fit(learner, nothing, validation=written + bare, balance=BALANCE)
+    save(trained, learner.data(nothing).description, held_out, given.output)
+
+
+if __name__ == "__main__":
+    main()
