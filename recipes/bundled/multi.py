@@ -46,7 +46,7 @@ STUDENT = StudentSettings(
 EPOCHS, BALANCE = 3, 0.6
 FIRST_WORDS, PRETRAINED_SIZE = 25_000, 320
 REVIEWS = ((160_000, 0), (110_000, 70_000))
-"""After each trial student, how many of the pool's texts the teacher labels, and how many splices."""
+"""After each trial student, how many pool texts and how many splices the teacher labels."""
 
 
 def units_for(pool: Pool, teacher: Path) -> PretrainedUnits:

@@ -1,4 +1,4 @@
-"""The pool of `multi` with its soft labels: which texts the teacher sees, and what the student does."""
+"""The pool of `multi`: which texts the teacher labels, and what the student is shown."""
 
 import random
 import re

@@ -7,7 +7,7 @@ from sparv.api import Annotation, Config, Language, Output, SparvErrorMessage, a
 
 import illocute
 
-BUNDLED = {"swe": "sv", "kor": "ko", "eng": "en"}
+CODES = {"swe": "sv", "kor": "ko", "eng": "en"}
 
 
 @annotator(
@@ -32,9 +32,9 @@ def speech_acts(
 ) -> None:
     """The sentences of one text are each other's context."""
     from illocute.formats.writing import score_texts
+    from illocute.models.loader import default_for
 
-    if not (name := model or BUNDLED.get(language)):
-        raise SparvErrorMessage(f"No bundled model is for '{language}'; set illocute_sparv.model.")
+    name = model or default_for(CODES.get(language, language))
     children, _ = text.get_children(sentence)
     parents = {row: number for number, rows in enumerate(children) for row in rows}
     records = [

@@ -16,7 +16,9 @@ from illocute.formats.names import STANDARD
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "-m", "--model", required=True, help="a bundled name, a model folder or a rule file"
+        "-m",
+        "--model",
+        help="a bundled name, a model folder or a rule file (default: multi)",
     )
     add_files(parser, "by its name, else as the input; jsonl for lines")
     parser.add_argument("--explain", action="store_true", help="say why each text got its label")
@@ -67,11 +69,12 @@ def _start_numba() -> None:
 
 def run(options: argparse.Namespace) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and its threads spin at first
+    from illocute.models.loader import DEFAULT_MODEL
     from illocute.pipeline.tagging import tag_files
 
     _start_numba()
     summary = tag_files(
-        options.model,
+        options.model or DEFAULT_MODEL,
         options.files,
         options.output,
         reading(options),

@@ -71,7 +71,8 @@ def _survey(
         endings[row] = BLANK
         for i in range(len(text) - 1, -1, -1):
             c = np.int64(text[i])
-            if c in (0x3F, 0xFF1F, 0x61F, 0x2047, 0x2048, 0x2049, 0x2753, 0x2754):
+            greek = c == 0x3B and (0x386 <= text[max(i - 1, 0)] <= 0x3CE)
+            if greek or c in (0x3F, 0xFF1F, 0x61F, 0x2047, 0x2048, 0x2049, 0x2753, 0x2754):
                 endings[row] = ASKS
                 break
             if not is_invisible(c):

@@ -37,6 +37,11 @@ def bundled() -> dict[str, Path]:
     return dict(sorted((f.parent.name, f.parent) for f in BUNDLED.glob(f"*/{folder.CONFIG}")))
 
 
+def default_for(language: str) -> str:
+    """The bundled model that is named after a language, or else the multilingual one."""
+    return language if language in bundled() else DEFAULT_MODEL
+
+
 def locate(model: str | os.PathLike[str]) -> Path:
     path, shipped = Path(model).expanduser(), bundled()
     if isinstance(model, str) and model in shipped:

@@ -18,6 +18,7 @@ from illocute.formats.batches import BlockBatch, batches
 from illocute.formats.folders import files_in
 from illocute.formats.names import STANDARD, is_recording
 from illocute.models.base import Model
+from illocute.models.wrong_language import warn_if_foreign
 from illocute.pipeline import listening
 from illocute.pipeline.summary import TaggingSummary
 
@@ -82,7 +83,7 @@ class BlockTagger:
     def _jobs_of(self, file: str) -> Iterable[Callable[[], TaggedBlock]]:
         if self._is_recording(file) and self.model.reads_text:
             return [partial(self._transcribe_and_tag, file)]
-        return (partial(self._tag, parse) for parse in self.batches(file))
+        return (partial(self._tag, parse, not at) for at, parse in enumerate(self.batches(file)))
 
     def _transcribe_and_tag(self, file: str) -> TaggedBlock:
         language = self.model.scheme.language
@@ -98,8 +99,10 @@ class BlockTagger:
             return TaggedBlock(block, replace(predictions, audio_outcomes=[failure]))
         return self._tag(lambda: batch)
 
-    def _tag(self, parse: Callable[[], BlockBatch]) -> TaggedBlock:
+    def _tag(self, parse: Callable[[], BlockBatch], first: bool = False) -> TaggedBlock:
         block, items, rows = parse()
+        if first:
+            warn_if_foreign(self.model, block.texts)
         predictions = self.model.tag_rows(items, rows, self._within, self.explain, self.live, 0)
         if self.strict_audio and predictions.audio_errors:
             raise IllocuteError(predictions.audio_errors[0])

@@ -17,6 +17,7 @@ from illocute.data.scheme import Label, Scheme
 from illocute.data.utterances import Utterances, as_list
 from illocute.formats.examples import Examples
 from illocute.models.base import Model
+from illocute.models.loader import DEFAULT_MODEL
 
 
 def _probabilities(model: Model, X: Iterable[Any]) -> np.ndarray:
@@ -92,7 +93,7 @@ class SpeechActClassifier(ClassifierMixin, _OfTexts):
 class SpeechActFeatures(TransformerMixin, _OfTexts):
     """A model's probabilities, as features for another task."""
 
-    def __init__(self, model: str | os.PathLike[str]) -> None:
+    def __init__(self, model: str | os.PathLike[str] = DEFAULT_MODEL) -> None:
         self.model = model
 
     def fit(self, X: object = None, y: object = None) -> Self:

@@ -99,5 +99,7 @@ def _register() -> None:
     assigns=[f"{kind}._.{attribute}" for kind in ("doc", "span") for attribute in ATTRIBUTES],
 )
 def create(nlp: Language, name: str, model: str | None) -> SpeechActs:
-    """By default, the bundled model that has the name of the pipeline's language."""
-    return SpeechActs(model or nlp.lang)
+    """By default, the bundled model for the pipeline's language."""
+    from illocute.models.loader import default_for
+
+    return SpeechActs(model or default_for(nlp.lang))

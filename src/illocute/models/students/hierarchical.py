@@ -91,5 +91,7 @@ def _group(
         elif groups[top] != group:
             best = np.argmax(own * (groups == group))
             lead = own[top] + (total[group] - own[top]) / np.float32(100)
-            own[groups == group] *= (total[group] - lead) / (total[group] - own[best])
+            rest = (total[group] - lead) / (total[group] - own[best])
+            for k in range(len(groups)):
+                own[k] *= rest if groups[k] == group else 1
             own[best], indices[row] = lead, best

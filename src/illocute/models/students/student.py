@@ -42,7 +42,7 @@ _NO_NGRAMS = np.empty((0, ORDERS), np.uint32)
 
 def layout(path: Path) -> dict[str, tuple[type, str]]:
     """A student from format version 1 has its windows multiplied out."""
-    return LAYOUT | (MULTIPLIED if "windows" in folder.array_names(path) else FACTORED)
+    return {**LAYOUT, **(MULTIPLIED if "windows" in folder.array_names(path) else FACTORED)}
 
 
 class Weights(NamedTuple):

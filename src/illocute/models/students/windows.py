@@ -8,8 +8,8 @@ import numpy as np
 from illocute.models.students.student_kernel import UNFILLED, WIDTH, multiply_out
 
 CACHE_LINE = 64
-MULTIPLIED = {"windows": (np.int8, "units width channels")}
-FACTORED = {
+MULTIPLIED: dict[str, tuple[type, str]] = {"windows": (np.int8, "units width channels")}
+FACTORED: dict[str, tuple[type, str]] = {
     "vectors": (np.int8, "units vector"),
     "vector_steps": (np.float32, "units"),
     "taps": (np.float32, "vector width channels"),
