@@ -1,6 +1,7 @@
 import json
 import shutil
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -12,6 +13,7 @@ from illocute.annotation import assignment, views
 from illocute.annotation.adjudication import agreement, final_labels, status
 from illocute.annotation.assignment import Answer, Assigner, Conflict
 from illocute.annotation.project import Project
+from illocute.annotation.retraining import Retrainer
 from illocute.data.scheme import Label, Scheme
 from tests.support.paths import STORED
 from tests.support.projects import FRAGMENTS, SCHEME, assigner_of, give, records_in, write_records
@@ -98,6 +100,20 @@ def test_settling_starts_from_the_voted_antecedent(votes, preselected):
 def test_records_are_context_only_if_something_connects_them(fields, scheme, connected):
     project = assigner_of([{"text": text, **fields} for text in "ab"], scheme).project
     assert views.about(project)["connected"] == connected
+
+
+def test_all_of_an_audit_sample_is_offered_as_random_with_its_own_context():
+    sample = [{"audit_record": at, "text": "Yes.", "previous": f"Q{at}?"} for at in range(12)]
+    assigner, shown = assigner_of(sample, FRAGMENTS), {}
+    with Retrainer(assigner) as retrainer:
+        while found := assigner.next("a", "label"):
+            task = views.task(assigner, "a", "label", *found)
+            shown[task["previous"]] = task["random"], task["suggestion"], len(task["turns"])
+            give(assigner, "a", {found[0]: "answer" if found[0] % 2 else "none"})
+        while retrainer.learnt is None and not retrainer.failure:
+            time.sleep(0.05)
+    assert shown == {f"Q{at}?": (True, None, 1) for at in range(12)}
+    assert assigner.project.random_items() == set(range(12)) and not retrainer.failure
 
 
 def test_checking_is_blind_and_shares_one_sample():

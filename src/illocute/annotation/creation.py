@@ -15,7 +15,7 @@ from illocute._util.paths import relative
 from illocute._util.progress import progress
 from illocute._util.storage import faults_of
 from illocute.annotation.project import LABEL, RANDOM_SHARE, TABLES, Project, Settings, choice_for
-from illocute.annotation.records import OTHER, SWEDISH_NAMES
+from illocute.annotation.records import AUDIT_RECORD, OTHER, SWEDISH_NAMES
 from illocute.audio.recordings import naming_record, seconds_in
 from illocute.data.fields import name_in
 from illocute.data.scheme import Scheme, spelling
@@ -23,6 +23,7 @@ from illocute.data.utterances import Utterance
 from illocute.errors import IllocuteError, InputError
 from illocute.formats import registry
 from illocute.formats.base import Entry, ReadOptions
+from illocute.formats.fields import find_field
 from illocute.formats.labels import no_true_labels, read_labels
 from illocute.formats.true_labels import distance
 from illocute.models.folder import checksum
@@ -55,6 +56,8 @@ def create(
         connection.executescript(TABLES)
         copy = _Importer(connection, path.resolve().parent, options)
         rows = candidates(copy.turns(files), scheme, most_words)
+        is_sample = bool(find_field(copy.fields, [AUDIT_RECORD]))  # all of which counts as random
+        rows = np.arange(copy.size) if is_sample else rows
         if not len(rows):
             kind = f" of up to {most_words} words" * bool(most_words)
             raise IllocuteError(f"{', '.join(files)}: there is no utterance{kind} to label")
@@ -63,11 +66,12 @@ def create(
                 copy.import_labels(file, labeller)
         if labeller and not copy.labelled:
             raise IllocuteError(f"{', '.join(files)}: there are no labels to import")
-        rows = np.random.default_rng(seed).permutation(np.setdiff1d(rows, copy.labelled))
+        rows = rows if is_sample else np.setdiff1d(rows, copy.labelled)
+        rows = np.random.default_rng(seed).permutation(rows)
         connection.executemany("INSERT INTO pool VALUES (?, ?)", enumerate(rows.tolist()))
         names = [Path(file).name for file in files]
         formats = sorted({registry.input_format(file, options) for file in files})
-        sizes = copy.size, len(rows), int(RANDOM_SHARE * len(rows))
+        sizes = copy.size, len(rows), len(rows) if is_sample else int(RANDOM_SHARE * len(rows))
         settings = Settings(scheme, names, sums, formats, list(copy.fields), *sizes, seed=seed)
         settings.sources = [relative(Path(file).resolve(), path.resolve().parent) for file in files]
         settings.id = secrets.token_hex(8)

@@ -24,6 +24,8 @@ OTHER, UNSURE = "other", "unsure"
 """What a labeller can always say, whatever the scheme."""
 SWEDISH_NAMES = {"none": OTHER, "unknown": UNSURE}
 """The same in the files of Tufvesson and Ahrenberg."""
+AUDIT_RECORD, PREVIOUS = "audit_record", "previous"
+"""The field that marks a random sample of unrelated records, and that of the turn before each."""
 
 
 def with_label(record: Record, label: str | None, antecedent: int | None = None) -> Record:

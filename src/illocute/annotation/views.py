@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import msgspec
+
 from illocute._util.storage import folded
 from illocute.annotation.adjudication import adjudicate, by_labeller
 from illocute.annotation.assignment import ROUND, Assigner
 from illocute.annotation.project import SETTLE, Project, Vote
+from illocute.annotation.records import AUDIT_RECORD, PREVIOUS, value_of
 from illocute.data.fields import DIALOGUE, SPEAKER
 from illocute.data.normalisation import MAX_CHARACTERS
 from illocute.errors import IllocuteError
@@ -48,7 +51,7 @@ def _is_connected(project: Project) -> bool:
     return bool(
         not set(settings.formats) <= UNORDERED
         or any(project.scheme.dependent)
-        or find_field(settings.fields, [DIALOGUE, SPEAKER])
+        or find_field(settings.fields, [DIALOGUE, SPEAKER, AUDIT_RECORD])
         or settings.made_with.keys() & {"dialogue_column", "speaker_column"}
     )
 
@@ -64,15 +67,17 @@ def task(
     standing = assigner.standing(labeller, mode, item)
     voted = [v.antecedent for v in by_labeller(votes).values() if v.antecedent]
     chosen = [*voted, standing.antecedent or 0, 0]
+    is_sample = find_field(project.settings.fields, [AUDIT_RECORD])
     around = project.query(
         "SELECT ?1 - item, speaker, text FROM items "
         "WHERE item IN (SELECT ?1 - value FROM json_each(?2)) "
         "AND dialogue = (SELECT dialogue FROM items WHERE item = ?1) ORDER BY item",
-        *(item, str([*range(-AHEAD, FARTHEST + 1), *chosen])),
+        *(item, str([0] if is_sample else [*range(-AHEAD, FARTHEST + 1), *chosen])),
     )
     around = [turn for turn in around if turn[2].strip() or turn[0] in chosen]
     nearest = min((back for back, *_ in around if back > 0), default=None)
-    ((name, audio),) = project.rows("id, audio", [item])
+    ((name, audio, record),) = project.rows("id, audio, json", [item])
+    previous = value_of(msgspec.json.decode(record), PREVIOUS) if is_sample else ""
     place = project.value("SELECT place FROM pool WHERE item = ?", item)
     return {
         "item": item,
@@ -85,6 +90,7 @@ def task(
             }
             for back, who, text in around
         ],
+        "previous": _cut(previous, SHORT),
         "audio": bool(audio),
         "random": place is not None and place < project.settings.reserved,
         "suggestion": suggestion,

@@ -7,7 +7,7 @@ const LEAST_SHOWN = 0.005;
 const KEYS = {
   rules: "Why: the parts that the sentence was divided into, the rule that fired, and the sentiment step.",
   other:
-    "Why: the words that count most for the label. The number is how far the label's log-odds would fall without that word: +1 is a hint, and +5 is decisive.",
+    "Why: the words that count most for the label. The number is how far the label's log-odds would fall without that word: a word with +0.7 doubles the odds, and one with +2.3 raises them tenfold.",
 };
 const STAGES = {
   text: "The words settled it, so the recording was not needed.",

@@ -29,6 +29,12 @@ let models, limits, about, timer, pending, recorder;
 /** What takes the place of the typed text: a `file`, and whether it is a `sound`. */
 let upload = null;
 
+/** The server's messages name the command's options, for which this page has fields. */
+function reworded({ message }) {
+  const field = (_, name) => `the field “${sentence(name.replace("-", " ")).slice(0, -1)}”`;
+  return message.replace(/^audio: /, "").replace(/--(text-column|encoding|format)\b/g, field);
+}
+
 function post(path, fields, signal) {
   const body = new FormData();
   for (const [name, value] of Object.entries(fields)) body.append(name, value);
@@ -104,7 +110,7 @@ async function update() {
   } catch (error) {
     if (signal.aborted) return;
     fill(part("results"));
-    notice(error.message.replace(/^audio: /, ""));
+    notice(reworded(error));
   }
 }
 
@@ -112,7 +118,7 @@ async function drawPitch(own) {
   const chart = fill(part("pitch"));
   const drawn = await post("pitch", { audio: own.file })
     .then(async (response) => pitchChart(await response.json(), chart.clientWidth))
-    .catch((error) => el("p", {}, sentence(`no pitch: ${error.message.replace(/^audio: /, "")}`)));
+    .catch((error) => el("p", {}, sentence(`no pitch: ${reworded(error)}`)));
   if (upload === own) fill(chart, drawn);
 }
 

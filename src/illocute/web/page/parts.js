@@ -49,8 +49,8 @@ export function voters(given, back) {
 export function undoneText({ label, text, former }) {
   const name = (given) => title(given ?? "skipped");
   const back = former?.antecedent ? `, ${former.antecedent} back` : "";
-  const again = former ? ` It is again ${name(former.label)}${back}.` : "";
-  return `Undone: ${name(label)} for “${text}”.${again}`;
+  const again = former ? `. It is again ${name(former.label)}${back}.` : "";
+  return `Undone: ${name(label)} for “${text}”${again}`;
 }
 
 /** What Undo would take back. */
@@ -62,7 +62,8 @@ export function fit(pane) {
   const own = pane.querySelector(".own");
   for (const size of ["", "long", "longer", "longest"]) {
     own.dataset.size = size;
-    if (pane.getBoundingClientRect().bottom + scrollY <= innerHeight) break;
+    const few = own.offsetHeight < 4 * parseFloat(getComputedStyle(own).lineHeight);
+    if (few || pane.getBoundingClientRect().bottom + scrollY <= innerHeight) break;
   }
 }
 

@@ -70,7 +70,11 @@ export async function linkTo(response) {
 
 export const call = async (...what) => (await request(...what)).json();
 
-export const sentence = (text) => text && text[0].toUpperCase() + text.slice(1).replace(/\.?$/, ".");
+/** A message with a full stop and a capital, unless it begins with a file's name. */
+export function sentence(text) {
+  const first = /^\S+\.\w/.test(text) ? text : text.replace(/^./, (letter) => letter.toUpperCase());
+  return /[^.”]$/.test(first) ? `${first}.` : first;
+}
 
 /** An error, or a mere "remark". No text hides it. */
 export function notice(text, kind = "error") {

@@ -108,7 +108,7 @@ export async function work(root, mode, item) {
     }
   }
 
-  function conversation({ turns, audio, votes: given }) {
+  function conversation({ turns, previous, audio, votes: given }) {
     const before = turns.filter(({ back }) => back > 0);
     const own = turns[before.length];
     const pick = ({ back }) => {
@@ -130,6 +130,7 @@ export async function work(root, mode, item) {
         el(
           "div",
           list,
+          previous && turn({ speaker: own.speaker && " ", text: previous }, "near"),
           before.map((one) => turn(one, "near", pick(one), voters(given, one.back))),
         ),
       ),
@@ -186,7 +187,7 @@ export async function work(root, mode, item) {
     if (correcting) return "Correcting an earlier label";
     if (mode === "check") return "Blind check: earlier labels are hidden";
     if (mode === "settle") return "Your answer decides";
-    if (task.random) return "A random draw, to measure progress";
+    if (task.random) return "A random draw, shown without a suggestion";
     return state.learnt && task.suggestion
       ? `Chosen by a model of ${counted(state.learnt, "label")}`
       : "";
@@ -233,7 +234,7 @@ export async function work(root, mode, item) {
     const foot = el(
       "div.foot",
       {},
-      el("span.last", {}, !correcting && lastSaved(state)),
+      el("span.last", {}, !correcting && state.latest?.item !== task.item && lastSaved(state)),
       el("span.saving", { role: "status" }, "Saving…"),
       pointing && el("span.keys", {}, key("↑"), key("↓"), "antecedent"),
       !pointing && toggle("context", ",", "context", connected, `context ${identity}`),
