@@ -21,9 +21,11 @@ def edit_config(folder, **changes):
     (folder / "config.json").write_text(json.dumps(config | changes))
 
 
-def test_a_model_of_format_1_gives_the_answers_it_gave_when_stored():
-    expected = json.loads((STORED / "student-v1.json").read_text("utf-8"))
-    predictions = illocute.load(STORED / "student-v1").tag(expected.keys())
+@pytest.mark.parametrize("name", ["student-v1", "hierarchical-v2"])
+def test_a_model_gives_the_answers_it_gave_when_stored(name):
+    expected = json.loads((STORED / f"{name}.json").read_text("utf-8"))
+    illocute.load(STORED / name).save("copy")
+    predictions = illocute.load("copy").tag(expected.keys())
     assert np.allclose(predictions.probabilities, list(expected.values()), atol=1e-4)
 
 

@@ -77,15 +77,15 @@ def _group(
     probability to lead. So the two levels agree, and each gives its likeliest label.
     """
     for row in range(len(indices)):
-        if (top := indices[row]) == NO_LABEL:
+        top = indices[row]
+        if top == NO_LABEL:
             continue
         own, total = probabilities[row], sums[row]
         for k in range(len(groups)):
             total[groups[k]] = min(total[groups[k]] + own[k], np.float32(1))
-        group = groups[top]
+        group = int(groups[top])
         for g in range(len(total)):
-            if total[g] > total[group]:
-                group = g
+            group = g if total[g] > total[group] else group
         if not fine:
             indices[row] = group
         elif groups[top] != group:
