@@ -5,19 +5,31 @@ from typing import TYPE_CHECKING
 from illocute.api import convert, evaluate, load, read, tag, train
 from illocute.errors import IllocuteError
 
-__all__ = ["IllocuteError", "convert", "evaluate", "load", "read", "tag", "tag_files", "train"]
+__all__ = [
+    "IllocuteError",
+    "LanguageModel",
+    "convert",
+    "evaluate",
+    "load",
+    "read",
+    "tag",
+    "tag_files",
+    "train",
+]
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from illocute.pipeline.tagging import tag_files
+    from illocute.training.language_model import LanguageModel
 else:
+    _LATE = {"tag_files": "pipeline.tagging", "LanguageModel": "training.language_model"}
 
     def __getattr__(name):
-        if name != "tag_files":
+        if name not in _LATE:
             raise AttributeError(f"module 'illocute' has no attribute '{name}'")
-        from illocute.pipeline.tagging import tag_files
+        from importlib import import_module
 
-        return tag_files
+        return getattr(import_module(f"illocute.{_LATE[name]}"), name)
 
     def __dir__():
         return sorted({*globals(), *__all__})

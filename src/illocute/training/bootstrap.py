@@ -8,6 +8,7 @@ from msgspec import structs
 
 from illocute._util.paths import Paths, path_list
 from illocute._util.storage import database
+from illocute.data.utterances import Utterance
 from illocute.errors import IllocuteError
 from illocute.formats.base import ReadOptions
 from illocute.formats.examples import Examples
@@ -16,9 +17,11 @@ from illocute.pipeline.blocks import BlockTagger
 from illocute.training.card import Trained
 from illocute.training.distillation import Distillation
 from illocute.training.fitting import fit
-from illocute.training.kinds import Choices, learner_for
-from illocute.training.labelled_pool import LabelledPool
+from illocute.training.kinds import DEFAULT_KIND, Choices, learner_for
+from illocute.training.labelled_pool import Labelled, LabelledPool
+from illocute.training.language_model import LanguageModel
 from illocute.training.learners.base import SoftLearner
+from illocute.training.querying import candidates, query
 from illocute.training.settings import Mixing
 from illocute.training.sources import Data, examples_in, with_text
 from illocute.training.splits import hold_out_once
@@ -48,11 +51,16 @@ def bootstrap(
     """Train on a teacher's labels for the pool, and on the `gold` labels if there are any.
 
     The labels are saved in `work` as they come, so that no later run asks for them again.
+    A `LanguageModel` labels only as many texts as its budget allows.
     The model is calibrated and scored on `validation`, or else on a tenth of `gold`. With neither,
     it is as sure as its teacher, and is scored on the teacher's labels for a part of the pool.
     """
-    learner, options = student or learner_for("student", Choices()), options or ReadOptions()
+    learner, options = student or learner_for(DEFAULT_KIND, Choices()), options or ReadOptions()
     assert isinstance(learner, SoftLearner)
+    if isinstance(teacher, LanguageModel) and (learner.in_context or scheduler):
+        raise IllocuteError("a language model works with neither --kind dialogue nor --scheduler")
+    if isinstance(teacher, str) and "://" in teacher:
+        raise IllocuteError("give an address as teacher=illocute.LanguageModel(address, scheme)")
     with (
         open_teacher(teacher, work and Path(work), preprocessors, threads, scheduler) as model,
         database(None) as scratch,
@@ -64,21 +72,24 @@ def bootstrap(
         )
         known = known or Examples(scheme, [], np.zeros(0, int))
         known, held_out = hold_out_once(known, given, learner.groups(known), seed)
-        blocks = BlockTagger(model, options, threads=threads).tagged(pool)
+        answers: Labelled
+        if isinstance(teacher, LanguageModel):
+            model, name = teacher.for_training(known, work), Path(teacher.name).name
+            texts = candidates(pool, options, (known, held_out), seed)
+            texts, found = query(model, learner, texts, known, seed)
+            answers = [(list(map(Utterance, texts)), found)]
+        else:
+            name = scheme.name if isinstance(teacher, Model) else Path(teacher).name
+            blocks = BlockTagger(model, options, threads=threads).tagged(pool)
+            answers = ((block.utterances(options), predictions) for block, predictions in blocks)
         labelled = LabelledPool(
-            scratch,
-            scheme,
-            ((block.utterances(options), predictions) for block, predictions in blocks),
-            seed,
-            in_context=learner.in_context,
-            gold=(known, held_out),
+            scratch, scheme, answers, seed, in_context=learner.in_context, gold=(known, held_out)
         )
         if not labelled.counts().any():
             raise IllocuteError(f"{', '.join(path_list(pool))}: no unlabelled text to learn from")
         true_labels = bool(len(held_out))
         if not true_labels:
             held_out = labelled.hold_out(min(labelled.size // 10, MOST_HELD_OUT))
-        name = scheme.name if isinstance(teacher, Model) else Path(teacher).name
         distillation = Distillation(model, learner, labelled, MIXING, teacher_name=name)
         trained = fit(
             distillation,
