@@ -66,6 +66,11 @@ class Prediction:
         return None if found is None else found.item(self._row) or None
 
     @property
+    def resolved(self) -> str | None:
+        """For a fragment, the sentence that it stands for, if `tag` was asked to resolve."""
+        return None if self._all.resolved is None else self._all.resolved[self._row]
+
+    @property
     def stage(self) -> str | None:
         """For a record with audio, from a model that listens: whether `text` or `audio` decided."""
         return self._audio_outcome.stage
@@ -116,6 +121,8 @@ class Predictions(Sequence[Prediction]):
     """From a model that listens, if any row has a recording or needs one."""
     candidates: np.ndarray | None = None
     """The antecedent that each row would have under a label that takes one."""
+    resolved: list[str | None] | None = None
+    """If asked for, the full sentence that each fragment stands for, where that is clear."""
     dependent: frozenset[str] = field(default=frozenset(), kw_only=True)
     """The labels that take an antecedent."""
 

@@ -11,14 +11,14 @@ with needs_extra("parse", "Parsing raw text"):
 
 
 class Parser:
-    def __init__(self, name: str) -> None:
-        """`name` is an installed spaCy pipeline, or the folder of one."""
+    def __init__(self, name: str, other: str = ", or name another with --parser") -> None:
+        """`name` is an installed spaCy pipeline, or its folder. `other` is advice if it is not."""
         try:
             self._pipeline = spacy.load(name, exclude=["ner", "senter"])
         except (OSError, ValueError, AttributeError, ImportError) as error:
             raise IllocuteError(
                 f"{name}: cannot load this spaCy model to parse raw text; install it with "
-                f"'python -m spacy download {name}', or name another with --parser "
+                f"'python -m spacy download {name}'{other} "
                 f"({first_line(error)})"
             ) from error
         if not self._pipeline.has_pipe("parser"):
@@ -31,6 +31,10 @@ class Parser:
                 parses.append(_token_lines(document))
                 advance(1)
         return parses
+
+    def document(self, text: str) -> Any:
+        """One sentence, as spaCy's own object."""
+        return self._pipeline(self._as_one_sentence(text))
 
     def _as_one_sentence(self, text: str) -> Any:
         document = self._pipeline.make_doc(tidy(text).encode("utf-8", "ignore").decode())
