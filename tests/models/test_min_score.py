@@ -1,6 +1,9 @@
+import numpy as np
 import pytest
 
 import illocute
+from illocute.data.predictions import softmax
+from illocute.data.utterances import Utterances
 from tests.support.paths import STORED
 
 TEXTS = ["can you swim", "", "zzz", "we can sing"]
@@ -9,6 +12,14 @@ TEXTS = ["can you swim", "", "zzz", "we can sing"]
 @pytest.fixture
 def model():
     return illocute.load(STORED / "student-v1")
+
+
+def test_scores_are_the_softmax_down_to_the_smallest(model):
+    logits = np.c_[np.linspace(-100, 100, 2001), np.zeros(2001)].astype(np.float32)
+    logits[0, 0] = -np.inf
+    found = model.decide(Utterances(["a"] * 2001), logits)
+    assert np.allclose(found.probabilities, softmax(logits.astype(float)), 2e-6, 1e-37)
+    assert (found.indices == logits.argmax(1)).all()
 
 
 def test_a_text_under_the_minimum_gets_no_label(model):

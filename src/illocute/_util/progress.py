@@ -5,10 +5,32 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 QUIET_SECONDS = 2.0
 LOG_SECONDS = 30.0
 _showing = threading.Lock()
+_step: ContextVar[str] = ContextVar("step", default="")
+
+
+@contextmanager
+def steps(total: int) -> Iterator[Callable[[str], None]]:
+    """Yield a function that begins the next step. Bars show its number, too.
+
+    In a log file, a short job shows nothing.
+    """
+    started, numbers, outer = time.monotonic(), iter(range(1, total + 1)), _step.set("")
+
+    def begin(what: str) -> None:
+        _step.set(f"step {next(numbers)} of {total}: ")
+        shown = sys.stderr.isatty() or time.monotonic() - started > QUIET_SECONDS
+        if shown and not _showing.locked():
+            print(_step.get() + what, file=sys.stderr)
+
+    try:
+        yield begin
+    finally:
+        _step.reset(outer)
 
 
 @contextmanager
@@ -32,7 +54,13 @@ def progress(what: str, unit: str, total: int | None = None) -> Iterator[Callabl
             from tqdm import tqdm
 
             interval = 0.2 if sys.stderr.isatty() else LOG_SECONDS
-            bar = tqdm(desc=what, unit=f" {unit}", total=total, initial=done, mininterval=interval)
+            bar = tqdm(
+                desc=_step.get() + what,
+                unit=f" {unit}",
+                total=total,
+                initial=done,
+                mininterval=interval,
+            )
 
     try:
         yield advance

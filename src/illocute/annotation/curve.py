@@ -1,17 +1,21 @@
 """The learning curve of a project: whether more labels still help."""
 
+import math
 from collections.abc import Collection, Mapping
 
 import msgspec
 import numpy as np
 
+from illocute.annotation.assignment import ROUND
+from illocute.annotation.project import RANDOM_SHARE
 from illocute.evaluation.comparison import compare
 from illocute.evaluation.metrics import score
 from illocute.training.active import fit_linear
 from illocute.training.pool import Pool
 
 FEWEST_TESTED, FEWEST_TRAINED, POINTS = 10, 10, 8
-ENOUGH_TESTED = 100
+ENOUGH_TESTED, ENOUGH_AT_THE_TOP, TOP = 100, 30, 0.97
+"""Random items that a flat curve needs. Fewer do if its macro-F1 has little room left to rise."""
 SLIGHT = 0.03
 """The curve is flat if doubling the labels has surely gained less macro-F1 than this."""
 
@@ -32,6 +36,8 @@ class Curve(msgspec.Struct):
     gain_interval: tuple[float, float] | None = None
     trend: str = "unclear"
     """Or "rising", or "flat"."""
+    needed: int | None = None
+    """While it is unclear, about how many more labels it takes to tell."""
 
 
 def learning_curve(pool: Pool, labels: Mapping[int, str], random: Collection[int]) -> Curve:
@@ -41,6 +47,7 @@ def learning_curve(pool: Pool, labels: Mapping[int, str], random: Collection[int
     rows, gold = usable.reshape(-1, 2).T
     tested = np.isin(rows, list(random))
     curve, total = Curve(int(tested.sum())), int((~tested).sum())
+    curve.needed = _labels_for(ENOUGH_AT_THE_TOP, curve.tested, total)
     if curve.tested < FEWEST_TESTED:
         return curve
     train, test, predicted = pool.features(rows[~tested]), pool.features(rows[tested]), {}
@@ -60,8 +67,20 @@ def learning_curve(pool: Pool, labels: Mapping[int, str], random: Collection[int
         )
         gain = next(found for found in differences if found.figure == "macro_f1")
         curve.gain, curve.gain_interval = gain.difference, gain.interval
-        if gain.interval[0] > 0:
-            curve.trend = "rising"
-        elif gain.interval[1] < SLIGHT and curve.tested >= ENOUGH_TESTED:
-            curve.trend = "flat"
+        (low, high), at_the_top = gain.interval, curve.points[-1].macro_f1 >= TOP
+        enough = ENOUGH_AT_THE_TOP if at_the_top else ENOUGH_TESTED
+        if low > 0:
+            curve.trend, curve.needed = "rising", None
+        elif (high < SLIGHT or at_the_top) and curve.tested >= enough:
+            curve.trend, curve.needed = "flat", None
+        else:  # the interval must shrink to clear one of the two limits, and does so as a root
+            excess = (high - low) / 2 / max(gain.difference, SLIGHT - gain.difference)
+            wanted = enough if at_the_top else max(enough, curve.tested * excess**2)
+            curve.needed = _labels_for(wanted, curve.tested, total)
     return curve
+
+
+def _labels_for(wanted: float, tested: int, taught: int) -> int:
+    """How many more labels, in whole rounds, bring the random items up to `wanted`."""
+    share = tested / (tested + taught) if tested else RANDOM_SHARE
+    return ROUND * max(1, math.ceil((wanted - tested) / share / ROUND))

@@ -37,6 +37,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--folds", type=positive, metavar="N", help="cross-validate, with the options of 'train'"
     )
     parser.add_argument("--live", action="store_true", help="give a model no later turns")
+    parser.add_argument(
+        "--out-of-scope", nargs="+", metavar="FILE", help="texts that should get no label"
+    )
     parser.add_argument("--html", metavar="FILE", help="also write the report as a page")
     parser.add_argument(
         "--save-confusions", metavar="FILE", help="keep the model's errors, for 'stats' to correct"
@@ -62,6 +65,7 @@ def run(options: argparse.Namespace) -> None:
     from illocute.pipeline.outputs import refuse_to_overwrite
     from illocute.pipeline.summary import TaggingSummary
     from illocute.reports.pages import evaluation_page
+    from illocute.training.sources import unlabelled
     from illocute.training.splits import cross_validate, passages, voices
 
     if not options.folds and (chosen := chosen_for_training(options)):
@@ -70,9 +74,12 @@ def run(options: argparse.Namespace) -> None:
         raise IllocuteError("name a model with -m, or cross-validate with --folds")
     if options.save_confusions and (options.folds or len(options.model) > 1):
         raise IllocuteError("--save-confusions is for one model, named with -m")
+    if options.out_of_scope and options.folds:
+        raise IllocuteError("--out-of-scope is for models named with -m, and not for --folds")
+    outside = unlabelled(options.out_of_scope, reading(options))
     models = {name: load(name, options) for name in options.model}
     for target in filter(None, (options.html, options.save_confusions)):
-        refuse_to_overwrite(options.files, target)
+        refuse_to_overwrite([*options.files, *(options.out_of_scope or ())], target)
     if models and not (options.scheme or options.language):
         scheme = reduce(Scheme.joined, (model.scheme for model in models.values()))
         examples = read_examples(options.files, scheme, reading(options))
@@ -91,7 +98,10 @@ def run(options: argparse.Namespace) -> None:
             examples, train, options.folds, options.seed, groups=groups, live=options.live
         )
 
-    results = {name: judge(found, examples, options.seed) for name, found in said.items()}
+    results = {
+        name: judge(found, examples, options.seed, models.get(name), outside)
+        for name, found in said.items()
+    }
     seen = np.all([found.indices != NO_LABEL for found in said.values()], 0)
     columns = {name: found.indices[seen] for name, found in said.items()}
     differences = compare(examples.labels[seen], columns, options.seed)

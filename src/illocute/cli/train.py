@@ -24,7 +24,7 @@ def run(options: argparse.Namespace) -> None:
     require_free(options.output)
     examples = labelled(options, options.output.absolute().name)
     model = trainer(options)(examples, validation=options.validation)
-    source = "from a list of {:,} recordings" if model.listens else "trained on {:,} texts"
+    source = "from a list of {:,} recordings" if model.needs_audio else "trained on {:,} texts"
     skipped = f" ({examples.skipped:,} more had no text or no usable label)"
     remark = f", {source.format(len(examples))}{skipped * bool(examples.skipped)}"
     save(model, options.output, remark)

@@ -7,6 +7,7 @@ import numpy as np
 
 from illocute.data.predictions import NO_LABEL, Predictions
 from illocute.errors import IllocuteError
+from illocute.evaluation.coverage import Coverage, auroc, coverage_curve, scores_of
 from illocute.formats.examples import Examples
 from illocute.models.base import Model
 from illocute.models.confusions import Confusions
@@ -51,6 +52,11 @@ class Evaluation(Figures, omit_defaults=True):
     """For a cascade, the share of the texts that went to its second stage."""
     antecedent_accuracy: float | None = None
     """The share of the known antecedents that were found. A fragment that was missed has none."""
+    coverage: list[Coverage] = []
+    """For several minimum scores. The other figures count the likeliest label of every text."""
+    min_score: float = 0.0
+    """The model's own."""
+    out_of_scope_auroc: float | None = None
 
     def confusions(self, source: str = "held-out labelled texts") -> Confusions:
         return Confusions(source=source, labels=self.labels, counts=self.confusion_matrix)
@@ -72,12 +78,25 @@ def answers(model: Model, examples: Examples, live: bool = False) -> Predictions
     return own.under(scheme.names, scheme.columns(model.labels))
 
 
-def evaluate(model: Model, examples: Examples, seed: int = 0, live: bool = False) -> Evaluation:
+def evaluate(
+    model: Model,
+    examples: Examples,
+    seed: int = 0,
+    live: bool = False,
+    out_of_scope: Sequence[str] = (),
+) -> Evaluation:
     """Score a model on examples that were read with its scheme."""
-    return judge(answers(model, examples, live), examples, seed)
+    return judge(answers(model, examples, live), examples, seed, model, out_of_scope)
 
 
-def judge(predictions: Predictions, examples: Examples, seed: int = 0) -> Evaluation:
+def judge(
+    predictions: Predictions,
+    examples: Examples,
+    seed: int = 0,
+    model: Model | None = None,
+    out_of_scope: Sequence[str] = (),
+) -> Evaluation:
+    """If the predictions are one `model`'s, it also scores the texts that are out of scope."""
     seen = predictions.indices != NO_LABEL
     if not seen.any():
         raise IllocuteError("none of the texts has anything visible in it")
@@ -89,6 +108,11 @@ def judge(predictions: Predictions, examples: Examples, seed: int = 0) -> Evalua
         skipped=examples.skipped + int((~seen).sum()),
         seed=seed,
     )
+    right, scores = (predictions.indices == examples.labels)[seen], predictions.confidences[seen]
+    outside = scores_of(model, out_of_scope) if model else np.empty(0)
+    result.min_score = float(model.min_score) if model else 0.0
+    result.coverage = coverage_curve(right, scores, outside, result.min_score)
+    result.out_of_scope_auroc = auroc(scores, outside) if len(outside) else None
     if predictions.passed_on is not None:
         result.passed_on = float(predictions.passed_on[seen].mean())
     if predictions.antecedents is not None and (true := examples.in_context.antecedents).any():
@@ -109,7 +133,8 @@ def score(
     support = confusion.sum(1)
     majority = np.zeros_like(confusion)
     majority[:, support.argmax()] = support
-    per_class = zip(*(column.tolist() for column in (*_per_class(confusion), support)), strict=True)
+    columns = (*_per_class(*_margins(confusion)), support)
+    per_class = zip(*(column.tolist() for column in columns), strict=True)
     return Evaluation(
         **summary(confusion),
         count=len(gold),
@@ -129,31 +154,40 @@ def calibration_error(right: np.ndarray, confidences: np.ndarray) -> float:
     return float(np.abs(np.bincount(bins, confidences - right)).sum() / len(right))
 
 
-def _per_class(confusion: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    right, support, claimed = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
-    return right / claimed.clip(1), right / support.clip(1), 2 * right / (support + claimed).clip(1)
+def _margins(confusion: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return confusion.diagonal(), confusion.sum(1), confusion.sum(0)
+
+
+def _per_class(right: np.ndarray, support: np.ndarray, claimed: np.ndarray) -> list[np.ndarray]:
+    return [
+        right / claimed.clip(1),
+        right / support.clip(1),
+        2 * right / (support + claimed).clip(1),
+    ]
+
+
+def _figures(right: np.ndarray, support: np.ndarray, claimed: np.ndarray) -> dict[str, np.ndarray]:
+    """The last axis is the label. As in scikit-learn, one that does not occur is in no mean."""
+    _, recall, f1 = _per_class(right, support, claimed)
+    return {
+        "accuracy": right.sum(-1) / support.sum(-1),
+        "balanced_accuracy": recall.sum(-1) / np.count_nonzero(support, -1),
+        "macro_f1": f1.sum(-1) / np.count_nonzero(support + claimed, -1),
+        "weighted_f1": (f1 * support).sum(-1) / support.sum(-1),
+    }
 
 
 def summary(confusion: np.ndarray) -> dict[str, float]:
-    """As in scikit-learn, labels that do not occur stay out of the means."""
-    _, recall, f1 = _per_class(confusion)
-    support = confusion.sum(1)
-    return {
-        "accuracy": float(confusion.trace() / support.sum()),
-        "balanced_accuracy": float(recall[support > 0].mean()),
-        "macro_f1": float(f1[support + confusion.sum(0) > 0].mean()),
-        "weighted_f1": float(f1 @ support / support.sum()),
-    }
+    return {name: float(value) for name, value in _figures(*_margins(confusion)).items()}
 
 
 def _intervals(confusion: np.ndarray, seed: int) -> dict[str, tuple[float, float]]:
     """Resampling the texts is the same as drawing the cells of the matrix from a multinomial."""
-    rng, count = np.random.default_rng(seed), confusion.sum()
-    shares = confusion.ravel() / count
-    samples = [
-        summary(rng.multinomial(count, shares).reshape(confusion.shape)) for _ in range(RESAMPLES)
-    ]
-    return {name: interval([s[name] for s in samples]) for name in Figures.__struct_fields__}
+    rng, count, cells = np.random.default_rng(seed), confusion.sum(), confusion.nonzero()
+    drawn = rng.multinomial(count, confusion[cells] / count, RESAMPLES).astype(float)
+    true, said = (np.eye(len(confusion))[labels] for labels in cells)
+    samples = _figures(drawn @ (true * said), drawn @ true, drawn @ said)
+    return {name: interval(values) for name, values in samples.items()}
 
 
 def interval(samples: Sequence[float] | np.ndarray) -> tuple[float, float]:

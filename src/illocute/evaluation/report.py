@@ -96,6 +96,26 @@ def headline(result: Evaluation) -> str:
     )
 
 
+def coverage_section(result: Evaluation) -> list[str]:
+    if not result.coverage:
+        return []
+    header = ["minimum score", "coverage", "accuracy"]
+    rows: list[tuple[object, ...]] = [
+        (
+            f"{row.min_score:g}" + " (its own)" * (0 < row.min_score == result.min_score),
+            row.coverage,
+            row.accuracy,
+            row.refused,
+        )
+        for row in result.coverage
+    ]
+    title = "Coverage is the share of the texts that reach a minimum score"
+    if result.out_of_scope_auroc is not None:
+        header.append("out of scope, turned down")
+        title += f"; out-of-scope AUROC {result.out_of_scope_auroc:.3f}"
+    return [title, table(header, [row[: len(header)] for row in rows])]
+
+
 def report(result: Evaluation) -> str:
     classes = [
         (name, c.precision, c.recall, c.f1, c.support) for name, c in result.per_class.items()
@@ -108,6 +128,7 @@ def report(result: Evaluation) -> str:
             headline(result),
             summary_table(result),
             table(["label", "precision", "recall", "F1", "support"], classes),
+            *coverage_section(result),
             "Confusion matrix",
             table(["true / predicted", *result.labels], confusion),
         ]

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numba
 import numpy as np
+from numba import njit
 
 from illocute._util.compiling import cached
 from illocute.data.fields import SPEAKER
@@ -73,8 +74,8 @@ class Model(ABC):
 
     def __init__(self, scheme: Scheme, normalisation: Normalisation) -> None:
         self.scheme, self.normalisation = scheme, normalisation
-        self.card = ""
-        self._under_question_mark = np.array(scheme.targets(scheme.question_mark))
+        self.card, targets = "", scheme.targets(scheme.question_mark)
+        self._under_question_mark = np.array(targets if scheme.question_mark else [], int)
 
     @abstractmethod
     def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
@@ -161,7 +162,7 @@ class Model(ABC):
 
     def decide(self, batch: Utterances, logits: np.ndarray) -> Predictions:
         """From log-probabilities to labels."""
-        probabilities, indices = np.empty_like(logits), np.empty(len(logits), np.int32)
+        probabilities, indices = np.empty(logits.shape, np.float32), np.empty(len(logits), np.int32)
         endings = batch.packed.endings
         if not _decide(logits, endings, self._under_question_mark, probabilities, indices):
             raise self.overflow()
@@ -216,7 +217,7 @@ class Conversation:
         self._history.clear()
 
 
-@cached(nogil=True)
+@cached(nogil=True, error_model="numpy")
 def _decide(
     logits: np.ndarray,
     endings: np.ndarray,
@@ -230,24 +231,47 @@ def _decide(
     """
     labels = logits.shape[1]
     for row in range(len(logits)):
-        top = logits[row, 0]
+        best, top = 0, logits[row, 0]
         for k in range(labels):
-            top = max(top, logits[row, k])
-            probabilities[row, k] = 0
-        if endings[row] == BLANK:
-            indices[row] = NO_LABEL
-            continue
+            if logits[row, k] > top:
+                best, top = k, logits[row, k]
+        indices[row] = NO_LABEL if endings[row] == BLANK else best
+        for k in range(labels):
+            probabilities[row, k] = logits[row, k] - top
+    weights, before = probabilities.reshape(-1), np.empty(labels, np.float32)
+    for at in range(len(weights)):
+        weights[at] = _exp(weights[at])
+    for row in range(len(logits)):
         total = np.float32(0)
         for k in range(labels):
-            weight = np.exp(logits[row, k] - top)
-            probabilities[row, under_question_mark[k] if endings[row] == ASKS else k] += weight
-            total += weight
+            total += probabilities[row, k]
+        if endings[row] == BLANK:
+            for k in range(labels):
+                probabilities[row, k] = 0
+            continue
         if np.isnan(total):
             return False
-        best = 0
+        if endings[row] == ASKS and len(under_question_mark):
+            for k in range(labels):
+                before[k], probabilities[row, k] = probabilities[row, k], 0
+            for k in range(labels):
+                probabilities[row, under_question_mark[k]] += before[k]
+            for k in range(labels):
+                if probabilities[row, k] > probabilities[row, indices[row]]:
+                    indices[row] = k
         for k in range(labels):
             probabilities[row, k] = min(probabilities[row, k] / total, np.float32(1))
-            if probabilities[row, k] > probabilities[row, best]:
-                best = k
-        indices[row] = best
     return True
+
+
+@njit(inline="always")
+def _exp(x: np.float32) -> np.float32:
+    """For x <= 0, within a millionth. Unlike the library's, a loop of these is vectorised."""
+    twos = np.rint(x * np.float32(1.442695))
+    rest = x - twos * np.float32(0.693359375) + twos * np.float32(2.1219444e-4)
+    series = np.float32(1 / 720)
+    for term in (1 / 120, 1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
+        series = series * rest + np.float32(term)
+    if not x > -87:
+        return np.float32(0) if x <= -87 else x
+    return series * np.int32(np.int32(twos) + 127 << 23).view(np.float32)

@@ -1,5 +1,6 @@
 """Making a model's probabilities mean what they say, for a stated class balance."""
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
@@ -38,11 +39,15 @@ def calibrate(
     logits, labels = logits[seen[labels]], labels[seen[labels]]
     doubt = 1 / (len(labels) + 1)
     targets = (1 - doubt) * np.eye(len(counts))[labels][:, seen] + doubt / seen.sum()
-    losses = [
-        -(targets * np.log(softmax((logits * factor + natural)[:, seen]) + 1e-30)).sum()
-        for factor in FACTORS
-    ]
-    factor = float(FACTORS[np.argmin(losses)]) if len(labels) and seen.sum() > 1 else 1.0
+
+    def loss(step: int) -> float:
+        probabilities = softmax((logits * FACTORS[step] + natural)[:, seen].astype(float))
+        return -(targets * np.log(probabilities + 1e-300)).sum()
+
+    factor = 1.0
+    if len(labels) and seen.sum() > 1:  # the loss is convex, so look for where it starts to rise
+        step = bisect_left(range(len(FACTORS) - 1), True, key=lambda i: loss(i + 1) > loss(i))
+        factor = float(FACTORS[step])
     shares = seen * prior ** (1 - balance)
     shift = np.where(seen, natural - balance * np.log(prior), NEVER)
     return Calibration(factor, shift, shares / shares.sum())

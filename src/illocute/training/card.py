@@ -8,6 +8,8 @@ from illocute.evaluation.metrics import Evaluation
 from illocute.evaluation.report import summary_table, table
 from illocute.models.base import Model
 
+LIMITS = "## Limits"
+
 
 class Trained(NamedTuple):
     model: Model
@@ -17,6 +19,8 @@ class Trained(NamedTuple):
     """How a model made the same way did on examples that it had not seen."""
     held_out_as: str = "labelled texts"
     """What those examples were."""
+    right_scores: np.ndarray = np.empty(0)
+    """The scores of those that came out right."""
 
 
 def labels_section(trained: Trained) -> str:
@@ -43,23 +47,23 @@ def scores_section(trained: Trained) -> str:
 
 def scores_in(model: Model) -> str:
     """The scores in a card that `card` wrote."""
-    return model.card.rpartition("## Scores")[2].partition("## Limits")[0].strip()
+    return model.card.rpartition("## Scores")[2].partition(LIMITS)[0].strip()
 
 
-def card(trained: Trained, data: str, origin: str, seed: int) -> str:
+def card(trained: Trained, data: str, origin: str, seed: int, choice: str = "") -> str:
     model = trained.model
     marks = "reads" if model.normalisation.punctuation else "ignores"
     sees = (
         "each turn with those around it" if any(model.context_window) else "one utterance at a time"
     )
     limits = f"It sees {sees} and {marks} punctuation.\nExpect lower scores on text"
-    if model.listens:
+    if model.needs_audio:
         limits = "It hears one utterance at a time.\nExpect lower scores on voices and speech"
     return (
         f"# {model.scheme.name}\n\n"
         f"An illocute {model.kind} model, trained on {data}"
         f"{origin and f', starting from {origin}'} (seed {seed}).\n"
         "The licence of that data may bind the model too.\n\n"
-        f"{labels_section(trained)}\n\n## Scores\n\n{scores_section(trained)}\n\n"
-        f"## Limits\n\n{limits} unlike its examples.\n"
+        f"{labels_section(trained)}\n\n## Scores\n\n{choice}{scores_section(trained)}\n\n"
+        f"{LIMITS}\n\n{limits} unlike its examples.\n"
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from illocute._util.progress import steps
 from illocute.errors import IllocuteError
 from illocute.evaluation.metrics import score
 from illocute.formats.examples import Examples
@@ -13,6 +14,7 @@ from illocute.models.scorer import Rescalable
 from illocute.training.calibration import calibrate
 from illocute.training.card import Trained, card
 from illocute.training.learners.base import Learner
+from illocute.training.model_selection import comparison, trial
 from illocute.training.settings import Plan
 from illocute.training.splits import hold_out
 
@@ -21,6 +23,7 @@ def fit(
     learner: Learner,
     examples: Examples,
     *,
+    rivals: Sequence[Learner] = (),
     validation: Examples | None = None,
     balance: float | None = None,
     seed: int = 0,
@@ -31,44 +34,54 @@ def fit(
     Trial models that lack the `validation` examples (by default, tenths of the examples) give the
     temperature and the scores; an empty `validation` holds nothing out. `balance` is the class
     balance to calibrate for, by default the learner's own. `true_labels` is false if the validation
-    labels are a teacher's: those set no temperature, which they would make too sharp.
+    labels are a teacher's: those set no temperature, which they would make too sharp. If one of the
+    `rivals` does better in those trials, it takes the learner's place.
     """
     examples, held_out_as = learner.prepare(examples), f"labelled {learner.unit}"
     if validation is None:
         groups = learner.groups(examples)
-        splits = hold_out(examples, groups, learner.trials, seed)
+        splits = hold_out(examples, groups, min(one.trials for one in (learner, *rivals)), seed)
         if groups.name == "speakers":
             held_out_as = f"{learner.unit}, by other speakers"
     elif len(validation):
         splits = [(examples, learner.prepare(validation))]
-        examples = examples + splits[0][1] if learner.refits else examples
+        examples += splits[0][1]
     else:
         splits = []
 
-    logits, labels = np.empty((0, len(examples.counts))), np.empty(0, int)
-    for training, held_out in splits:
-        model = learner.fit(training, seed)
-        logits = np.vstack([logits, learner.logits(model, held_out)])
-        labels = np.r_[labels, held_out.labels]
-    if learner.refits or not splits:
-        model, training = learner.fit(examples, seed), examples
+    candidates = [learner, *rivals] if splits else []
+    labels = np.concatenate([np.empty(0, int), *(held_out.labels for _, held_out in splits)])
+    with steps(len(candidates) + 1) as begin:
+        trials = []
+        for candidate in candidates:
+            begin(f"trying {candidate.name or 'it'} on held-out examples")
+            trials.append(trial(candidate, splits, seed))
+        begin("making the final model")
+        best = min(trials, key=lambda tried: tried.loss, default=None)
+        learner = best.learner if best else learner
+        if best and not learner.refits:
+            model, training = best.model, splits[-1][0]
+        else:
+            model, training = learner.fit(examples, seed), examples
 
     data = learner.data(training)
+    logits = best.logits if best else np.empty((0, len(examples.counts)))
     fitted = slice(None if true_labels and isinstance(model, Rescalable) else 0)
     balance = learner.balance if balance is None else balance
     calibration = calibrate(logits[fitted], labels[fitted], data.counts, balance, learner.balance)
     if isinstance(model, Rescalable):
         model.rescale(calibration.factor, calibration.shift)
 
-    scores = None
+    scores, right = None, np.empty(0)
     if len(labels):
         probabilities = calibration.probabilities(logits)
-        scores = score(model.labels, labels, probabilities.argmax(1), probabilities.max(1))
+        said, confidences = probabilities.argmax(1), probabilities.max(1)
+        scores, right = score(model.labels, labels, said, confidences), confidences[said == labels]
         model.confusions = scores.confusions() if true_labels else None
     if not true_labels:
         held_out_as = f"pool {learner.unit}, with the teacher's labels taken for true"
-    trained = Trained(model, calibration.shares, scores, held_out_as)
-    model.card = card(trained, data.description, learner.origin, seed)
+    trained = Trained(model, calibration.shares, scores, held_out_as, right)
+    model.card = card(trained, data.description, learner.origin, seed, comparison(trials, learner))
     return trained
 
 

@@ -33,7 +33,13 @@ def word_limit(scheme: Scheme) -> int:
 
 
 def candidates(turns: Iterable[Utterance], scheme: Scheme, most_words: int = 0) -> np.ndarray:
-    """The rows worth a label: not empty, not a repeat, and no longer than `most_words` if given.
+    """The rows worth a label: not empty, not a repeat, and no longer than `most_words` if given."""
+    distinct, firsts = np.unique(repeat_keys(turns, scheme, most_words), return_index=True)
+    return np.sort(firsts[distinct != 0])
+
+
+def repeat_keys(turns: Iterable[Utterance], scheme: Scheme, most_words: int = 0) -> np.ndarray:
+    """A number for each turn, which its repeats share. It is 0 if the turn is not worth a label.
 
     In a dialogue, a text is a repeat only if the one before it is too. A fragment needs one.
     """
@@ -51,8 +57,7 @@ def candidates(turns: Iterable[Utterance], scheme: Scheme, most_words: int = 0) 
                 yield hash((text, (dependent or turn.speaker) and before, turn.audio and row))
             before = text or before
 
-    distinct, firsts = np.unique(np.fromiter(keys(), np.int64), return_index=True)
-    return np.sort(firsts[distinct != 0])
+    return np.fromiter(keys(), np.int64)
 
 
 class Pool:

@@ -9,7 +9,7 @@ from illocute._util.paths import Paths
 from illocute.data.scheme import Scheme
 from illocute.errors import IllocuteError
 from illocute.formats.base import ReadOptions
-from illocute.formats.examples import Examples, read_examples
+from illocute.formats.examples import Examples, read_examples, read_texts
 from illocute.training.kinds import KINDS
 
 Data = Examples | Paths
@@ -27,6 +27,11 @@ def examples_in(data: Data, scheme: Scheme | None, options: ReadOptions) -> Exam
             raise IllocuteError(f"unknown label '{name}'; the labels are {', '.join(scheme.names)}")
     labels = np.array([-1 if index is None else index for index in found])[data.labels]
     return _kept(replace(data, scheme=scheme, labels=labels), labels >= 0)
+
+
+def unlabelled(paths: Paths | None, options: ReadOptions) -> list[str]:
+    """The texts of files that go with the examples. Their format comes from their names."""
+    return read_texts(paths, replace(options, format=None)) if paths else []
 
 
 def with_text(examples: Examples) -> Examples:

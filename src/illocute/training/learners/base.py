@@ -32,6 +32,8 @@ class Learner(ABC):
     balance = 0.0
     """The class balance of what `fit` gives: 0 for that of the examples, 1 for equal weights."""
     unit = "texts"
+    name = ""
+    """What to call it, beside other learners."""
     origin = ""
     """For the card, what the model starts from."""
 

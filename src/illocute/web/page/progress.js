@@ -1,6 +1,18 @@
 // The counts, the learning curve, and the export.
 
-import { bars, call, counted, decimal, el, figure, fill, number, request } from "./shared.js";
+import {
+  bars,
+  call,
+  counted,
+  decimal,
+  el,
+  figure,
+  fill,
+  linkTo,
+  number,
+  request,
+  shape,
+} from "./shared.js";
 
 const FORMATS = {
   jsonl: "JSON Lines",
@@ -12,16 +24,10 @@ const FORMATS = {
   transcript: "Transcript",
 };
 const TRENDS = {
-  rising: "More labels still help.",
-  flat: "More labels have stopped helping much.",
-  unclear: "It is too early to tell whether more labels help.",
+  rising: () => "Go on: more labels still help.",
+  flat: () => "You can stop: more labels have stopped helping much.",
+  unclear: (needed) => `Go on: it takes about ${number(needed)} more labels to tell if they help.`,
 };
-
-function shape(tag, attributes, ...children) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  return fill(node, ...children);
-}
 
 function chart(points, width) {
   const [height, left, bottom, most] = [230, 34, 40, points.at(-1).labels];
@@ -54,26 +60,22 @@ function chart(points, width) {
 
 function curve(found, width) {
   if (!found) return el("p", {}, "The model is not ready yet.");
-  if (!found.points.length) return el("p", {}, "The curve appears after a round or two.");
+  const advice = el("strong", {}, TRENDS[found.trend](found.needed));
+  if (!found.points.length) return el("p", {}, advice, " The curve appears after a round or two.");
   const signed = (gain) => (gain < 0 ? "" : "+") + decimal(gain);
   const gain =
     found.gain !== null &&
     ` The later half of the labels changed macro-F1 by ${signed(found.gain)} (${found.gain_interval.map(signed).join(" to ")}).`;
   const method = `Macro-F1 and its 95% interval, on ${counted(found.tested, "random item")} that had no suggestion.`;
   return [
-    el("p.trend", {}, el("strong", {}, TRENDS[found.trend]), gain),
+    el("p.trend", {}, advice, gain),
     chart(found.points, width),
     el("p", {}, method),
   ];
 }
 
 async function download(to, extras) {
-  const response = await request("export", { to, extras });
-  const [, encoded, plain] = /filename(?:\*=utf-8''(.*)|="(.*)")/.exec(
-    response.headers.get("content-disposition"),
-  );
-  const href = URL.createObjectURL(await response.blob());
-  el("a", { href, download: plain ?? decodeURIComponent(encoded) }).click();
+  el("a", await linkTo(await request("export", { to, extras }))).click();
 }
 
 export async function progress(root) {
