@@ -26,8 +26,11 @@ GUIDES = ROOT / "docs" / "guides"
 PATIENCE = 600
 
 
-def follow(name, after_start=None):
-    """What each block prints. `after_start(port)` stands in for a person, once a server runs."""
+def follow(name, after_start=None, pause=None):
+    """What each block prints.
+
+    `after_start(port)` stands in for a person, once a server runs or after the block `pause`.
+    """
     blocks = re.findall(r"```sh\n(.*?)```", (GUIDES / name).read_text("utf-8"), re.DOTALL)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -35,6 +38,7 @@ def follow(name, after_start=None):
     for number, block in enumerate(blocks):
         script += f"{{ {re.sub('87[56]0', str(port), block)} }} > {number}.out\n"
         script += "read -r\n" * block.endswith("&\n")
+        script += "touch paused; read -r\n" * (number == pause)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     with (
         Path("errors").open("w") as errors,
@@ -68,28 +72,42 @@ def test_every_guide_has_a_test():
 
 def test_forums():
     said = {
-        ("www.a.example", 2009): ("Vad kostar bilen?", "question"),
-        ("a.example", 2010): ("Stäng dörren.", "directive"),
-        ("b.example", 2010): ("Tåget går klockan fem.", "assertion"),
+        "Vad kostar bil": "question",
+        "Stäng dörr": "directive",
+        "Tåget går klockan": "assertion",
     }
     corpus = "".join(
-        f"# text = {text}\n# date = {year}-04-28 00:01:16\n# url = http://{host}/t/{n}\n"
+        f"# text = {text} {n}\n# date = {2009 + n % 3}-04-28 00:01:16\n# url = http://{host}/t/{n}\n"
         f"# speech_act = {act}\n\n"
-        for (host, year), (text, act) in said.items()
-        for n in range(5)
+        for host, count in (("www.a.example", 150), ("b.example", 90))
+        for text, act in said.items()
+        for n in range(count)
     )
     Path("data/swedish").mkdir(parents=True)
     Path("data/swedish/test-set.conllu.bz2").write_bytes(bz2.compress(corpus.encode()))
-    counted, *_, by_people = follow("forums.md")
-    assert "a model's labels" in counted and "b.example" in counted and "as true" in by_people
-    found = [row for row in rows_of("forums.csv") if row["count"] != "0"]
-    assert [(row["site"], row["year"], row["label"]) for row in found] == [
-        ("a.example", "2009", "question"),
-        ("a.example", "2010", "directive"),
-        ("b.example", "2010", "assertion"),
+
+    def label(port):
+        for _ in range(10 * PATIENCE):
+            if Path("paused").exists():
+                break
+            assert "illocute:" not in Path("errors").read_text()
+            time.sleep(0.1)
+        rows = rows_of("sample.csv")
+        with Path("sample.csv").open("w", newline="", encoding="utf-8") as file:
+            writer = csv.DictWriter(file, list(rows[0]))
+            writer.writeheader()
+            writer.writerows(x | {"speech_act": said[x["text"].rsplit(" ", 1)[0]]} for x in rows)
+
+    _, audited, *_ = follow("forums.md", label, pause=0)
+    assert "an audit of 400" in audited and "b.example | a.example" in audited
+    found = [row for row in rows_of("forums.csv") if row["label"] == "directive"]
+    assert [(row["site"], row["year"]) for row in found][2:4] == [
+        ("a.example", "2011"),
+        ("b.example", "2009"),
     ]
-    assert "corrected" not in found[0] and "<svg" in Path("forums.html").read_text()
-    assert [row["text"] for row in rows_of("directives.csv")] == ["Stäng dörren."] * 5
+    assert all(float(x["corrected_low"]) < 1 / 3 < float(x["corrected_high"]) for x in found)
+    assert "<svg" in Path("forums.html").read_text() and Path("forums.pdf").stat().st_size
+    assert "Stäng dörr" in Path("directives.html").read_text("utf-8")
 
 
 def test_clarifications():

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -176,8 +177,8 @@ def test_pages_keep_text_as_text_and_fetch_nothing(run, by):
     ]
     assert run("stats", write("a.jsonl", rows), "--by", by, "-o", "a.html").status == 0
     page = Path("a.html").read_text("utf-8")
-    assert "&lt;script&gt;" in page and ("<polyline" in page) == (by == "year")
-    assert not any(part in page for part in ("<script", "http:", "https:", "src=", "href=", "url("))
+    assert "&lt;script&gt;" in page and ("Bands are" in page) == (by == "year")
+    assert not re.search(r'<script|https?:|src=|href="(?!#|data:)|url\((?!#)', page)
 
 
 def test_evaluate_writes_a_page_with_its_surest_errors(run):
@@ -185,7 +186,7 @@ def test_evaluate_writes_a_page_with_its_surest_errors(run):
     write("a.jsonl", rows, ("text", "label"))
     result = run("evaluate", "a.jsonl", "-m", "sv", "--html", "a.html")
     page = Path("a.html").read_text("utf-8")
-    assert "Confusion matrix" in result.out and "directive → question: 1 of 2" in page
+    assert "Confusion matrix" in result.out and ">50%</text>" in page
     assert page.index("&lt;b&gt;bilen") < page.index(">Hej<") and SWEDISH[1] not in page
     stored = STORED / "student-v1"
     run("evaluate", "a.jsonl", "-m", "sv", "-m", stored, "--html", "a.html")
@@ -200,7 +201,11 @@ def test_evaluate_writes_a_page_with_its_surest_errors(run):
         ("a.jsonl --label-column act", "no label column"),
         ("a.jsonl -m sv --label-column label", "leave -m out"),
         ("a.jsonl -o a.jsonl --to csv", "would overwrite"),
-        ("a.jsonl -o a.pdf", "--to"),
+        ("a.jsonl -o a.doc", "--to"),
+        ("a.jsonl -o a.pdf --show examples", "no chart of the examples"),
+        ("a.jsonl --cluster forum", "--cluster forum: no record has a value"),
+        ("a.jsonl --show trends", "needs --by year"),
+        ("a.jsonl --width 3", "need an --audit"),
         ("a.jsonl --confusions nothing", "unknown model"),
         ("a.jsonl --confusions a.jsonl", "not a valid file of confusions"),
         ("lines.txt -o out.html", "name a model with -m"),

@@ -41,10 +41,10 @@ def test_a_folder_of_xml_by_site_and_year(run):
     assert found == [["a.example", "2009"], ["a.example", "2010"]]
 
 
-@pytest.mark.parametrize(("forums", "lines"), [("ab", 4), ("abcde", 0)])
+@pytest.mark.parametrize(("forums", "lines"), [("ab", 2), ("abcdefg", 0)])
 def test_a_few_groups_get_a_line_each_over_the_years(run, forums, lines):
     rows = [f"x,{act},<{f}>,{y}\n" for act in "pq" for f in forums for y in range(2001, 2004)]
     Path("a.csv").write_text("text,label,forum,date\n" + "".join(rows * 10))
     assert run("stats", "a.csv", "--by", "year", "--by", "forum", "-o", "a.html").status == 0
     page = Path("a.html").read_text("utf-8")
-    assert page.count("<polyline") == lines and "&lt;b&gt;" in page and "<a>" not in page
+    assert page.count("&gt; (n = 60)") == lines and "&lt;b&gt;" in page and "<b>" not in page

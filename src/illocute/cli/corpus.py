@@ -1,21 +1,28 @@
-"""Filter, sample, shuffle, de-duplicate, split, balance or merge corpus files."""
+"""Filter, sample, shuffle, de-duplicate, split, balance or merge files, or draw an audit."""
 
 import argparse
 import sys
+from typing import TYPE_CHECKING
 
 from illocute.cli.options import add_reading, add_seed, add_to, fraction, positive, reading
+from illocute.cli.reporting import add_groups
 from illocute.errors import IllocuteError
 from illocute.formats.names import STANDARD
+
+if TYPE_CHECKING:
+    from illocute.formats.base import ReadOptions
 
 ACTIONS = {
     "filter": "Keep the records with certain values, or without certain texts.",
     "sample": "Draw records at random, and keep their order.",
+    "audit": "Draw a blind sample to label, for 'stats --audit'.",
     "shuffle": "Put the records in a random order.",
     "dedupe": "Keep the first record with each text.",
     "split": "Divide the records, stratified by label, with no text in two parts.",
     "balance": "Keep equally many records of each label.",
     "merge": "Join files, even of different formats.",
 }
+AUDITED = 300
 USUAL_SHARES = {2: [0.8, 0.2], 3: [0.8, 0.1, 0.1]}
 
 
@@ -42,6 +49,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     size = of["sample"].add_mutually_exclusive_group(required=True)
     size.add_argument("-n", "--count", type=positive, metavar="N", help="how many")
     size.add_argument("--share", type=fraction, help="what share of them")
+    of["audit"].add_argument(
+        "-n", "--count", type=positive, default=AUDITED, metavar="N", help=f"default: {AUDITED}"
+    )
+    add_groups(of["audit"])
     of["dedupe"].add_argument(
         "--loose", action="store_true", help="ignore letter case and punctuation too"
     )
@@ -63,7 +74,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         )
         if name != "split":
             action.add_argument("-o", "--output", default=STANDARD, help="default: standard output")
-        add_to(action, "by its name, else as the input")
+        add_to(action, f"by its name, else {'csv' if name == 'audit' else 'as the input'}")
         add_seed(action)
         add_reading(action, labelled=True)
 
@@ -90,6 +101,23 @@ def _shares(options: argparse.Namespace) -> list[float]:
     return shares
 
 
+def _draw_audit(files: list[str], read: "ReadOptions", options: argparse.Namespace) -> None:
+    from illocute.formats.fields import LABEL
+    from illocute.reports.audit.drawing import write_sample
+    from illocute.reports.groups import Grouping
+
+    grouping = Grouping(options.by, read, options.date_column)
+    records, strata = write_sample(
+        files, options.output, options.count, grouping, read, options.to, options.seed
+    )
+    groups = f", evenly from {strata:,} groups" * (strata > 1)
+    print(
+        f"Drew {options.count:,} of {records:,} records{groups}. "
+        f"Write each one's act in {LABEL}, or open the file with 'illocute annotate'.",
+        file=sys.stderr,
+    )
+
+
 def run(options: argparse.Namespace) -> None:
     import numpy as np
 
@@ -103,6 +131,9 @@ def run(options: argparse.Namespace) -> None:
     shares = _shares(options) if action == "split" else []
     files = files_in(options.files, read.format)
     read = registry.with_any_labels(files, read)
+    if action == "audit":
+        _draw_audit(files, read, options)
+        return
     read = registry.with_labels(files[0], read) if action == "balance" else read
     if action == "filter":
         if not (options.where or options.not_in):

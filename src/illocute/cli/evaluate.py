@@ -15,9 +15,11 @@ from illocute.cli.options import (
     print_json,
     reading,
 )
+from illocute.cli.reporting import figure_form
 from illocute.errors import IllocuteError, warn
 from illocute.training.kinds import DEFAULT_KIND, KINDS
 
+CHARTS = ("confusions", "scores", "labels", "coverage")
 _SAME_VOICES = (
     "the records name fewer than two speakers, so the folds share voices; "
     "expect lower scores on new ones"
@@ -41,6 +43,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--out-of-scope", nargs="+", metavar="FILE", help="texts that should get no label"
     )
     parser.add_argument("--html", metavar="FILE", help="also write the report as a page")
+    parser.add_argument("--figure", metavar="FILE", help="also write a chart, as SVG, PDF or PNG")
+    parser.add_argument("--chart", choices=CHARTS, help=f"for --figure (default: {CHARTS[0]})")
     parser.add_argument(
         "--save-confusions", metavar="FILE", help="keep the model's errors, for 'stats' to correct"
     )
@@ -64,7 +68,7 @@ def run(options: argparse.Namespace) -> None:
     from illocute.models.loader import locate
     from illocute.pipeline.outputs import refuse_to_overwrite
     from illocute.pipeline.summary import TaggingSummary
-    from illocute.reports.pages import evaluation_page
+    from illocute.reports.pages import evaluation_figure, evaluation_page
     from illocute.training.sources import unlabelled
     from illocute.training.splits import cross_validate, passages, voices
 
@@ -76,9 +80,12 @@ def run(options: argparse.Namespace) -> None:
         raise IllocuteError("--save-confusions is for one model, named with -m")
     if options.out_of_scope and options.folds:
         raise IllocuteError("--out-of-scope is for models named with -m, and not for --folds")
+    if options.chart and not options.figure:
+        raise IllocuteError("--chart chooses what --figure draws; name the file with that")
+    form = options.figure and figure_form(options.figure)
     outside = unlabelled(options.out_of_scope, reading(options))
     models = {name: load(name, options) for name in options.model}
-    for target in filter(None, (options.html, options.save_confusions)):
+    for target in filter(None, (options.html, options.figure, options.save_confusions)):
         refuse_to_overwrite([*options.files, *(options.out_of_scope or ())], target)
     if models and not (options.scheme or options.language):
         scheme = reduce(Scheme.joined, (model.scheme for model in models.values()))
@@ -109,6 +116,9 @@ def run(options: argparse.Namespace) -> None:
     if options.html:
         with open_output(options.html) as write:
             write(evaluation_page(results, said, examples, differences).encode())
+    if options.figure:
+        with open_output(options.figure) as write:
+            write(evaluation_figure(results, options.chart or CHARTS[0], form))
     if options.save_confusions:
         confusions = result.confusions(f"texts of {', '.join(Path(f).name for f in options.files)}")
         with open_output(options.save_confusions) as write:

@@ -1,22 +1,27 @@
-"""Which group a record belongs to: by its fields, its year, its web site or its file."""
+"""Which group and which cluster a record belongs to: by its fields, year, web site or file."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from urllib.parse import urlsplit
 
-from illocute.data.fields import DIALOGUE, SPEAKER
+import numpy as np
+
+from illocute.data.fields import DIALOGUE, SPEAKER, dialogue_in, speaker_in
 from illocute.data.normalisation import evenly_spelt
 from illocute.data.scheme import spelling
 from illocute.errors import IllocuteError
 from illocute.formats.base import Block, ReadOptions
+from illocute.reports.cells import ALONE, cluster_number
 
 YEAR, SITE, FILE = "year", "site", "file"
 DATE_NAMES = (YEAR, "date", "datefrom", "datetime", "timestamp", "created_at", "created")
 DATE_NAMES_IN_XML = ("text_date", "text_datefrom")
 SITE_NAMES = (SITE, "url", "text_url", "thread_url")
+THREAD, NO_CLUSTERS = "thread", "none"
+THREAD_NAMES = (THREAD, "thread_id")
 """Each in order of preference."""
 _EPOCH = re.compile(r"(\d{9}|1\d{9})(\d{3})?(\.\d+)?")
 _YEAR = re.compile(r"(?<![\d+])(1\d{3}|20\d\d)(\d{4}|\d{10})?(?!\d)")
@@ -44,12 +49,15 @@ def in_order(value: str) -> tuple[bool, list[str]]:
 
 
 class Grouping:
-    def __init__(self, by: Iterable[str], options: ReadOptions, date_column: str | None) -> None:
+    def __init__(
+        self, by: Iterable[str], options: ReadOptions, date_column: str | None = None
+    ) -> None:
         self.by = list({spelling(name): name for name in by}.values())
         renamed: dict[str, tuple[str, ...]] = {
             SPEAKER: options.voice_names[:1],
             DIALOGUE: options.voice_names[1:],
             SITE: SITE_NAMES,
+            THREAD: THREAD_NAMES,
         }
         renamed[YEAR] = (date_column,) if date_column else DATE_NAMES + DATE_NAMES_IN_XML
         self._sources = {name: renamed.get(spelling(name), (name,)) for name in self.by}
@@ -69,7 +77,7 @@ class Grouping:
             self._present = fields_of(block)
         return list(found.values())
 
-    def require_values(self) -> None:
+    def require_values(self, option: str = "--by") -> None:
         for name in sorted(self._unseen):
             fields = ", ".join(f"'{field[:40]}'" for field in islice(self._present, 20))
             lack = f"no record has a value for '{name}'"
@@ -77,21 +85,61 @@ class Grouping:
                 lack = "no record has a date with a year of four digits (see --date-column)"
             more = f"; {YEAR}, {SITE} and {FILE} need no field of that name"
             more *= spelling(name) not in (YEAR, SITE)
-            raise IllocuteError(f"--by {name}: {lack}; the fields are {fields}{more}")
+            raise IllocuteError(f"{option} {name}: {lack}; the fields are {fields}{more}")
+
+
+class Clustering:
+    """Records that are not independent: those with one value of a named field.
+
+    With none named, they are those of one dialogue, or else thread, or else speaker, in one file.
+    """
+
+    def __init__(self, name: str | None, options: ReadOptions) -> None:
+        names = [name] if name else [DIALOGUE, THREAD, SPEAKER]
+        self._grouping = Grouping([] if name == NO_CLUSTERS else names, options)
+        self._is_named, self.fields = bool(name), self._grouping.fields
+        self.used: dict[str, None] = {}
+        """The names that have given a record its cluster."""
+
+    def numbers(self, block: Block, columns: Mapping[str, list[str]]) -> np.ndarray:
+        found = np.full(len(block.texts), ALONE)
+        for name, values in zip(
+            self._grouping.by, self._grouping.values(block, columns), strict=True
+        ):
+            if any(values) and (free := found == ALONE).any():
+                spelt = speaker_in if spelling(name) == SPEAKER else dialogue_in
+                place = block.file * (not self._is_named or spelling(name) == DIALOGUE)
+                numbers = {x: cluster_number(f"{name} {spelt(x)} {place}") for x in set(values)}
+                numbers[""] = ALONE
+                found[free] = np.fromiter(map(numbers.__getitem__, values), int)[free]
+                self.used |= {name: None} if found[free].any() else {}
+        return found
+
+    def require_values(self) -> None:
+        if self._is_named:
+            self._grouping.require_values("--cluster")
+
+
+def group_key(values: Iterable[str]) -> tuple[str, ...]:
+    """Values that differ only in case or spaces are one group."""
+    return tuple(evenly_spelt(value).casefold() for value in values)
 
 
 def fields_of(block: Block) -> dict[str, None]:
     return {name: None for _, record in block.records() for name in record}
 
 
-def _firsts(columns: Iterable[Iterable[str]]) -> list[str]:
-    return [next(filter(None, row), "") for row in zip(*columns, strict=True)]
+def _firsts(columns: Sequence[list[str]]) -> list[str]:
+    if len(used := list(filter(any, columns)) or columns[:1]) == 1:
+        return used[0]
+    return [next(filter(None, row), "") for row in zip(*used, strict=True)]
 
 
 def _values(name: str, sources: list[list[str]], file: str) -> list[str]:
     if name == YEAR:
-        years = [map(year_of, dates) for dates in sources if any(dates)] or sources[:1]
+        years = [list(map(year_of, dates)) for dates in sources if any(dates)] or sources[:1]
         return _firsts(years)
     if name == SITE:
-        return _firsts([sources[0], *(map(site_of, urls) for urls in sources[1:] if any(urls))])
-    return [value or file for value in sources[0]] if name == FILE else sources[0]
+        hosts = (list(map(site_of, urls)) for urls in sources[1:] if any(urls))
+        return _firsts([sources[0], *hosts])
+    return [value or file for value in sources[0]] if name == FILE else _firsts(sources)

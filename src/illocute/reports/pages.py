@@ -1,68 +1,47 @@
-"""Reports as single HTML files, with no script and nothing to fetch."""
+"""Reports as figures, and as single HTML files with no script and nothing to fetch."""
 
-import math
-from collections.abc import Mapping, Sequence
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, TypeVar
 
 import jinja2
-import numpy as np
+from markupsafe import Markup
 
-from illocute.data.predictions import NO_LABEL, Predictions
-from illocute.data.scheme import spelling
+from illocute.data.predictions import Predictions
+from illocute.errors import IllocuteError
 from illocute.evaluation.comparison import Difference
 from illocute.evaluation.metrics import Evaluation
-from illocute.evaluation.report import TITLES, headline
+from illocute.evaluation.report import TITLES, headline, with_interval
 from illocute.formats.examples import Examples
-from illocute.reports import tables
-from illocute.reports.counting import LONGEST_EXAMPLE
-from illocute.reports.groups import YEAR
-from illocute.reports.summary import CorpusReport, Group
+from illocute.reports import concordance, mistakes, tables
+from illocute.reports.results import CorpusReport
 
-LABELS_DRAWN, GROUPS_DRAWN, GROUPS_LISTED = 12, 24, 200
-SMALLEST_YEAR = 20
-"""The interval of a year with fewer utterances would flatten the rest of the chart."""
-COLOURS = ("#1f625c", "#b4501e", "#4a56b8", "#8a7300")
-"""Of the lines over the years. With more lines than these, the groups are drawn as bars."""
-ERRORS_SHOWN = 25
+if TYPE_CHECKING:
+    from illocute.reports.charts.rendering import Chart
 
+MOST_LISTED = 200
+"""Groups in a page's table."""
 
-class Mistake(NamedTuple):
-    text: str
-    true: str
-    given: str
-    score: float
-    place: str
+T = TypeVar("T")
 
 
-class Line(NamedTuple):
-    name: str
-    colour: str
-    years: dict[int, Group]
+def _data_address(data: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{b64encode(data).decode()}"
 
 
-def _lines(summary: CorpusReport) -> list[Line]:
-    """If the groups are by year, a line for each value of the other fields."""
-    if YEAR not in (by := list(map(spelling, summary.by))):
-        return []
-    found: dict[str, dict[int, Group]] = {}
-    for group in summary.groups:
-        others = list(group.values)
-        if (year := others.pop(by.index(YEAR))) and group.total >= SMALLEST_YEAR:
-            name = ", ".join(value or "(none)" for value in others)
-            found.setdefault(name, {})[int(year)] = group
-    if len(found) > len(COLOURS) or max(map(len, found.values()), default=0) < 3:
-        return []
-    return [Line(name, c, found[name]) for name, c in zip(found, COLOURS, strict=False)]
+def _svg(chart: "Chart") -> tuple[Markup, str]:
+    """As an element of the page, and as the address of a file to save."""
+    from illocute.reports.charts.rendering import rendered
+
+    file = rendered(chart, "svg")
+    element = file[file.index(b"<svg") :].decode()
+    element = re.sub(r' xmlns(:xlink)?="[^"]*"', "", element, count=2)
+    return Markup(element), _data_address(file, "image/svg+xml")
 
 
-def _round_up(share: float) -> float:
-    """Where an axis can end so that its middle is a round number too."""
-    unit = 10.0 ** math.floor(math.log10(max(share, 0.001)))
-    return next(unit * step for step in (1, 2, 3, 4, 5, 6, 8, 10) if unit * step >= share - 1e-9)
-
-
-def _render(template: str, **values: object) -> str:
+def _render(template: str, files: Iterable[str], **values: object) -> str:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("illocute.reports"),
         autoescape=True,
@@ -70,50 +49,44 @@ def _render(template: str, **values: object) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"f": format, "round_up": _round_up}
-    return pages.get_template(template).render(values)
+    pages.filters |= {"f": format, "svg": _svg, "data_address": _data_address}
+    names = list(dict.fromkeys(PurePath(file).name for file in files))
+    named = ", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3)
+    return pages.get_template(template).render(values, files=named)
 
 
-def stats_page(summary: CorpusReport, parts: Sequence[str]) -> str:
-    """Charts have room for the largest groups and the most frequent labels."""
-    acts, groups = summary.whole.acts, summary.groups
-    drawn = sorted(np.argsort([-act.count for act in acts], stable=True)[:LABELS_DRAWN].tolist())
-    largest = np.argsort([-group.total for group in groups], stable=True)
-    lines = _lines(summary)
-    pairs = {(x.label, x.next): x for x in summary.transitions}
-    names = [acts[at].label for at in drawn]
+def without_paths(by_model: Mapping[str, T]) -> dict[str, T]:
+    """Each model under the last part of its name, with a number if that is not its own."""
+    names = [PurePath(name).name or "model" for name in by_model]
+    own = (f"{x} [{at}]" if names.count(x) > 1 else x for at, x in enumerate(names, 1))
+    return dict(zip(own, by_model.values(), strict=True))
+
+
+def stats_page(report: CorpusReport, parts: Sequence[str]) -> str:
+    from illocute.reports.charts.corpus import charts
+    from illocute.reports.charts.parts import largest
+
+    listed = largest([group.total for group in report.groups], MOST_LISTED)
     return _render(
         "stats.html",
-        summary=summary,
+        report.files,
+        report=report,
         parts=parts,
         tables=tables,
-        smallest_year=SMALLEST_YEAR,
-        drawn=drawn,
-        names=names,
-        lines=lines,
-        dated=[group for line in lines for group in line.years.values()],
-        groups=[groups[at] for at in sorted(largest[:GROUPS_DRAWN])],
-        listed=[groups[at] for at in sorted(largest[:GROUPS_LISTED])],
-        after={
-            title: [[getattr(pairs.get((a, b)), count, 0) for b in summary.labels] for a in names]
-            for title, count in (("Whoever speaks", "count"), ("Another speaker", "by_another"))
-        },
+        charts=charts(report),
+        listed=[report.groups[at] for at in listed],
+        most_rows=MOST_LISTED * len(report.labels),
     )
 
 
-def surest_errors(found: Predictions, examples: Examples) -> list[Mistake]:
-    wrong = np.flatnonzero((found.indices != examples.labels) & (found.indices != NO_LABEL))
-    scores, said = found.confidences, examples.utterances
-    return [
-        Mistake(
-            said[row].text[:LONGEST_EXAMPLE],
-            found.names[examples.labels[row]],
-            found.names[found.indices[row]],
-            scores.item(row),
-            f"{PurePath(said[row].file).name}:{said[row].line}",
-        )
-        for row in wrong[np.argsort(-scores[wrong], stable=True)][:ERRORS_SHOWN]
-    ]
+def stats_figure(report: CorpusReport, part: str, form: str) -> tuple[bytes, str]:
+    """The main chart of a part, and its caption."""
+    from illocute.reports.charts.corpus import charts
+    from illocute.reports.charts.rendering import rendered
+
+    if not (found := charts(report).get(part)):
+        raise IllocuteError(f"there is no chart of the {part}; write a table or a page")
+    return rendered(found[-1], form), f"{found[-1].title}. {found[-1].caption}"
 
 
 def evaluation_page(
@@ -122,12 +95,31 @@ def evaluation_page(
     examples: Examples,
     differences: Sequence[Difference] = (),
 ) -> str:
+    from illocute.reports.charts.evaluation import charts
+
+    short = {name: own for own, name in without_paths({name: name for name in results}).items()}
+    results, said = without_paths(results), without_paths(said)
     return _render(
         "evaluation.html",
-        files=list(dict.fromkeys(PurePath(x.file).name for x in examples.utterances)),
+        (turn.file for turn in examples.utterances),
         results=results,
-        errors={name: surest_errors(found, examples) for name, found in said.items()},
+        short=short,
+        charts=charts(results),
+        errors={name: mistakes.surest_errors(name, said, examples) for name in said},
+        longest=mistakes.LONGEST_TEXT,
         differences=differences,
         titles=TITLES,
         headline=headline,
+        with_interval=with_interval,
     )
+
+
+def evaluation_figure(results: Mapping[str, Evaluation], chart: str, form: str) -> bytes:
+    from illocute.reports.charts.evaluation import charts
+    from illocute.reports.charts.rendering import rendered
+
+    return rendered(charts(without_paths(results))[chart], form)
+
+
+def concordance_page(files: Sequence[str], note: str, hits: Sequence[concordance.Hit]) -> str:
+    return _render("concordance.html", files, note=note, hits=hits, place=concordance.place)

@@ -1,26 +1,21 @@
 """Shares with intervals: as counted, and as they would be without a model's known errors."""
 
-from statistics import NormalDist
-
 import numpy as np
 
 from illocute._util.progress import progress
 from illocute.evaluation.metrics import CONFIDENCE
+from illocute.reports.intervals import wilson
 
 DRAWS, ROUNDS = 400, 100
 CELLS_AT_ONCE = 256
 """Groups times labels. More would not stay in the cache."""
-_Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 _TINY = np.float32(1e-9)
 
 
 def counted(counts: np.ndarray) -> np.ndarray:
     """From groups × labels, the same with a last axis of share, low and high, by Wilson."""
     total = counts.sum(-1, keepdims=True)
-    share, spread = counts / total, _Z**2 / total
-    half = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
-    ends = [(share + spread / 2 + side * half) / (1 + spread) for side in (-1, 1)]
-    return np.stack([share, np.clip(ends[0], 0, share), np.clip(ends[1], share, 1)], -1)
+    return wilson(counts / total, total)
 
 
 def corrected(counts: np.ndarray, confusions: np.ndarray, seed: int = 0) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Charts, drawn by Matplotlib. Import these modules late: the library is slow to load."""
