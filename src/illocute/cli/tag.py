@@ -24,6 +24,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--explain", action="store_true", help="say why each text got its label")
     parser.add_argument("--split", action="store_true", help="split running text into sentences")
     parser.add_argument(
+        "--resolve", action="store_true", help="add each fragment as a full sentence; needs en-nsu"
+    )
+    parser.add_argument(
         "--live", action="store_true", help="answer each turn at once, from earlier turns alone"
     )
     parser.add_argument(
@@ -81,6 +84,7 @@ def run(options: argparse.Namespace) -> None:
         output_format=options.to,
         set_aside=options.set_aside,
         split=options.split,
+        resolve=options.resolve,
         explain=options.explain,
         live=options.live or (options.files == [STANDARD] and sys.stdin.isatty()),
         without=options.without,

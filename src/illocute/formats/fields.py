@@ -18,6 +18,7 @@ ANSWERS = (LABEL, SCORE, *REMARKS)
 ANTECEDENT, GOLD_ANTECEDENT = "antecedent", "antecedent_gold"
 KEPT_AS = {LABEL: GOLD, ANTECEDENT: GOLD_ANTECEDENT}
 """Where a tagged record keeps the answers that a person gave."""
+RESOLVED = "resolved"
 REPLACED = "speech_act_replaced"
 """The answers of earlier taggings that later ones changed."""
 TEXT_NAMES = (TEXT, "sentence", "utterance")

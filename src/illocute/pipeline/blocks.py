@@ -18,6 +18,7 @@ from illocute.formats.batches import BlockBatch, batches
 from illocute.formats.folders import files_in
 from illocute.formats.names import STANDARD, is_recording
 from illocute.models.base import Model
+from illocute.models.resolution import require_resolvable, with_resolved
 from illocute.models.wrong_language import warn_if_foreign
 from illocute.pipeline import listening
 from illocute.pipeline.summary import TaggingSummary
@@ -40,6 +41,7 @@ class BlockTagger:
     live: bool = False
     without: Sequence[str] = ()
     min_score: float | None = None
+    resolve: bool = False
     strict_audio: bool = False
     """Whether a recording that cannot be heard is an error. If not, its prediction says why."""
     recogniser: Recogniser = field(default_factory=Recogniser)
@@ -48,6 +50,8 @@ class BlockTagger:
 
     def __post_init__(self) -> None:
         labels, scheme = self.model.labels, self.model.scheme
+        if self.resolve:
+            require_resolvable(scheme)
         self.options = replace(self.options, scheme=scheme)
         self.without = [x if (at := scheme.find(x)) is None else labels[at] for x in self.without]
         # One block of recordings is work enough for all cores.
@@ -107,4 +111,6 @@ class BlockTagger:
         if self.strict_audio and predictions.audio_errors:
             raise IllocuteError(predictions.audio_errors[0])
         predictions = predictions.without(*self.without) if self.without else predictions
-        return TaggedBlock(block, self.model.confident(predictions, self.min_score))
+        predictions = self.model.confident(predictions, self.min_score)
+        predictions = with_resolved(predictions, items, rows) if self.resolve else predictions
+        return TaggedBlock(block, predictions)

@@ -44,13 +44,17 @@ def output_format_for(target: str, input_formats: set[str], files: int = 1) -> s
 
 
 def writer_for(
-    files: list[str], target: str, options: ReadOptions, output_format: str | None, explain: bool
+    files: list[str],
+    target: str,
+    options: ReadOptions,
+    output_format: str | None,
+    adds_fields: bool,
 ) -> Writer:
     """For tagging. An input that has the output's format is kept whole."""
     formats = formats_of(files, options)
     name = output_format or output_format_for(target, formats, len(files))
-    if explain and named(name).lines:
-        raise IllocuteError(f"{target}: plain lines have no room for explanations; write .jsonl")
+    if adds_fields and named(name).lines:
+        raise IllocuteError(f"{target}: plain lines have no room for more fields; write .jsonl")
     if formats == {name} and FORMATS[name].amender and (FORMATS[name].joins or len(files) == 1):
         return registry.amender(name)
     return new_writer(name, target, options, formats)

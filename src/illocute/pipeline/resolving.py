@@ -3,10 +3,8 @@
 from illocute.data.predictions import Predictions
 from illocute.errors import InputError
 from illocute.formats.base import Block
-from illocute.formats.fields import ANTECEDENT, filled
+from illocute.formats.fields import ANTECEDENT, RESOLVED, filled
 from illocute.formats.writing import NO_MORE, Columns
-
-RESOLVED = "resolved"
 
 
 def resolved_column(block: Block, predictions: Predictions) -> Columns:

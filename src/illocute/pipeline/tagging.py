@@ -24,6 +24,7 @@ from illocute.pipeline import listening
 from illocute.pipeline.blocks import BlockTagger, TaggedBlock
 from illocute.pipeline.jobs import run_jobs, wants_folder
 from illocute.pipeline.outputs import relinked, writer_for
+from illocute.pipeline.resolving import resolved_column
 from illocute.pipeline.resuming import (
     Checkpoint,
     FinishedFiles,
@@ -49,6 +50,7 @@ def tag_files(
     output_format: str | None = None,
     set_aside: PathLike | None = None,
     split: bool = False,
+    resolve: bool = False,
     explain: bool = False,
     live: bool = False,
     without: str | Sequence[str] = (),
@@ -72,6 +74,7 @@ def tag_files(
         output_format: By default, from the output's name.
         set_aside: A file that gets the bad records, so that the run goes on.
         split: Whether to split running text into sentences.
+        resolve: Whether to add each fragment as a full sentence, in the field `resolved`.
         explain: Whether to add why each text got its label.
         live: Whether to label each turn from the earlier turns alone.
         without: Labels not to give.
@@ -108,6 +111,7 @@ def tag_files(
         tagger = BlockTagger(
             model,
             threads=threads,
+            resolve=resolve,
             explain=explain,
             live=live,
             without=[without] if isinstance(without, str) else without,
@@ -137,11 +141,12 @@ def _tag_into_file(
     finished: FinishedFiles | None,
 ) -> TaggingSummary:
     options, target = tagger.options, tagger.target
-    writer = writer_for(files, target, options, output_format, tagger.explain)
+    adds_fields = tagger.explain or tagger.resolve
+    writer = writer_for(files, target, options, output_format, adds_fields)
     reading = replace(options, scheme=None, set_aside=None), options.set_aside is None
     tagging = tagger.explain, tagger.live, tagger.without, tagger.min_score, tagger.strict_audio
     others = [tagger.recogniser.name, *(spec.preprocessors if spec else ())]
-    settings = spec, reading, output_format, tagging, others, folder_stamps(others)
+    settings = spec, reading, output_format, tagging, tagger.resolve, others, folder_stamps(others)
     key = key_for(files, target, settings) if spec else None
     checkpoint = Checkpoint(key, partial(_recordings_now, tagger, files)) if key else None
     jobs = (partial(_render, job, tagger, writer) for job in tagger.jobs(files))
@@ -162,6 +167,7 @@ def _render(job: Callable[[], TaggedBlock], tagger: BlockTagger, writer: Writer)
     if listens:
         summary.recordings_digest = recordings_digest(block, tagger.options)
     more = more or (relinked(block, tagger.target) if block.links_audio else {})
+    more = {**more, **resolved_column(block, predictions)}
     render = partial(writer.render, block, predictions, more)
     return render if writer.in_order else render(), summary
 

@@ -23,6 +23,7 @@ from illocute.formats.fields import (
     GOLD_ANTECEDENT,
     LABEL,
     REPLACED,
+    RESOLVED,
     SCORE,
     Record,
 )
@@ -39,6 +40,7 @@ TIERS = {
     ANTECEDENT: "%xant",
     GOLD_ANTECEDENT: "%xantg",
     EXPLANATION: "%xwhy",
+    RESOLVED: "%xfull",
     **dict(zip(AUDIO_OUTCOME, ("%xstage", "%xtune", "%xfault"), strict=True)),
     START: "%xstart",
     END: "%xend",
