@@ -20,7 +20,7 @@ from illocute.data.predictions import NO_LABEL, Prediction, Predictions
 from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterance, Utterances, as_list
 from illocute.errors import IllocuteError
-from illocute.models import folder
+from illocute.models import folder, resolution
 from illocute.models.confusions import Confusions
 from illocute.models.folder import Config, Normalisation
 
@@ -102,14 +102,22 @@ class Model(ABC):
         explain: bool = False,
         live: bool = False,
         min_score: float | None = None,
+        resolve: bool = False,
     ) -> Predictions:
         """Label strings, or records with a `text`, on all cores unless `threads` says fewer.
 
         Consecutive items of one `dialogue` are each other's context; if `live`, only earlier ones.
         A text that scores under `min_score`, by default the model's own, gets no label.
+        With `resolve`, a fragment gets the full sentence that it stands for, as `resolved`.
         """
         items = as_list(utterances)
-        return self.tag_rows(items, range(len(items)), threads, explain, live, min_score)
+        found = self.tag_rows(items, range(len(items)), threads, explain, live, min_score)
+        return self._resolved(found, items) if resolve else found
+
+    def _resolved(self, found: Predictions, items: list[Any]) -> Predictions:
+        """`found` are the predictions for the last of the items."""
+        resolution.require_resolvable(self.scheme)
+        return resolution.with_resolved(found, items, range(len(items) - len(found), len(items)))
 
     def tag_rows(
         self,
@@ -202,6 +210,7 @@ class Conversation:
         *,
         explain: bool = False,
         min_score: float | None = None,
+        resolve: bool = False,
     ) -> Prediction:
         """Label the next turn: a text, or a record like those that `Model.tag` takes."""
         record: dict[str, Any] = dict(turn) if isinstance(turn, Mapping) else {"text": turn}
@@ -209,6 +218,7 @@ class Conversation:
             record[SPEAKER] = speaker
         items = [*self._history, record]
         found = self._model.tag_rows(items, range(len(items))[-1:], 1, explain, True, min_score)
+        found = self._model._resolved(found, items) if resolve else found
         self._history.append(record)
         return found[0]
 

@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 from illocute.models.resolution import analysis
 from illocute.models.resolution.analysis import NO, YES, clause_of, core, phrase_of
-from illocute.models.resolution.answers import filled, substituted, with_polarity
+from illocute.models.resolution.answers import filled, specified, substituted, with_polarity
 from illocute.models.resolution.clause import Clause
 from illocute.models.resolution.sluices import sluice, wh_phrase
 from illocute.models.resolution.words import (
     AUXILIARIES,
     Unsure,
     Word,
+    Words,
     fluent,
     head_of,
     lows,
+    parsed,
     plain,
     word_set,
     written,
@@ -27,6 +29,9 @@ _IGNORANCE = re.compile(r"(?i)(?:i )?(?:do(?:n'?t| not) know|dunno)|unknown|not 
 _SHORT_FORM = re.compile(
     rf"(?i)(?:i|you|he|she|it|we|they|there) (?:{'|'.join(AUXILIARIES)}|ca|wo)(n'?t| not)?"
 )
+_UNFINISHED = word_set("DT IN TO CC MD PRP$ VBZ VBP")
+_DOUBLED = re.compile(r"(?i)\b(?!had|do|that)([a-z]+) \1\b")
+"""The mark of a phrase that went into the wrong place."""
 _OPENING_MODALS = word_set("maybe perhaps hopefully apparently possibly presumably obviously")
 _MODALS = _OPENING_MODALS | word_set("probably definitely certainly surely absolutely")
 _EVALUATIONS = word_set(
@@ -76,18 +81,22 @@ def _meaning(turns: Sequence[Turn], question: bool) -> Clause:
         return before.antecedent(question=True)
     if earlier and (short := _SHORT_FORM.fullmatch(said)):
         return with_polarity(before.antecedent(question=True), not short[1])
+    if sentence.endswith("?") and not said:
+        raise Unsure
     if earlier and not said:
         return with_polarity(before.antecedent(question=True), _polarity(sentence))
     with suppress(Unsure):
         clause = clause_of(sentence)
-        if clause.mood != "imperative" or not (earlier and earlier[-1].text.endswith("?")):
+        if clause.mood != "imperative" or not (earlier and analysis.asks_wh(earlier[-1].text)):
             return clause
     if not earlier or question:
         raise Unsure
     asked, answer = before.antecedent(question=True), phrase_of(said)
     with suppress(Unsure):
         return filled(asked, answer)
-    if not asked.asked:
+    if asked.mood == "polar" and re.match(rf"(?i)(?:{YES}|{NO})\b", sentence):
+        return with_polarity(asked, _polarity(sentence))
+    if asked.mood != "wh":
         raise Unsure
     return asked
 
@@ -101,9 +110,10 @@ def _polarity(text: str) -> bool:
 
 
 def _yes_or_no(exchange: Exchange) -> str:
-    if exchange.said:
+    short = _SHORT_FORM.fullmatch(exchange.said)
+    if exchange.said and not short:
         raise Unsure
-    holds = _polarity(exchange.fragment.text)
+    holds = not short[1] if short else _polarity(exchange.fragment.text)
     return with_polarity(exchange.antecedent(question=True), holds).told()
 
 
@@ -115,9 +125,13 @@ def _short_answer(exchange: Exchange) -> str:
 
 
 def _repetition(exchange: Exchange) -> str:
-    clause = exchange.antecedent(question=True)
-    clause = with_polarity(clause, True) if clause.mood == "polar" else clause
-    return substituted(clause, phrase_of(exchange.said), echoes=True).told()
+    asked, said = exchange.antecedent(question=True), phrase_of(exchange.said)
+    clause = with_polarity(asked, True) if asked.mood == "polar" else asked
+    if said[0].low in ("and", "but"):
+        return _finished(_extended(clause, said), exchange)
+    with suppress(Unsure):
+        return substituted(clause, said, echoes=True).told()
+    return specified(asked, said).told()
 
 
 def _correction(exchange: Exchange) -> str:
@@ -153,13 +167,8 @@ def _sluice(exchange: Exchange) -> str:
     clause = exchange.antecedent()
     if exchange.said.lower().endswith("why not") and not clause.negative:
         raise Unsure  # it accepts a proposal
-    if clause.mood in ("polar", "wh") and exchange.earlier[-1].speaker != exchange.fragment.speaker:
-        with suppress(Unsure):
-            if (
-                lows(wh) == "why"
-                and clause_of(analysis.last_sentence(exchange.earlier[-1].text)).asked
-            ):
-                return ""  # it means "Why do you ask?"
+    if lows(wh) == "why" and clause.mood in ("polar", "wh"):
+        raise Unsure  # it means "Why do you ask?", or follows an answer that was not understood
     return sluice(clause, wh)
 
 
@@ -174,15 +183,30 @@ def _clarification(exchange: Exchange) -> str:
 
 def _completion(exchange: Exchange) -> str:
     start = analysis.last_sentence(exchange.earlier[-1].text.rstrip(".…-–—, "))
-    ending = phrase_of(exchange.said)
+    ending, last = phrase_of(exchange.said), parsed(start, ".")[-1:]
+    if (
+        re.search(r"\w[.?!]$", exchange.earlier[-1].text)
+        and last
+        and last[0].tag not in _UNFINISHED
+    ):
+        raise Unsure
     if any(word.other != "" for word in ending) or not start:
         raise Unsure
     whole = Turn(f"{start} {' '.join(w.text for w in ending)}", exchange.earlier[-1].speaker)
-    return _finished(Exchange(exchange.fragment, [whole]).antecedent(), exchange)
+    clause = Exchange(exchange.fragment, [whole]).antecedent()
+    if clause.words[-1].low != ending[-1].low:
+        raise Unsure
+    return _finished(clause, exchange)
 
 
 def _extension(exchange: Exchange) -> str:
-    more, clause = phrase_of(exchange.said), exchange.antecedent(replies=False)
+    clause = exchange.antecedent(replies=False)
+    return _finished(_extended(clause, phrase_of(exchange.said)), exchange)
+
+
+def _extended(clause: Clause, more: Words) -> Clause:
+    if more[0].low in ("not", "of"):
+        raise Unsure
     if (len(more) < 2 and more[0].tag in ("CC", "IN")) or more[-1].tag in ("CC", "DT", "IN"):
         raise Unsure
     if more[0].low in ("and", "or") and lows(more[1:2]) not in ("not", "then"):
@@ -190,7 +214,7 @@ def _extension(exchange: Exchange) -> str:
         if (added.nominal and not (clause.rest and last.nominal)) or added.tag == "PRP":
             raise Unsure
     comma = plain("," * (more[0].low == "but"))
-    return _finished(replace(clause, rest=[*clause.rest, *comma, *more]), exchange)
+    return replace(clause, rest=[*clause.rest, *comma, *more])
 
 
 def _finished(clause: Clause, exchange: Exchange) -> str:
@@ -223,6 +247,7 @@ def resolve(label: str, fragment: Turn, earlier: Sequence[Turn]) -> str | None:
     if label not in READINGS or not earlier:
         return None
     try:
-        return READINGS[label](Exchange(fragment, earlier)) or None
+        sentence = READINGS[label](Exchange(fragment, earlier))
     except Unsure:
         return None
+    return None if _DOUBLED.search(sentence) else sentence

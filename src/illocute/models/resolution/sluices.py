@@ -2,10 +2,13 @@
 
 import re
 from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
 
-from illocute.models.resolution.answers import KINDS, TIME_NOUNS, is_adjunct
+from illocute.models.resolution.answers import DAYS, KINDS, TIME_NOUNS, circumstance, is_adjunct
 from illocute.models.resolution.clause import Clause
 from illocute.models.resolution.words import (
+    BE,
     TIMES,
     WH,
     Unsure,
@@ -21,13 +24,25 @@ from illocute.models.resolution.words import (
     written,
 )
 
+SHORT = 8
+"""Words in a clause."""
+
 _AROUND = re.compile(r"(?i)^(?:(?:and|but|like|such as|really),? )+|,? (?:then|again|though)$")
-_SAME = {"how come": "why", "why not": "why", "why so": "why", "how so": "how", "why's that": "why"}
-_PREPOSITIONS = word_set("with to from for about by in on at of against")
+_SAME = {
+    "how come": "why",
+    "why not": "why",
+    "why so": "why",
+    "how so": "how",
+    "whereabouts": "where",
+}
+_PREPOSITIONS = word_set("with to from for about by in on at of against since until till after")
 _DEGREES = word_set("long often far soon fast quickly well badly early late recently many much")
 _PROPERTIES = word_set("colour color size shape brand make")
 _INDEFINITE = word_set("a an some any another several many other")
 _PLACES = word_set("in at on to near into")
+_GOALS = word_set("to into onto")
+_TIME_WORDS = TIMES | TIME_NOUNS | DAYS | word_set("morning evening night ago years later")
+_CONJUNCTIONS = dict.fromkeys(("when", "after", "before", "while"), "when") | {"because": "why"}
 _ARGUMENTS = ("dobj", "attr", "pobj", "nsubj", "nsubjpass", "oprd", "dative")
 
 
@@ -46,17 +61,20 @@ def sluice(clause: Clause, wh: Words) -> str:
     """The question in full. `clause` is a statement, or a question that got no usable answer."""
     if clause.mood == "wh" and not (is_adjunct(clause.wh) and clause.subject):
         raise Unsure
-    if lows(wh) == "why":
-        reasons = [w for w in clause.rest if w.low in ("because", "cos")]
-        rest = clause.rest[: clause.rest.index(reasons[0])] if reasons else clause.rest
-        return replace(clause, rest=trimmed(rest)).question(wh)
-    denied = clause.negative and clause.asked
+    clause, denied = _shortened(clause), clause.negative and clause.asked and wh[0].low != "why"
     clause = replace(clause, negative=clause.negative and not denied)
+    if wh[0].low in ("why", "when", "where") and lows(wh[1:]) not in (
+        "",
+        "else",
+        "exactly",
+        *_PREPOSITIONS,
+    ):
+        raise Unsure
     if len(wh) > 1 and (wh[0].low in _PREPOSITIONS or wh[-1].low in _PREPOSITIONS):
         ahead = wh[0].low in _PREPOSITIONS
         return _of_preposition(clause, wh, wh[0 if ahead else -1], ahead)
     if is_adjunct(wh):
-        return _of_circumstance(clause, wh, denied)
+        return _of_circumstance(clause, wh)
     if clause.negative and not clause.asked:
         raise Unsure
     return _of_argument(clause, wh, denied)
@@ -71,37 +89,65 @@ def _of_preposition(clause: Clause, wh: Words, preposition: Word, ahead: bool) -
     return replace(clause, rest=[*rest, preposition]).question(wh[:-1])
 
 
-def _of_circumstance(clause: Clause, wh: Words, denied: bool) -> str:
+def _of_circumstance(clause: Clause, wh: Words) -> str:
     rest = [w for w in clause.rest if not re.fullmatch("ever|(some|any)(where|how|times?)", w.low)]
     if wh[0].low == "how" and len(wh) > 1 and wh[1].low not in ("else", "exactly"):
         graded = [word for word in rest if word.low == wh[1].low and word.dep != "amod"]
+        if not graded and (
+            clause.auxiliary in BE and lows(rest[:2]) in (f"a {wh[1].low}", f"an {wh[1].low}")
+        ):
+            return replace(clause, rest=[]).question([*wh, Word("a"), *rest[2:]])
         if not graded and wh[1].low not in _DEGREES:
             raise Unsure
         rest = replaced(rest, phrase(rest, graded[0])) if graded else rest
         return replace(clause, rest=rest).question(wh)
-    kind = "when" if wh[-1].low in TIME_NOUNS else wh[0].low
-    for word in reversed(rest):
-        if word.dep in ("prep", "npadvmod", "advmod", "ROOT") or word.token is None:
-            said = phrase(rest, word) if word.token else rest[rest.index(word) :]
-            role = _role(word, said)
-            if role == kind == "where" and word.low == "in" and not denied and len(wh) == 1:
-                return replace(clause, rest=replaced(rest, said)).question([*wh, *said])
-            if role == kind or (word.answers and role and len(said) < len(clause.rest) + 1):
-                rest = replaced(rest, said)
-                break
+    kind = circumstance(wh)
+    known = (kind, "when", "where", "why") if kind in ("when", "where") else (kind, "why")
+    for role, said in _adjuncts(replace(clause, rest=rest)):
+        within = said[0].low == "in" and said[-1].tag == "NNP" and not clause.asked
+        if role == lows(wh) == "where" and within:
+            wh, rest = [*wh, *said], replaced(rest, said)
+        elif role == kind or (said[0].answers and role in known and said[0].low not in _GOALS):
+            rest = replaced(rest, said)
     return replace(clause, rest=rest).question(wh)
+
+
+def _adjuncts(clause: Clause) -> list[tuple[str, Words]]:
+    """The phrases that say when, where, why or how, each with that word."""
+    found = [
+        (role, list(said)) for role, said in groupby(clause.rest, attrgetter("answers")) if role
+    ]
+    found = [(role, said) for role, said in found if role != "what"]
+    own = [word for word in clause.rest if not word.answers]
+    for head in own:
+        free = not any(head in said for _, said in found)
+        if free and head.dep in ("prep", "npadvmod", "advmod", "advcl"):
+            said = phrase(own, head)
+            found += [(role, said)] if (role := _role(head, said)) else []
+    return found
 
 
 def _role(head: Word, words: Words) -> str:
     """The question that an adjunct answers, if that is plain."""
-    times = TIMES | TIME_NOUNS | word_set("yesterday today tomorrow tonight morning night ago")
-    if head.tag.startswith("VB") or (head.token and head.token.head.tag_.startswith("NN")):
+    if head.dep == "advcl":
+        return _CONJUNCTIONS.get(words[0].low, "")
+    if head.low == "of" or head.token.head.pos_ not in ("VERB", "AUX", "NOUN"):
         return ""
-    if any(word.low in times or re.fullmatch(r"\d{4}", word.low) for word in words):
+    if any(word.low in _TIME_WORDS or re.fullmatch(r"\d{4}", word.low) for word in words[:5]):
         return "when"
-    if head.low in _PLACES and (head.answers or head.token.head.lemma_ not in ("talk", "believe")):
+    if head.token.head.pos_ == "NOUN":
+        return ""
+    if head.low in _PLACES and head.token.head.lemma_ not in ("talk", "believe", "speak", "look"):
         return "when" if words[-1].tag == "CD" else "where"
     return "how" * (head.low == "by" and len(words) == 2)
+
+
+def _shortened(clause: Clause) -> Clause:
+    """A question about a long clause does not repeat its dates and reasons."""
+    for role, said in reversed(_adjuncts(clause)):
+        if len(clause.words) > SHORT and role in ("when", "why"):
+            clause = replace(clause, rest=trimmed(replaced(clause.rest, said)))
+    return clause
 
 
 def _of_argument(clause: Clause, wh: Words, denied: bool) -> str:
@@ -112,7 +158,11 @@ def _of_argument(clause: Clause, wh: Words, denied: bool) -> str:
             return clause.question(wh)
         raise Unsure
     part = clause.subject if head in clause.subject else clause.rest
-    said = [word for word in part if word.answers] if head.answers else phrase(part, head)
+    said = (
+        [word for word in part if word.answers == head.answers]
+        if head.answers
+        else phrase(part, head)
+    )
     if part is clause.rest and not head.answers:
         said = said[: said.index(head) + 1 + (lows(said[said.index(head) + 1 :][:1]) == "else")]
     wh = _completed(wh, head, said)
@@ -134,8 +184,10 @@ def _correlate(clause: Clause, wh: Words, denied: bool) -> Word | None:
     named = {word.lemma for word in wh if word.tag.startswith("NN")}
     choices = (
         [word for word in words if re.fullmatch(f"(some|any|no){ending}", word.low)],
+        [word for word in words if word.low in ("some", "any") and word.dep in _ARGUMENTS],
         [word for word in nouns if word.lemma in named],
-        [word for word in words if word.answers and word.nominal and word.dep == "ROOT"],
+        [word for word in words if word.answers == "what" and word.nominal and word.dep == "ROOT"],
+        [word for word in words if wh[-1].low == "else" and word.dep == "dobj"],
         [word for word in nouns if _is_indefinite(word, clause) and (clause.asked or not bare)],
         [word for word in nouns if denied and word in clause.rest],
         [
@@ -143,7 +195,12 @@ def _correlate(clause: Clause, wh: Words, denied: bool) -> Word | None:
             for w in words
             if person and w.low in ("he", "she", "they", "him", "her", "them") and w.tag == "PRP"
         ],
-        [word for word in nouns if wh[0].low in ("which", "whose") or wh[-1].low in KINDS],
+        [
+            word
+            for word in nouns
+            if word.tag[:3] != "NNP"
+            and (wh[0].low in ("which", "whose") or wh[-1].low in KINDS | _PROPERTIES)
+        ],
     )
     for found in filter(None, choices):
         if found[0].tag == "PRP" and len(found) > 1:
@@ -169,13 +226,15 @@ def _completed(wh: Words, head: Word, said: Words) -> Words:
     noun = [
         w for w in modifiers if w.dep in ("compound", "amod") and w.low not in ("many", "several")
     ]
-    asked = lows(wh)
+    noun, asked = [*plain("other" * (lows(said[:1]) == "another")), *noun], lows(wh)
     if asked == "how many":
         return [*wh, *noun, replace(head.inflected("NNS"), tag="NNS")]
     if wh[-1].low in KINDS:
         return [*wh, *plain("of"), *noun, head]
     if asked in ("which one", "which ones"):
         return [wh[0], *noun, head]
+    if head.lemma in asked.split() or (asked == "how much" and head.tag != "NN"):
+        return wh
     if asked in ("what", "which", "whose", "how much") or wh[-1].low in _PROPERTIES:
         return [*wh, *noun, head] if not head.tag.startswith("NNP") else wh
     return wh

@@ -30,10 +30,13 @@ TIMES = word_set(
     "june july august september october november december"
 )
 _COLOURS = word_set("black white grey gray red green blue yellow brown pink purple")
+_INTRANSITIVE = word_set("go come move fail leave arrive die pass stop start happen change win")
+KIN = word_set("mum mom dad mummy daddy grandma grandad grandpa gran nan")
 _HESITATION = re.compile(r"[,\s]*(?<![\w-])(?:u+[hm]+|e+r+m*)(?![\w'-]),?", re.IGNORECASE)
 _OTHER = {"i": "you", "me": "you", "my": "your", "mine": "yours", "myself": "yourself"}
 _OTHER |= {theirs: mine for mine, theirs in _OTHER.items()}
 _WE = {"we": "you", "us": "you", "our": "your", "ours": "yours", "ourselves": "yourselves"}
+_IN_FULL = {"m": "am", "re": "are", "ve": "have", "ll": "will"}
 _BE_FOR = {"i": {"are": "am", "is": "am", "were": "was"}, "you": {"am": "are", "was": "were"}}
 
 
@@ -52,8 +55,8 @@ class Word:
     glued: bool = False
     """Whether no space comes before it."""
     token: Any = None
-    answers: bool = False
-    """Whether it is part of the answer to a question."""
+    answers: str = ""
+    """In the answer to a question: `when`, `where`, `why` or `how`, or else `what`."""
 
     @property
     def low(self) -> str:
@@ -62,6 +65,11 @@ class Word:
     @property
     def nominal(self) -> bool:
         return self.tag.startswith("NN") or self.tag in ("PRP", "CD", "DT", "EX")
+
+    @property
+    def as_verb(self) -> str:
+        """Its base form, if it can be a verb."""
+        return next(iter(lemminflect.getAllLemmas(self.low, "VERB").get("VERB", ())), "")
 
     def said(self, text: str) -> "Word":
         return replace(self, text=text, other="")
@@ -119,7 +127,9 @@ def _is_name(words: Words) -> bool:
     first = words[0]
     if first.text[1:] != first.low[1:] or first.low in TIMES - {"may"}:
         return True
-    if first.tag.startswith("NNP") and len(words) > 1:
+    if first.token.like_num:
+        return False
+    if first.low in KIN or (first.tag.startswith("NNP") and len(words) > 1):
         return True
     known = lemminflect.getAllLemmas(first.low)
     nation = first.tag in ("JJ", "NNP") and re.search("(ian|ese|ish|ch|an)$", first.low)
@@ -128,7 +138,7 @@ def _is_name(words: Words) -> bool:
 
 def _word(token: Any, asked: bool) -> Word:
     text, glued = token.text, token.i > 0 and not token.nbor(-1).whitespace_
-    if (token.tag_ == "MD" or token.pos_ == "AUX" or token.tag_ == "VBZ") and (
+    if (token.tag_ == "MD" or token.pos_ == "AUX" or token.tag_.startswith("VB")) and (
         text.lower() in ("ca", "wo", "sha", "m", "re", "ve", "ll", "s", "d") or text[0] == "'"
     ):
         text, glued = _in_full(token), False
@@ -140,10 +150,18 @@ def _word(token: Any, asked: bool) -> Word:
 
 
 def _in_full(clitic: Any) -> str:
-    perfect = clitic.dep_ == "aux" and clitic.head.tag_ in ("VBN", "VBD")
+    perfect = (
+        clitic.dep_.startswith("aux")
+        and clitic.head.tag_ in ("VBN", "VBD")
+        and (
+            clitic.dep_ == "aux"
+            or clitic.head.lemma_ in _INTRANSITIVE
+            or any(word.dep_ == "dobj" for word in clitic.head.rights)
+        )
+    )
     perfect |= any(word.lower_ in ("been", "got") for word in clitic.doc[clitic.i : clitic.i + 3])
     forms = {"s": ("is", "has"), "d": ("would", "had")}.get(clitic.lower_.lstrip("'"))
-    return forms[perfect] if forms else clitic.norm_
+    return forms[perfect] if forms else _IN_FULL.get(clitic.lower_.lstrip("'"), clitic.norm_)
 
 
 def _other(token: Any, low: str, asked: bool) -> str | None:
