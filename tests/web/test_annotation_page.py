@@ -129,7 +129,7 @@ def test_audio_antecedents_checking_and_settling(visit):
         page.set_viewport_size({"width": 360, "height": 700})
         page.get_by_role("link", name="Check").click()
         expect(page.get_by_role("option", selected=True)).to_contain_text(said[1])
-        assert page.evaluate("() => document.documentElement.scrollWidth") == 360
+        assert page.evaluate("() => document.documentElement.scrollWidth") <= 360
         press(page, "1")
 
         page.get_by_role("link", name="Settle").click()

@@ -86,8 +86,8 @@ def application(assigner: Assigner, retrainer: Retrainer) -> FastAPI:
     @app.post("/api/undo")
     def undo(who: CurrentLabeller, answer: Sent) -> Response:
         change, former = assigner.undo(who.name, answer)
-        undone = {"label": change.label, "text": views.excerpt(project, change.item)}
-        undone["former"] = former and former._asdict()
+        text = views.excerpt(project, change.item)
+        undone = {"label": change.label, "text": text, "former": former and former._asdict()}
         # An item that needs this view's answer again comes back; otherwise the work goes on.
         again = change.mode == who.mode and (not former or who.mode == SETTLE)
         return shown(who, (change.item, None) if again else assigner.next(*who), undone=undone)

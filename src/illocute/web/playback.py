@@ -30,7 +30,7 @@ MEDIA_TYPES = {
 
 
 def recording_of(project: Project, item: int) -> Response:
-    stored, start, end = next(project.rows("audio, start, end", [item]), (None, None, None))
+    stored, start, end = next(project.rows("audio, start, end", [item]), (None, 0, None))
     if not stored:
         raise HTTPException(404, "this item has no recording")
     path = project.path_of(stored)

@@ -56,6 +56,7 @@ export function result({ speaker, text, answer }, at, turns) {
   const earlier = answer.antecedent && turns[at - answer.antecedent];
   const remarks = [
     earlier && `Builds on: ${earlier.speaker && `${earlier.speaker}: `}${earlier.text}`,
+    answer.resolved && `In full: ${answer.resolved}`,
     STAGES[answer.stage],
     answer.contour && `Final intonation: ${title(answer.contour)}`,
     answer.explanation && `Why: ${answer.explanation}`,

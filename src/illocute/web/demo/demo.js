@@ -44,6 +44,7 @@ function post(path, fields, signal) {
 async function tagText(signal) {
   if (about.needs_audio) return [];
   const sent = { model: about.name, explain: form.explain.checked, text: form.text.value };
+  if (about.resolves) sent.resolve = true;
   const body = new Blob([JSON.stringify(sent)]);
   if (body.size > limits.json_bytes) {
     throw new Error("this is too much text for the box; save it as a file, and drop that here");

@@ -6,7 +6,7 @@ import { call, el, fill, notice, remember, remembered, sentence, session } from 
 import { work } from "./work.js";
 
 const RETRY_MS = 2000;
-const DOUBLE_TAP_MS = 350;
+const DOUBLE_CLICK = { ms: 350, pixels: 12 };
 const VIEWS = {
   label: (root) => work(root, "label"),
   check: (root) => work(root, "check"),
@@ -105,12 +105,17 @@ addEventListener("keydown", (event) => {
 });
 
 /** The second click of a double click would land on whatever the first one brought up. */
-let tapped = -Infinity;
+let lastClick = null;
 function onClick(event) {
-  const touch = event.pointerType === "touch"; // taps are not always counted in `detail`
-  const second = event.detail > 1 || (touch && event.timeStamp - tapped < DOUBLE_TAP_MS);
-  if (touch) tapped = event.timeStamp;
-  if (event.detail) event.target.closest("button")?.blur();
+  if (!event.detail) return; // it came from the keyboard
+  // Not every browser or input device counts the clicks in `detail`.
+  const close =
+    lastClick &&
+    event.timeStamp - lastClick.timeStamp < DOUBLE_CLICK.ms &&
+    Math.hypot(event.x - lastClick.x, event.y - lastClick.y) < DOUBLE_CLICK.pixels;
+  const second = event.detail > 1 || close;
+  lastClick = event;
+  event.target.closest("button")?.blur();
   if (!second || event.target.closest("input, select, label")) return;
   event.preventDefault();
   event.stopPropagation();
