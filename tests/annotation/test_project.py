@@ -11,7 +11,7 @@ import pytest
 from illocute import IllocuteError
 from illocute.annotation import assignment, views
 from illocute.annotation.adjudication import agreement, final_labels, status
-from illocute.annotation.assignment import Answer, Assigner, Conflict
+from illocute.annotation.assignment import Assigner, Conflict, Submission
 from illocute.annotation.project import Project
 from illocute.annotation.retraining import Retrainer
 from illocute.data.scheme import Label, Scheme
@@ -50,7 +50,7 @@ def test_of_simultaneous_answers_one_wins_and_the_rest_are_told():
     def attempt(label):
         with Project("corpus.sqlite") as project:
             try:
-                Assigner(project).answer("a", "label", Answer(0, label))
+                Assigner(project).answer("a", "label", Submission(0, label))
             except Conflict:
                 return None
         return label
@@ -137,7 +137,7 @@ def test_majority_then_settlement(run):
     assert [assigner.next("c", "settle", after)[0] for after in (-1, 0, 1)] == [0, 1, 0]
     give(assigner, "c", {0: "tell", 1: "tell"}, "settle")
     with pytest.raises(Conflict):
-        assigner.answer("d", "settle", Answer(0, "ask"))
+        assigner.answer("d", "settle", Submission(0, "ask"))
     assert final_labels(assigner.project) == {0: "tell", 1: "tell", 2: "ask"}
     assert assigner.next("c", "settle") is None
     give(assigner, "e", {1: "other"}, "check")
@@ -148,7 +148,13 @@ def test_majority_then_settlement(run):
 
 
 @pytest.mark.parametrize(
-    "answer", [Answer(9, "none"), Answer(1, "what"), Answer(1, "answer", 2), Answer(2, "answer", 1)]
+    "answer",
+    [
+        Submission(9, "none"),
+        Submission(1, "what"),
+        Submission(1, "answer", 2),
+        Submission(2, "answer", 1),
+    ],
 )
 def test_impossible_answers_are_refused(answer):
     assigner = assigner_of(

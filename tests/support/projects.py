@@ -10,7 +10,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from illocute.annotation.assignment import Answer, Assigner
+from illocute.annotation.assignment import Assigner, Submission
 from illocute.annotation.creation import create
 from illocute.data.scheme import Label, Scheme
 
@@ -33,7 +33,7 @@ def give(assigner, labeller, labels, mode="label"):
     for item, label in labels.items():
         name, back = label if isinstance(label, tuple) else (label, None)
         revision = assigner.standing(labeller, mode, item).revision
-        assigner.answer(labeller, mode, Answer(item, name, back, revision))
+        assigner.answer(labeller, mode, Submission(item, name, back, revision))
 
 
 def records_in(lines):

@@ -33,7 +33,7 @@ class Conflict(IllocuteError):
     """The label has changed since the page that wants to change it last saw it."""
 
 
-class Answer(msgspec.Struct, forbid_unknown_fields=True):
+class Submission(msgspec.Struct, forbid_unknown_fields=True):
     item: _Number
     label: str | None
     """None skips the item."""
@@ -143,16 +143,16 @@ class Assigner:
         sql = "SELECT count(label) FROM labels WHERE labeller = ? AND mode = ?"
         return self.project.value(sql, labeller, mode)
 
-    def standing(self, labeller: str, mode: str, item: int) -> Answer:
+    def standing(self, labeller: str, mode: str, item: int) -> Submission:
         """What an answer would replace: one's own label, or anybody's settlement."""
         rows = self.project.query(
             "SELECT label, antecedent, revision FROM labels "
             "WHERE item = ? AND mode = ? AND (labeller = ? OR ?)",
             *(item, mode, labeller, mode == SETTLE),
         )
-        return Answer(item, *(rows[0] if rows else [None]))
+        return Submission(item, *(rows[0] if rows else [None]))
 
-    def answer(self, labeller: str, mode: str, answer: Answer) -> None:
+    def answer(self, labeller: str, mode: str, answer: Submission) -> None:
         """When this returns, the label is on the disk."""
         item, label, back = answer.item, answer.label, self._antecedent(answer)
         if label is None and mode == SETTLE:
@@ -169,7 +169,7 @@ class Assigner:
             )
         self.changed.set()
 
-    def _antecedent(self, answer: Answer) -> int | None:
+    def _antecedent(self, answer: Submission) -> int | None:
         """Check an answer. Only a label that has an antecedent keeps one."""
         project, (item, label, back, _) = self.project, msgspec.structs.astuple(answer)
         if not 0 <= item < project.settings.size:
@@ -186,12 +186,14 @@ class Assigner:
             raise IllocuteError("the antecedent must be an earlier turn of the same dialogue")
         return back
 
-    def latest(self, labeller: str) -> Answer | None:
+    def latest(self, labeller: str) -> Submission | None:
         """What `undo` would take back."""
         last = history.last_change(self.project, labeller)
-        return last and Answer(last.item, last.label, last.antecedent, last.revision)
+        return last and Submission(last.item, last.label, last.antecedent, last.revision)
 
-    def undo(self, labeller: str, answer: Answer) -> tuple[history.Change, history.Change | None]:
+    def undo(
+        self, labeller: str, answer: Submission
+    ) -> tuple[history.Change, history.Change | None]:
         """Take back one's last change, if that is `answer`. Return it, and what stands again."""
         with self.project.transaction():
             last = history.last_change(self.project, labeller)

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 
 from illocute.annotation import views
 from illocute.annotation.adjudication import agreement, by_labeller, status
-from illocute.annotation.assignment import Answer, Assigner, Conflict
+from illocute.annotation.assignment import Assigner, Conflict, Submission
 from illocute.annotation.export import export
 from illocute.annotation.project import SETTLE
 from illocute.annotation.retraining import Retrainer
@@ -31,12 +31,12 @@ class Labeller(NamedTuple):
     mode: str
 
 
-async def _answer(request: Request) -> Answer:
+async def _answer(request: Request) -> Submission:
     """A form on another site cannot send JSON as such."""
     if not request.headers.get("content-type", "").startswith("application/json"):
         raise IllocuteError("the body must be sent as application/json")
     try:
-        return msgspec.json.decode(await request.body(), type=Answer)
+        return msgspec.json.decode(await request.body(), type=Submission)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise IllocuteError(f"not an answer: {error}") from error
 
@@ -54,7 +54,7 @@ def _same_project(request: Request, project: str = "") -> None:
 
 
 CurrentLabeller = Annotated[Labeller, Depends(_labeller)]
-Sent = Annotated[Answer, Depends(_answer)]
+Sent = Annotated[Submission, Depends(_answer)]
 
 
 def application(assigner: Assigner, retrainer: Retrainer) -> FastAPI:
