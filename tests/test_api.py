@@ -50,7 +50,9 @@ def test_an_encoder_teaches_without_a_pool_and_validation_has_its_own_order(
 ):
     Path("held.csv").write_text("text,label\nwe can sing,tell\ncan we sing,ask\nhm,Tell\n")
     held_out = illocute.read("held.csv")
-    model = illocute.train("labelled.csv", encoder=encoder, epochs=1, validation=held_out)
+    model = illocute.train(
+        "labelled.csv", kind="student", encoder=encoder, epochs=1, validation=held_out
+    )
     assert "On 3 held-out" in model.card and f"starting from {encoder}" in model.card
 
 
@@ -60,11 +62,13 @@ def test_an_encoder_teaches_without_a_pool_and_validation_has_its_own_order(
         ({"data": None}, "give labelled examples"),
         ({"pool": "b.csv"}, "or a teacher"),
         ({"teacher": "sv"}, "needs a pool"),
-        ({"teacher": "sv", "pool": "b.csv", "kind": "rules"}, "student, dialogue, frozen, encoder"),
+        ({"teacher": "sv", "pool": "b.csv", "kind": "rules"}, "linear, student, dialogue, frozen"),
         ({"teacher": "sv", "pool": "b.csv", "encoder": "x"}, "takes no --encoder"),
         ({"teacher": "sv", "pool": "b.csv", "scheme": "ko"}, "teacher's scheme"),
-        ({"kind": "svm"}, "choose from student"),
+        ({"kind": "svm"}, "choose from linear"),
         ({"balance": "even"}, "natural, between, equal"),
+        ({"min_score": "high"}, "auto or from 0 to 1"),
+        ({"min_score": "auto"}, "no held-out example"),
         ({"epochs": 3}, "takes no --epochs"),
     ],
 )

@@ -97,6 +97,8 @@ def train(
     language: str | None = None,
     validation: Examples | Paths | None = None,
     balance: str | float | None = None,
+    min_score: float | str | None = None,
+    out_of_scope: Paths | None = None,
     epochs: int | None = None,
     rate: float | None = None,
     batch: int | None = None,
@@ -112,15 +114,18 @@ def train(
 
     Args:
         data: Examples, or one or more labelled files. With a `teacher`, it can be left out.
-        kind: What to train, as for the command; by default a `student`.
+        kind: What to train, as for the command; by default, what does best on held-out examples.
         teacher: A model, or its name or path, that labels the `pool` and gives the scheme.
         pool: One or more files of unlabelled texts, for the `teacher` or the `encoder`.
-        encoder: A Hugging Face name or folder. For the kinds `encoder` and `frozen` it is the
-            network. For a `student` it is fine-tuned on `data`, and then teaches.
+        encoder: A Hugging Face name or folder. It becomes the model, frozen or fine-tuned.
+            With a `pool`, or for the kind `student`, it teaches a fast model instead.
         scheme: A scheme, its bundled name or its file; by default, the labels in use.
         language: The code of the texts' language; by default, the scheme's.
         validation: Examples or files to calibrate and score on; by default, a part of `data`.
         balance: The class shares to calibrate for: `natural`, `between`, `equal`, or from 0 to 1.
+        min_score: The score under which the model gives no label, or `auto` to choose it from the
+            held-out examples.
+        out_of_scope: Files of texts that fit no label. The minimum score is chosen to refuse them.
         epochs: For an encoder or a network of the Korean paper.
         rate: Its learning rate.
         batch: Its batch size.
@@ -143,71 +148,32 @@ def train(
         ['ask']
         >>> model.save("my-model")
     """
-    from dataclasses import replace
     from pathlib import Path
 
-    from illocute.formats.examples import read_texts
     from illocute.models.base import Preprocessors
-    from illocute.training import fitting, kinds, sources
-    from illocute.training.settings import Plan, TeacherSettings
+    from illocute.training import kinds, sources, thresholds
+    from illocute.training.jobs import TrainingJob
 
-    kind, options, share = kind or kinds.DEFAULT_KIND, _options(reading), kinds.balance_of(balance)
+    thresholds.check_min_score(min_score)
+    options, share = _options(reading), kinds.balance_of(balance)
     folder, preprocessors = Path(work) if work else None, Preprocessors(parser, sentiment)
     network = os.fspath(encoder) if encoder else None
     choices = kinds.Choices(network, epochs, rate, batch, folder, preprocessors, share)
-    encoder_teaches = bool(encoder) and kind == "student" and not teacher
-    chosen = kinds.chosen_for("encoder" if encoder_teaches else kind, choices)
-    if teacher:
-        from illocute.training.bootstrap import bootstrap
-
-        if not pool:
-            raise IllocuteError("a teacher needs a pool of texts to label")
-        if scheme:
-            raise IllocuteError("the new model takes its teacher's scheme, and no other")
-        if not kinds.KINDS[kind].distils:
-            students = ", ".join(name for name, other in kinds.KINDS.items() if other.distils)
-            raise IllocuteError(
-                f"the kind {kind} cannot learn from a teacher; these can: {students}"
-            )
-        return bootstrap(
-            pool,
-            teacher,
-            kinds.learner_class(kind)(**chosen),
-            work=folder,
-            gold=data,
-            validation=validation,
-            language=language,
-            options=options,
-            preprocessors=preprocessors,
-            balance=share,
-            seed=seed,
-            threads=threads,
-            scheduler=scheduler,
-        ).model
-    if pool and not encoder_teaches:
-        raise IllocuteError(
-            "--pool needs an --encoder and the kind student, or a teacher: see 'illocute bootstrap'"
-        )
-    if data is None:
-        raise IllocuteError("give labelled examples, or a teacher and a pool")
-    examples = sources.training_examples(data, kind, _scheme(scheme), language, options)
-    held_out = None
-    if validation:
-        held_out = sources.training_examples(validation, kind, examples.scheme, None, options)
-    if encoder_teaches:
-        plan = Plan((TeacherSettings(**chosen),), balance=share or 0.0, seed=seed)
-        texts = read_texts(pool, replace(options, format=None)) if pool else []
-        return fitting.train_student(
-            examples, plan, pool=texts, validation=held_out, work=folder
-        ).model
-    learner = kinds.learner_for(kind, choices)
-    return fitting.fit(learner, examples, validation=held_out, balance=share, seed=seed).model
+    job = TrainingJob(kind, choices, data, pool, validation, language, options, seed)
+    outside = sources.unlabelled(out_of_scope, options)
+    if teacher and scheme:
+        raise IllocuteError("the new model takes its teacher's scheme, and no other")
+    trained = job.taught(teacher, threads, scheduler) if teacher else job.learnt(_scheme(scheme))
+    if min_score is not None or outside:
+        thresholds.store_threshold(trained, min_score, outside)
+    return trained.model
 
 
 def evaluate(
     model: Model | Name,
     data: Examples | Paths,
     *,
+    out_of_scope: Paths | None = None,
     live: bool = False,
     seed: int = 0,
     **reading: Any,
@@ -217,13 +183,15 @@ def evaluate(
     Args:
         model: A model, or its name or path.
         data: Examples, or one or more labelled files. Their labels must be among the model's.
+        out_of_scope: Files of texts that fit no label.
         live: Give a model that reads context no later turns.
         seed: For the bootstrap intervals.
         **reading: As for `read`.
 
     Returns:
         The figures: `accuracy`, `balanced_accuracy`, `macro_f1` and `weighted_f1` with their
-        `intervals`, and `per_class`, `confusion_matrix` and `calibration_error`.
+        `intervals`, and `per_class`, `confusion_matrix`, `calibration_error`, the `coverage` at
+        several minimum scores, and `out_of_scope_auroc`.
 
     Example:
         >>> _ = Path("test.csv").write_text("text,label\\nVad kostar bilen?,question\\n")
@@ -231,11 +199,12 @@ def evaluate(
         1.0
     """
     from illocute.evaluation import metrics
-    from illocute.training.sources import examples_in
+    from illocute.training.sources import examples_in, unlabelled
 
     loaded = _model(model)
     examples = examples_in(data, loaded.scheme, _options(reading))
-    return metrics.evaluate(loaded, examples, seed, live)
+    outside = unlabelled(out_of_scope, _options(reading))
+    return metrics.evaluate(loaded, examples, seed, live, outside)
 
 
 def convert(

@@ -133,4 +133,7 @@ def test_tagging_needs_no_pytorch_and_training_names_its_extra():
         return subprocess.run(command, capture_output=True, text=True)
 
     assert without_torch("tag", "a.csv", "-m", "sv").returncode == 0
-    assert 'pip install ".[train]"' in without_torch("train", "a.csv", "-o", "m").stderr
+    assert (
+        'pip install ".[train]"'
+        in without_torch("train", "a.csv", "-o", "m", "--kind", "student").stderr
+    )

@@ -20,7 +20,7 @@ FREE_AXES = {("phrases", 0), ("pieces", 0), ("pointer", 1)}
 
 def unchecked(kind):
     shutil.rmtree("model", ignore_errors=True)
-    folder = Path(shutil.copytree(STORED / f"{kind}-v1", "model"))
+    folder = Path(shutil.copytree(min(STORED.glob(f"{kind}-v[0-9]")), "model"))
     for file in folder.rglob("config.json"):
         edit(file, lambda config: config | {"checksums": {}} if "checksums" in config else config)
     return folder
@@ -65,6 +65,8 @@ def test_an_encoder_of_format_1_gives_the_answers_it_gave_when_stored():
     [
         ("student", ""),
         ("dialogue", ""),
+        ("linear", ""),
+        ("kernel", ""),
         ("encoder", ""),
         ("intonation", ""),
         ("intonation", "contour"),

@@ -39,8 +39,9 @@ def examples_of(rows):
     )
 
 
-def test_trains_on_own_labels_with_no_options_and_learns_word_order(run, labelled):
-    result = run("train", "labelled.csv", "-o", "my-model")
+@pytest.mark.parametrize("options", [(), ("--kind", "student")])
+def test_trains_on_own_labels_and_learns_word_order(run, labelled, options):
+    result = run("train", "labelled.csv", "-o", "my-model", *options)
     assert result.status == 0 and "held-out" in result.err
     model = illocute.load("my-model")
     assert model.tag(labelled.keys()).labels == list(labelled.values())
@@ -182,10 +183,12 @@ def test_held_out_texts_have_no_twin_in_training(word_order):
         assert held_out.counts.tolist() == [36, 36] and len(known) == len(examples) - 72
 
 
-@pytest.mark.parametrize("kind", ["student", "dialogue", "frozen", "encoder", "char-cnn"])
+@pytest.mark.parametrize(
+    "kind", ["linear", "student", "dialogue", "kernel", "frozen", "encoder", "char-cnn"]
+)
 def test_a_label_with_no_examples_is_never_given(kind, word_order, encoder):
-    options = {"encoder": encoder} if kind in ("frozen", "encoder") else {}
-    options |= {} if kind in ("student", "dialogue") else {"epochs": 1}
+    options = {"encoder": encoder} if kind in ("kernel", "frozen", "encoder") else {}
+    options |= {} if kind in ("linear", "student", "dialogue", "kernel") else {"epochs": 1}
     scheme = Scheme.infer("wider", ["ask", "order", "tell"])
     model = illocute.train(
         examples_of(word_order[:60]), kind=kind, scheme=scheme, balance="equal", **options

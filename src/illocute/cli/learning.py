@@ -28,7 +28,8 @@ def add_network(parser: argparse.ArgumentParser, kinds: Sequence[str]) -> argpar
     group.add_argument(
         "--kind",
         choices=kinds,
-        help="; ".join(f"{kind}: {KINDS[kind].description}" for kind in kinds),
+        help="by default it follows from the data; "
+        + "; ".join(f"{kind}: {KINDS[kind].description}" for kind in kinds),
     )
     group.add_argument(
         "--balance",
@@ -37,12 +38,14 @@ def add_network(parser: argparse.ArgumentParser, kinds: Sequence[str]) -> argpar
     )
     group.add_argument("--encoder", metavar="NAME", help="a Hugging Face name or folder")
     also = ", or for a network of the Korean paper" * ("char-cnn" in kinds)
-    group.add_argument("--epochs", type=positive, metavar="N", help=f"for it (4; frozen: 10){also}")
     group.add_argument(
-        "--rate", type=fraction, help=f"its learning rate (5e-5; frozen: 0.01){also}"
+        "--epochs", type=positive, metavar="N", help=f"for it (by the data; frozen: 10){also}"
     )
     group.add_argument(
-        "--batch", type=positive, metavar="N", help=f"its batch (32; frozen: 16){also}"
+        "--rate", type=fraction, help=f"its learning rate (by its size; frozen: 0.01){also}"
+    )
+    group.add_argument(
+        "--batch", type=positive, metavar="N", help=f"its batch (by the data; frozen: 16){also}"
     )
     group.add_argument(
         "--work", type=Path, metavar="FOLDER", help="keep teachers, labels and vectors for reuse"
@@ -54,7 +57,10 @@ def add_network(parser: argparse.ArgumentParser, kinds: Sequence[str]) -> argpar
 def add_learning(parser: argparse.ArgumentParser) -> None:
     group = add_network(parser, list(KINDS))
     group.add_argument(
-        "--pool", nargs="+", metavar="FILE", help="texts for the --encoder to label for a student"
+        "--pool",
+        nargs="+",
+        metavar="FILE",
+        help="texts for the --encoder to label for a fast model",
     )
     group.add_argument("--scheme", help="a bundled name or a file (default: the labels in use)")
 

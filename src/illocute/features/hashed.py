@@ -11,15 +11,21 @@ from illocute.features.units import mix
 BITS = 20
 LONGEST = 256
 """Of a longer text, the first and last half of this many characters are read."""
-EDGES, WORDS, LETTERS = 1, 2, 4
-"""What to take: how a text starts and ends, its words and their pairs, its runs of letters."""
-_MOST_IN_A_ROW = 32 * LONGEST
+KINDS = EDGES, WORDS, SHORT_RUNS, LONG_RUNS = 1, 2, 4, 8
+"""What to take: how a text starts and ends, its words and their pairs, its runs of one to three
+letters, and those of four."""
+_MOST_IN_A_ROW = _SLOTS = 16 * LONGEST
 _GAP, _SYLLABLE, _SYLLABLES, _FINALS = 32, 0xAC00, 11172, 28
 
 
 def hashed(texts: Packed, characters: np.ndarray, kinds: int) -> tuple[np.ndarray, np.ndarray]:
     """The distinct buckets of all texts, and where each text's begin."""
     return _hashed(texts.codes, texts.starts, texts.ends, characters, kinds)
+
+
+def shares(offsets: np.ndarray) -> np.ndarray:
+    """The value of each text's buckets, which gives them a length of 1 together."""
+    return 1 / np.sqrt(np.maximum(offsets[1:] - offsets[:-1], 1), dtype=np.float32)
 
 
 @njit(inline="always")
@@ -50,9 +56,9 @@ def _hashed(
     characters: np.ndarray,
     kinds: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    buckets, offsets = np.empty(_MOST_IN_A_ROW, np.int32), np.zeros(len(starts) + 1, np.int32)
+    buckets, offsets = np.empty(_MOST_IN_A_ROW, np.int32), np.zeros(len(starts) + 1, np.int64)
     letters, words = np.empty(3 * LONGEST + 2, np.int64), np.empty(LONGEST + 1, np.uint64)
-    keys, last_in = np.empty(_MOST_IN_A_ROW, np.uint64), np.zeros(1 << BITS, np.int32)
+    keys, met = np.empty(_MOST_IN_A_ROW, np.uint64), np.zeros(_SLOTS, np.int64)
     seeds = np.array([mix(np.uint64(0), kind + 1) for kind in range(8)])
     filled = 0
     for row in range(len(starts)):
@@ -76,16 +82,23 @@ def _hashed(
             keys[count] = words[i]
             keys[count + 1] = mix(mix(seeds[5], words[i]), words[max(i - 1, 0)]) if i else words[i]
             count += 2
-        for i in range(size if kinds & LETTERS else 0):
+        for i in range(size if kinds & SHORT_RUNS else 0):
             key = seeds[6]
-            for letter in letters[i : min(i + 4, size)]:
+            for letter in letters[i : min(i + 3, size)]:
                 keys[count] = key = mix(key, letter)
                 count += 1
+        for i in range(size - 3 if kinds & LONG_RUNS else 0):
+            head, rest = letters[i] << 21 | letters[i + 1], letters[i + 2] << 21 | letters[i + 3]
+            keys[np.uint64(count)] = mix(mix(seeds[7], head), rest)
+            count += 1
         if filled + count > len(buckets):
             buckets = np.concatenate((buckets, buckets))
         for key in keys[:count]:
-            bucket = key >> np.uint64(64 - BITS)
-            if last_in[bucket] <= row:
-                last_in[bucket], buckets[filled], filled = row + 1, bucket, filled + 1
+            bucket = np.int64(key >> np.uint64(64 - BITS))
+            entry, slot = row + 1 << BITS | bucket, np.uint64(bucket & _SLOTS - 1)
+            while met[slot] >> BITS > row and met[slot] != entry:  # earlier rows' slots are free
+                slot = (slot + np.uint64(1)) % np.uint64(_SLOTS)
+            if met[slot] != entry:
+                met[slot], buckets[np.uint64(filled)], filled = entry, bucket, filled + 1
         offsets[row + 1] = filled
     return buckets[:filled], offsets

@@ -19,6 +19,8 @@ DEFAULT_MODEL = "multi"
 KINDS = {
     "student": "illocute.models.students.student:Student",
     "encoder": "illocute.models.encoders.encoder:Encoder",
+    "kernel": "illocute.models.encoders.kernel:KernelEncoder",
+    "linear": "illocute.models.students.linear:LinearModel",
     "dialogue": "illocute.models.students.dialogue:DialogueModel",
     "hierarchical": "illocute.models.students.hierarchical:Hierarchical",
     "char-bilstm": "illocute.models.korean_paper.text:CharacterLstm",

@@ -7,15 +7,23 @@ import numpy as np
 
 from illocute.data.predictions import softmax
 from illocute.data.scheme import Scheme
+from illocute.data.utterances import Utterances
 from illocute.errors import IllocuteError, needs_extra
 from illocute.models.base import Model
-from illocute.training.pool import START_WEIGHT, TEXT_COLUMNS, Pool, candidates, word_limit
+from illocute.training.pool import (
+    START_WEIGHT,
+    TEXT_COLUMNS,
+    Pool,
+    candidates,
+    text_features,
+    word_limit,
+)
+from illocute.training.shards import label_texts
 from illocute.training.strategies import STRATEGIES
+from illocute.training.svm import SparseRows, fit_svm
 
 with needs_extra("web", "Active learning"):
     from scipy import sparse
-    from sklearn.preprocessing import normalize
-    from sklearn.svm import LinearSVC
 
 SHORTLIST, SHORTLIST_USES = 60_000, 20
 """From a larger pool, batches are chosen within a sample this large, which serves so many."""
@@ -27,6 +35,8 @@ HEAD_START = 5
 """Added to the count of each class, so that one with no labels does not take the whole batch."""
 SHARPNESS = 3.0
 """Turns the margins of a support vector machine into rough log-probabilities."""
+COST = 0.3
+"""Low enough for the class weights to count, even though chosen texts are all hard ones."""
 TRUST = 3.0
 """How many labels of each class the start model's answer is worth."""
 
@@ -50,6 +60,10 @@ def fit_linear(pool: Pool, features: sparse.csr_array, labels: np.ndarray) -> Li
     For each label of the start model, it also gets an example with that label's score and no text.
     """
     size, known = len(pool.scheme.labels), [at for at, x in enumerate(pool.known) if x is not None]
+    names, named = label_texts(pool.scheme, labels)
+    described = text_features(Utterances(names).packed)
+    described.resize(len(names), features.shape[1])
+    features, labels = sparse.vstack([features, described], "csr"), np.r_[labels, named]
     counts = np.bincount(labels, minlength=size)
     weights = len(labels) / (np.count_nonzero(counts) * counts[labels])
     if known:
@@ -60,14 +74,11 @@ def fit_linear(pool: Pool, features: sparse.csr_array, labels: np.ndarray) -> Li
         weights = np.r_[weights, [TRUST] * len(known)]
     if len(classes := np.unique(labels)) < 2:
         return None
-    columns = np.flatnonzero(np.bincount(features.indices))
-    machine = LinearSVC(dual=True, tol=0.1, random_state=0)
-    machine.fit(features[:, columns], labels, weights)
-    sides = np.array([[-1], [1]]) if len(classes) == 2 else 1
-    model = Linear(columns, np.zeros((len(columns), size)), np.full(size, -np.inf))
-    model.weights[:, classes] = (sides * machine.coef_).T
-    model.bias[classes] = (sides * machine.intercept_[:, None]).ravel()
-    return model
+    rows = SparseRows(features.indices, features.data, features.indptr)
+    svm = fit_svm(rows, labels, COST * weights, size)
+    return Linear(
+        svm.columns, svm.weights, np.where(np.isin(range(size), classes), svm.bias, -np.inf)
+    )
 
 
 class ActiveLearner:
@@ -163,8 +174,8 @@ def _varied(features: sparse.csr_array, count: int) -> np.ndarray:
     """The first `count` rows, where one that is much like an earlier choice goes to the back."""
     if not features.shape[0]:
         return np.empty(0, int)
-    unit = normalize(features)
-    alike = (unit @ unit.T).toarray() > ALIKE
+    products = (features @ features.T).toarray()
+    alike = products > ALIKE * np.sqrt(np.outer(products.diagonal(), products.diagonal()))
     passed_over = np.zeros(len(alike), bool)
     for row in range(len(alike)):
         if not passed_over[row]:

@@ -45,6 +45,13 @@ def scores_section(trained: Trained) -> str:
     return f"{title}\n\n{summary_table(trained.held_out)}"
 
 
+def add_remark(model: Model, remark: str) -> None:
+    """Add a paragraph to the scores in a card that `card` wrote."""
+    if remark:
+        before, title, limits = model.card.rpartition(LIMITS)
+        model.card = f"{before}{remark}\n\n{title}{limits}"
+
+
 def scores_in(model: Model) -> str:
     """The scores in a card that `card` wrote."""
     return model.card.rpartition("## Scores")[2].partition(LIMITS)[0].strip()

@@ -53,6 +53,9 @@ class Distillation(Learner):
         wanted = self._pool.size // max(2 * len(examples), 1)
         return int(np.clip(wanted, 1, self._mixing.most_repeats))
 
+    def finish(self, model: Model, examples: Examples) -> Model:
+        return self._student.finish(model, examples)
+
     def groups(self, examples: Examples) -> Groups:
         return self._student.groups(examples)
 

@@ -63,6 +63,7 @@ def fit(
             model, training = best.model, splits[-1][0]
         else:
             model, training = learner.fit(examples, seed), examples
+        model = learner.finish(model, training)
 
     data = learner.data(training)
     logits = best.logits if best else np.empty((0, len(examples.counts)))

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from illocute.models.base import Preprocessors
     from illocute.training.learners.base import Learner
 
-DEFAULT_KIND = "student"
+DEFAULT_KIND = "linear"
 BALANCES = {"natural": 0.0, "between": 0.5, "equal": 1.0}
 
 
@@ -41,7 +41,10 @@ _SCHEDULE = ("epochs", "rate", "batch")
 _ENCODER = ("encoder", *_SCHEDULE)
 _PAPER = "learners.korean_paper"
 KINDS = {
-    "student": Kind("fast (the default)", "learners.student:StudentLearner", distils=True),
+    "linear": Kind(
+        "fast, and learns from few examples", "learners.linear:LinearLearner", distils=True
+    ),
+    "student": Kind("a fast network, for many", "learners.student:StudentLearner", distils=True),
     "dialogue": Kind(
         "as fast, and reads the turns around", "learners.dialogue:DialogueLearner", distils=True
     ),
@@ -50,6 +53,9 @@ KINDS = {
         "learners.frozen:FrozenLearner",
         (*_ENCODER, "work"),
         distils=True,
+    ),
+    "kernel": Kind(
+        "the frozen --encoder, for few examples", "learners.kernel:KernelLearner", ("encoder",)
     ),
     "encoder": Kind(
         "the --encoder, fine-tuned", "learners.encoder:EncoderLearner", _ENCODER, distils=True

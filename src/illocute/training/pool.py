@@ -7,23 +7,27 @@ from typing import Any
 import numpy as np
 
 from illocute.data.normalisation import evenly_spelt
+from illocute.data.packed import Packed
 from illocute.data.scheme import Scheme, spelling
 from illocute.data.utterances import NOBODY, Utterance, Utterances, as_list
 from illocute.errors import needs_extra
-from illocute.features.characters import character_table, without_marks
+from illocute.features.characters import without_marks
 from illocute.features.context import ABSENT, OTHER, neighbours_of
-from illocute.features.hashed import BITS, EDGES, LETTERS, WORDS, hashed
+from illocute.features.hashed import BITS, EDGES, WORDS
+from illocute.features.vectors import bundled_vectors
 from illocute.models.base import Model
+from illocute.training.linear_features import hashed_rows, weights_of
+from illocute.training.settings import Blend
 
 with needs_extra("web", "Active learning"):
     from scipy import sparse
 
 FRAGMENT_WORDS = 7
-OWN_WEIGHTS = {EDGES: 0.5, WORDS: 0.3, LETTERS: 0.8}
+BLEND = Blend()
 CONTEXT_WEIGHT, START_WEIGHT = 0.3, 1.0
 LOOKS_BACK, ECHO_STEPS = 4, 4
 TEXT_COLUMNS = 1 << BITS
-"""The first columns, which describe the text alone."""
+"""The first columns, which have the words and letters of the text."""
 
 
 def word_limit(scheme: Scheme) -> int:
@@ -86,7 +90,7 @@ class Pool:
 
     def features(self, rows: np.ndarray) -> sparse.csr_array:
         """Columns for the text, then for its context, and last for the start model's scores."""
-        own = self._hashed(rows, OWN_WEIGHTS)
+        own = text_features(self._packed(rows))
         parts = [own]
         if self._around:
             neighbours, relations = (column[rows] for column in self._around)
@@ -102,16 +106,25 @@ class Pool:
             parts.append(sparse.csr_array(START_WEIGHT * self.start_scores[rows]))
         return sparse.hstack(parts, "csr", np.float32) if parts[1:] else own
 
-    def _hashed(self, rows: np.ndarray, weights: dict[int, float]) -> sparse.csr_array:
+    def _packed(self, rows: np.ndarray) -> Packed:
         texts = [self.batch.texts[row] if row != ABSENT else "" for row in rows.tolist()]
-        packed, shape = Utterances(texts).packed, (len(rows), TEXT_COLUMNS)
-        total = sparse.csr_array(shape, dtype=np.float32)
-        for kind, weight in weights.items():
-            buckets, offsets = hashed(packed, character_table(True), kind)
-            sizes = np.diff(offsets)
-            values = np.repeat(weight / np.sqrt(sizes.clip(1), dtype=np.float32), sizes)
-            total += sparse.csr_array((values, buckets, offsets), shape)
-        return total
+        return Utterances(texts).packed
+
+    def _hashed(self, rows: np.ndarray, weights: dict[int, float]) -> sparse.csr_array:
+        return _hashed(self._packed(rows), weights)
+
+
+def text_features(texts: Packed) -> sparse.csr_array:
+    """Those of the model that `train` makes: the hashed buckets, and then the vector."""
+    meanings = sparse.csr_array(BLEND.vectors * bundled_vectors().vectors.embed(texts))
+    return sparse.hstack([_hashed(texts, weights_of(BLEND)), meanings], "csr", np.float32)
+
+
+def _hashed(texts: Packed, weights: dict[int, float]) -> sparse.csr_array:
+    characters = bundled_vectors().vectors.vocabulary.characters
+    columns, values, offsets = hashed_rows(texts, characters, weights)
+    shape = len(offsets) - 1, TEXT_COLUMNS
+    return sparse.csr_array((values, columns, offsets.astype(np.int32)), shape)
 
 
 def _one_hot(values: np.ndarray, size: int) -> sparse.csr_array:

@@ -1,6 +1,9 @@
 """What can be chosen about a training run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
+
+FINE_TUNING_STEPS = 300
 
 
 @dataclass(frozen=True)
@@ -8,8 +11,16 @@ class TeacherSettings:
     encoder: str
     """A name on the Hugging Face hub, or a folder."""
     epochs: int = 4
-    rate: float = 5e-5
+    rate: float | None = 5e-5
+    """With None, it suits the encoder's width."""
     batch: int = 32
+
+    @classmethod
+    def for_size(cls, count: int, encoder: str, **given: Any) -> "TeacherSettings":
+        """Settings for so many texts, where not `given`. Fewer texts get more epochs."""
+        batch = given.get("batch", 16 if count < 1000 else 32)
+        epochs = min(max(round(FINE_TUNING_STEPS * batch / max(count, 1)), 4), 20)
+        return replace(cls(encoder, epochs, None, batch), **given)
 
 
 @dataclass(frozen=True)
@@ -19,6 +30,37 @@ class FrozenSettings(TeacherSettings):
     epochs: int = 10
     rate: float = 0.01
     batch: int = 16
+
+
+@dataclass(frozen=True)
+class Blend:
+    """How much each kind of feature counts in a linear model, and the cost of its errors."""
+
+    name: str = "meaning and form alike"
+    vectors: float = 0.65
+    edges: float = 0.35
+    words: float = 0.35
+    short_runs: float = 0.55
+    long_runs: float = 0.4
+    cost: float = 1.0
+    centres: float = 0.0
+    """The weight of a text's similarity to each label's mean vector. It helps few examples."""
+
+
+BLENDS = (
+    Blend(
+        "meaning first",
+        vectors=0.85,
+        edges=0,
+        words=0.4,
+        short_runs=0,
+        long_runs=0.45,
+        cost=2,
+        centres=0.75,
+    ),
+    Blend("form first", vectors=0.4, edges=0.5, words=0.3, short_runs=0.65, long_runs=0.45, cost=1),
+)
+"""Those that cross-validation chooses between: the first suits topics, and the second, acts."""
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from illocute.data.scheme import Scheme
 from illocute.data.utterances import Turns, Utterance, Utterances
 from illocute.formats.examples import Examples
+
+
+def label_texts(scheme: Scheme, in_use: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """The names and definitions of the labels in use, as more examples, and their labels."""
+    rows = [
+        (text.replace("_", " "), index)
+        for index in np.unique(in_use)
+        for text in (scheme.labels[index].name, scheme.labels[index].definition)
+        if sum(map(str.isalpha, text)) > 1
+    ]
+    return [text for text, _ in rows], np.array([index for _, index in rows], int)
 
 
 class Shard(NamedTuple):
@@ -17,6 +29,11 @@ class Shard(NamedTuple):
     def of(cls, examples: Examples) -> "Shard":
         one_hot = np.eye(len(examples.scheme.labels), dtype=np.float32)[examples.labels]
         return cls(examples.texts, one_hot)
+
+    def with_label_texts(self, scheme: Scheme) -> "Shard":
+        texts, labels = label_texts(scheme, self.targets.argmax(1))
+        targets = np.eye(len(scheme.labels), dtype=np.float32)[labels]
+        return Shard.joined([self, Shard(texts, targets)])
 
     def part(self, start: int, end: int) -> "Shard":
         return Shard(self.texts[start:end], self.targets[start:end])

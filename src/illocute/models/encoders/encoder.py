@@ -41,8 +41,10 @@ class Encoder(Scorer):
             self.network.tokenizer.save_pretrained(path / ENCODER)
         except Exception as error:  # for a full disk, tokenizers raises a bare Exception
             raise OSError(errno.EIO, first_line(error)) from error
-        head = self.network.head.state_dict()
-        folder.write_arrays(path, {name: head[name].cpu().numpy() for name in HEAD})
+        folder.write_arrays(path, self.head_arrays())
+
+    def head_arrays(self) -> dict[str, np.ndarray]:
+        return {name: x.cpu().numpy() for name, x in self.network.head.state_dict().items()}
 
     @classmethod
     def read(cls, path: Path, config: Config, preprocessors: Preprocessors) -> Self:

@@ -41,6 +41,10 @@ class Learner(ABC):
     def fit(self, examples: Examples, seed: int) -> Model:
         """An uncalibrated model. It is called once for each trial, and for the final model."""
 
+    def finish(self, model: Model, examples: Examples) -> Model:
+        """The final model as it is to be saved. Work that no trial needs belongs here."""
+        return model
+
     def prepare(self, examples: Examples) -> Examples:
         """The usable examples. Work that all the trials share belongs here."""
         return examples

@@ -29,17 +29,24 @@ with needs_extra("train", "Training"):
         steps_for,
     )
 
+RATE_TIMES_WIDTH = 0.04
+"""It gives the usual rates: 1e-4 for MiniLM, and 5e-5 for a network of BERT-base's width."""
+
 
 class EncoderLearner(SoftLearner):
-    """`settings` are the other fields of `TeacherSettings`."""
+    """`settings` are the other fields of `TeacherSettings`. The rest follow from the data."""
+
+    name = "the fine-tuned encoder"
 
     def __init__(self, encoder: str, **settings: Any) -> None:
-        self.settings, self.origin = TeacherSettings(encoder, **settings), encoder
+        self._given, self.origin = settings, encoder
 
     def fit_shards(
         self, shards: Sequence[Shard], scheme: Scheme, seed: int, word_vectors: WordVectors | None
     ) -> Encoder:
-        return fine_tune(shards, scheme, is_punctuated(shards[0].texts), self.settings, seed)
+        count = len(shards) * len(shards[0].texts)
+        settings = TeacherSettings.for_size(count, self.origin, **self._given)
+        return fine_tune(shards, scheme, is_punctuated(shards[0].texts), settings, seed)
 
 
 def stored_encoder(
@@ -76,15 +83,16 @@ def fine_tune(
                 logits = network([rows[i] for i in batch])
             yield soft_loss(logits, shard.targets[batch])
 
+    rate = settings.rate or RATE_TIMES_WIDTH / network.head.in_features
     weights = [weight for weight in network.encoder.parameters() if weight.requires_grad]
     groups: list[dict[str, Any]] = [
         {"params": weights},
-        {"params": network.head.parameters(), "lr": 10 * settings.rate},
+        {"params": network.head.parameters(), "lr": 10 * rate},
     ]
     network.train()
     optimise(
         "fine-tuning",
-        torch.optim.AdamW(groups, lr=settings.rate, fused=True),
+        torch.optim.AdamW(groups, lr=rate, fused=True),
         shards,
         losses,
         steps_for(shards, settings.batch, settings.epochs),
