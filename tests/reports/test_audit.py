@@ -1,5 +1,7 @@
 import csv
 import io
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -260,3 +262,16 @@ def test_refusals(run, refused, corpus, arguments, cause):
     first, *others = read("drawn.csv")
     write("one.csv", [first | {"speech_act": "ask"}, *others])
     assert cause in refused(*arguments.split())
+
+
+def test_an_audit_and_its_page_need_no_extra(corpus):
+    write("sample.csv", labelled(CORPUS[::40], "text"))
+    code = (
+        "import sys; sys.modules.update(dict.fromkeys(['scipy', 'sklearn', 'pyarrow', 'torch']))\n"
+        "from illocute.cli import main\n"
+        "stats = ['stats', 'corpus.csv', '--audit=sample.csv']\n"
+        "assert main(['corpus', 'audit', 'corpus.csv']) == main(stats) == 0\n"
+        "assert 'matplotlib' not in sys.modules and main([*stats, '-o', 'a.html']) == 0"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+    assert "<svg" in Path("a.html").read_text("utf-8")

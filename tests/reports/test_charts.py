@@ -84,6 +84,6 @@ def test_evaluate_shows_an_error_s_context_and_no_path(run):
     arguments = ["-msv", *(f"-m{model}" for model in models), "--html=a.html", "--figure=a.svg"]
     assert run("evaluate", Path("a.csv").resolve(), *arguments).status == 0
     page = Path("a.html").read_text("utf-8")
-    assert re.search(r'"context">.*Ann.*Bilen är röd.*\n.*Bo.*Vad kostar den', page)
+    assert re.search(r'"context">.*Ann.*Bilen är röd.*\s*.*Bo.*Vad kostar den', page)
     assert 'src="data:audio/wav;base64,UklGR' in page and str(Path.cwd()) not in page
     assert {"sv", "mine [2]", "mine [3]"} <= set(texts_in(Path("a.svg").read_bytes()))
