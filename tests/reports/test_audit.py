@@ -114,6 +114,14 @@ def test_a_group_that_was_not_audited_has_no_estimate_and_widens_the_whole(run, 
     )
 
 
+def test_a_sample_of_one_dialogue_does_not_speak_for_the_others(run):
+    rows = [row | {"dialogue": n // 400} for n, row in enumerate(CORPUS)]
+    write("sample.csv", labelled(rows[:400], "text"))
+    found = report(run, write("corpus.csv", rows), "--audit=sample.csv")
+    assert holds(estimate(found["whole"], "order"), share_of("order", CORPUS))
+    assert "from only 1 of the clusters" in found["note"]
+
+
 def test_rare_and_unknown_acts(run):
     rows = forum("a", 3000, [0.5, 0.5, 0], 0.999)
     rows[0]["truth"] = "thank"

@@ -125,6 +125,8 @@ def _variance(terms: Terms) -> np.ndarray:
     total, noise, most = least, TINY**2, least
     for factor, domain in clustered:
         own, share = factor**2 * domain.cluster_variance, domain.share.clip(0, 1)
+        if domain.errors:  # the audited clusters may lack an act that the others have
+            share = (share * domain.cluster_count + 1) / (domain.cluster_count + 2)
         total = total + own - factor**2 * domain.variance
         noise = noise + own**2 / max(domain.cluster_count - 1, TINY)
         most = most + factor**2 * (share * (1 - share) / domain.cluster_count - domain.variance)

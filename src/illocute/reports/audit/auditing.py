@@ -15,6 +15,7 @@ from illocute.reports.estimation import AuditedShare, Domain
 
 SUSPECT_AGREEMENT = 100
 """From so many rows on, it is unlikely that a person agrees with a model on all."""
+FEW_CLUSTERS = 10
 MISSED_RECORDS, MISSED_DEVIATIONS = 7, 4
 """A sample that misses so much more of the corpus than chance explains was not drawn from all."""
 
@@ -75,6 +76,7 @@ def audit(
         for cells, own in zip(groups, rows, strict=True)
     ]
     outside = _missed(corpus.group, corpus.size, drawn.group, worth)
+    clusters = len(np.unique(drawn.cluster))
     remarks = [
         (True, f"Corrected by an audit of {len(true):,} of them, in {sample.name}."),
         (sample.unlabelled, f"{sample.unlabelled:,} more rows have no label."),
@@ -87,6 +89,10 @@ def audit(
         (
             outside,
             f"They are {outside:.0%} of the corpus, which widens the intervals of the whole.",
+        ),
+        (
+            clusters < min(FEW_CLUSTERS, len(np.unique(corpus.cluster))),
+            f"The sample is from only {clusters} of the clusters, which widens the intervals.",
         ),
         (
             sample.design_effect > 2,

@@ -101,7 +101,7 @@ def _coverage(results: Results) -> Figure:
         points = [(x.coverage, x.accuracy) for x in result.coverage if x.accuracy is not None]
         axes.plot(*zip(*points, strict=True), linewidth=1.2, **series_style(at))
     axes.set(xlim=(0, 1), xlabel="coverage", ylabel="accuracy")
-    axes.set_ylim(top=min(axes.get_ylim()[1], 1))
+    axes.set_ylim(*np.clip(axes.get_ylim(), 0, 1))
     axes.grid()
     in_percent(axes, "x", most=6)
     in_percent(axes, "y")
