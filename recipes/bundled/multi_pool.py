@@ -4,12 +4,14 @@ import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from illocute.models.base import Model
 from illocute.training.augmentation import splice
 from illocute.training.shards import Shard
+from recipes.bundled.multi_copies import Lengthener, retyped
 from recipes.bundled.multi_teacher import Labeller, within
 from recipes.data.multi.corpus import COARSE, FINE, Item, allowed
 
@@ -18,16 +20,10 @@ GROUPS = np.eye(len(COARSE.names), dtype=np.float32)[COARSE.columns(FINE.names)]
 SURE_WEIGHT = 0.004
 """The doubt that even the surest text counts as having, so that some of those are checked."""
 SPLICE_CANDIDATES, SPLICE_WORDS = 3, 9
-WRITTEN_REPEATS, SHARD_TEXTS = 3, 80_000
+WRITTEN_REPEATS, PLAIN_PARTS, SHARD_TEXTS = 3, 5, 80_000
+LENGTHENED = {"directive": 150_000, "assertion": 110_000, "question": 50_000}
+"""Longer copies in each epoch."""
 _ASKS = re.compile(r"[?？؟]\W*$|[ά-ώ];$")
-_FINAL_MARKS = re.compile(r"\s*[.!?。！？؟।;]+$")
-_DRESS = (
-    *("- {}", "• {}", "1. {}", "(2) {}", '"{}"', "«{}»", "({})", "... {}", "{}..", "{} :)"),
-    *("{} 😂", "{} 🙏", "{} ❤", "👉 {}", "@{w} {}", "@{w}_1 {}", "{} #{w}", "{} [1]"),
-    *("{} https://{w}.org/a1",),
-)
-"""What surrounds a sentence in posts, lists and quotations, and does not change its act."""
-UNMARKED_SHARE, DRESSED_SHARE = 0.08, 0.08
 
 
 class Pool:
@@ -78,15 +74,32 @@ class Pool:
         self.add([made[at] for at in _doubtful(made, guesses, count, seed)])
 
     def shards(self, epochs: int, seed: int) -> "Shards":
-        """Plain statements and lone words come once, and all else in every epoch."""
+        """Each epoch has a share of the plain statements and lone words, and all else."""
         rng, sources = np.random.default_rng(seed), np.array([x.source for x in self.items])
-        plain = (self.targets[:, INFORM] > 0.9) & (~self.settled | (sources == "ntrex"))
-        plain |= sources == "words"
-        repeats = ~plain * self.targets.any(1) * np.where(sources == "written", WRITTEN_REPEATS, 1)
-        often = np.repeat(np.arange(len(repeats)), repeats)
-        parts = np.array_split(rng.permutation(np.flatnonzero(plain)), epochs)
-        order = np.concatenate([rng.permutation(np.r_[often, part]) for part in parts])
-        return Shards(self, np.array_split(order, -(-len(order) // SHARD_TEXTS)))
+        words, copies = sources == "words", np.where(sources == "written", WRITTEN_REPEATS, 1)
+        plain = words | (self.targets[:, INFORM] > 0.9) & (~self.settled | (sources == "ntrex"))
+        often = np.repeat(np.arange(len(plain)), ~plain * self.targets.any(1) * copies)
+        parts = np.array_split(rng.permutation(np.flatnonzero(plain)), PLAIN_PARTS)
+        weights = self._chances() * copies * (self.settled & ~plain & (sources != "splices"))
+        order = []
+        for epoch in range(epochs):
+            longer = [
+                rng.choice(len(weights), min(count, len(often)), p=chances / chances.sum())
+                for act, count in LENGTHENED.items()
+                if (chances := weights * (self.targets @ GROUPS[:, COARSE.find(act)] > 0.8)).any()
+            ]
+            rows = np.r_[often, parts[epoch % PLAIN_PARTS], ~np.concatenate(longer)]
+            order.append(rng.permutation(rows))
+        rows = np.concatenate(order)
+        statements = rng.permutation(np.flatnonzero(~words & (self.targets[:, INFORM] > 0.97)))
+        lengthener = Lengthener(self.items[row] for row in statements)
+        return Shards(self, np.array_split(rows, -(-len(rows) // SHARD_TEXTS)), lengthener)
+
+    def _chances(self) -> np.ndarray:
+        """Each text's weight in a draw that favours small languages."""
+        languages = [item.language for item in self.items]
+        sizes = Counter(compress(languages, self.settled))
+        return np.array([max(sizes[language], 1) ** -0.5 for language in languages])
 
 
 def _doubtful(items: list[Item], probabilities: np.ndarray, count: int, seed: int) -> np.ndarray:
@@ -99,27 +112,23 @@ def _doubtful(items: list[Item], probabilities: np.ndarray, count: int, seed: in
 
 
 class Shards(Sequence[Shard]):
-    """Some texts lose their final mark, and some are dressed as in a post."""
+    """The pool's texts at these rows. `~row` stands for a longer copy of that row's."""
 
-    def __init__(self, pool: Pool, rows: list[np.ndarray]) -> None:
-        self._pool, self._rows = pool, rows
+    def __init__(self, pool: Pool, rows: list[np.ndarray], lengthener: Lengthener) -> None:
+        self._pool, self._rows, self._lengthener = pool, rows, lengthener
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def counts(self) -> np.ndarray:
-        return sum(self._pool.targets[rows].sum(0) for rows in self._rows)
+        return sum(self._pool.targets[np.maximum(rows, ~rows)].sum(0) for rows in self._rows)
 
     def __getitem__(self, index: int) -> Shard:
         rng, rows = random.Random(index), self._rows[index]
-        texts = [self._pool.items[row].text for row in rows]
-
-        def varied(text: str) -> str:
-            if rng.random() < UNMARKED_SHARE:
-                text = _FINAL_MARKS.sub("", text)
-            if rng.random() < DRESSED_SHARE:
-                word = rng.choice(re.findall(r"\w{1,12}", rng.choice(texts)) or ["x"])
-                return rng.choice(_DRESS).format(text, w=word)
-            return text
-
-        return Shard(list(map(varied, texts)), self._pool.targets[rows])
+        targets, texts = self._pool.targets[np.maximum(rows, ~rows)], []
+        asks = targets @ GROUPS[:, COARSE.find("question")] > 0.5
+        for row, question in zip(rows.tolist(), asks.tolist(), strict=True):
+            item = self._pool.items[max(row, ~row)]
+            text = item.text if row >= 0 else self._lengthener.lengthened(item, question, rng)
+            texts.append(retyped(text, texts[-1] if texts else "", rng))
+        return Shard(texts, targets)

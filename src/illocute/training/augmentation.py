@@ -34,6 +34,11 @@ def with_bare_copies(texts: list[str], targets: np.ndarray) -> tuple[list[str], 
     )
 
 
+def spaced_words(text: str) -> list[str]:
+    """Parts that can be joined as they are, in any order."""
+    return _WORD.findall(" " + " ".join(text.split()))
+
+
 def splice(texts: Sequence[str], count: int, seed: int, part: int | None = None) -> list[str]:
     """Up to `count` new texts, each the first words of one text and the last words of another.
 
@@ -42,7 +47,7 @@ def splice(texts: Sequence[str], count: int, seed: int, part: int | None = None)
     from either text.
     """
     rng = random.Random(seed)
-    worded = [_WORD.findall(" " + " ".join(text.split())) for text in texts]
+    worded = list(map(spaced_words, texts))
     seams = [(words, at) for words in worded for at in range(1, len(words))]
     starts = [(words, at) for words, at in seams if not part or at <= part]
     ends = [(words, at) for words, at in seams if not part or len(words) - at <= part]
