@@ -12,6 +12,8 @@ def may_compose(c: int) -> bool:
     alphabets = (
         (c >= 0x390) & (c <= 0x482) | (c >= 0x600) & (c <= 0x60F) | (c >= 0x61B) & (c <= 0x64A)
     )
+    alphabets |= (c >= 0x386) & (c <= 0x38F) & (c != 0x387) | (c >= 0x5D0) & (c <= 0x5EA)
+    alphabets |= (c >= 0x671) & (c <= 0x6D5) | (c >= 0x1E00) & (c <= 0x1EFF)
     eastern = (c >= 0x3041) & (c <= 0x3096) | (c >= 0x309B) & (c <= 0x30FF)
     eastern |= (c >= 0x4E00) & (c <= 0x9FFF) | (c >= 0xFF00) & (c <= 0xFFEF)
     return (c >= 0x300) & (not (hangul | signs | alphabets | eastern))

@@ -10,12 +10,12 @@ from illocute.data.utterances import Utterances
 from illocute.features import characters
 from illocute.features.ngrams import ORDERS, hash_ngrams
 from illocute.features.units import Vocabulary
-from illocute.models import folder
+from illocute.models import dense, folder
 from illocute.models.base import Preprocessors
 from illocute.models.folder import Config, Normalisation
 from illocute.models.scorer import Scorer
-from illocute.models.students.student_kernel import PLACES, WIDTH, forward
-from illocute.models.students.windows import FACTORED, MULTIPLIED, Windows, aligned_copy
+from illocute.models.students.student_kernel import PLACES, WIDTH, Tables, forward
+from illocute.models.students.windows import FACTORED, MULTIPLIED, Windows, padded
 
 LAYOUT = {
     "characters": (np.uint32, "code_points"),
@@ -56,6 +56,15 @@ class Weights(NamedTuple):
     output_bias: np.ndarray
 
 
+def _tables(weights: Weights) -> Tables:
+    windows, places, phrases, phrase_steps, hidden, hidden_bias, output, output_bias = weights
+    direct, through_hidden = np.hsplit(output, [hidden.shape[1]])
+    first = np.c_[padded(np.r_[hidden, direct]), np.r_[hidden_bias, output_bias]]
+    second = np.pad(through_hidden, ((0, 0), (0, 1)))
+    layers = (padded(layer.T, dense.LANES) for layer in (first, second))
+    return Tables(windows.slots, windows.table, padded(places), phrases, phrase_steps, *layers)
+
+
 class Reader:
     """The network itself: from texts to a row of numbers for each."""
 
@@ -63,11 +72,7 @@ class Reader:
         features = sum(weights.hidden.shape)
         if (len(weights.windows.slots), weights.output.shape[1]) != (vocabulary.size, features):
             raise ValueError(f"{folder.WEIGHTS}: the arrays do not fit each other")
-        self.vocabulary, self.weights = (
-            vocabulary,
-            Weights(weights.windows, *map(aligned_copy, weights[1:])),
-        )
-        self._arrays = (weights.windows.slots, weights.windows.table, *self.weights[1:])
+        self.vocabulary, self.weights, self.tables = vocabulary, weights, _tables(weights)
         self._has_phrases = bool(weights.phrases.any())
 
     @classmethod
@@ -90,7 +95,7 @@ class Reader:
     def outputs(self, units: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         buckets = len(self.weights.phrases)
         ngrams = hash_ngrams(units, offsets, buckets) if self._has_phrases else _NO_NGRAMS
-        while len(rows := forward(units, offsets, ngrams, *self._arrays)) < len(offsets) - 1:
+        while len(rows := forward(units, offsets, ngrams, self.tables)) < len(offsets) - 1:
             self.weights.windows.fill(units)
         return rows
 
@@ -106,10 +111,13 @@ class Student(Scorer):
         return self.reader.outputs(*self.reader.vocabulary.cut(batch.packed))
 
     def rescale(self, factor: float, shift: np.ndarray) -> None:
-        weights = self.reader.weights
-        weights.output[:] *= factor
-        weights.phrase_steps[:] *= factor
-        weights.output_bias[:] = weights.output_bias * factor + shift
+        old, scale = self.reader.weights, np.float32(factor)
+        new = old._replace(
+            output=old.output * scale,
+            phrase_steps=old.phrase_steps * scale,
+            output_bias=(old.output_bias * scale + shift).astype(np.float32),
+        )
+        self.reader = Reader(self.reader.vocabulary, new)
 
     def write(self, path: Path) -> None:
         folder.write_arrays(path, self.reader.arrays())

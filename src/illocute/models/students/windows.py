@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from illocute._util import lanes
 from illocute.models.students.student_kernel import UNFILLED, WIDTH, multiply_out
 
 CACHE_LINE = 64
@@ -35,10 +36,12 @@ class Windows:
     def __init__(self, stored: Factors | np.ndarray) -> None:
         self._stored, self._filled = stored, 0
         if isinstance(stored, Factors):
-            self.table = aligned((len(stored.vectors) + 1, *stored.taps.shape[1:]), np.int8)
+            self._taps = padded(stored.taps)
+            self.table = aligned((len(stored.vectors) + 1, *self._taps.shape[1:]), np.int8)
             self.slots = np.full(len(stored.vectors), UNFILLED, np.uint32)
         else:
-            self.table = self._stored = aligned_copy(stored)
+            self.table = padded(stored)
+            self._stored = self.table[..., : stored.shape[2]]
             self.slots = np.arange(len(stored) - 1, dtype=np.uint32)
 
     @classmethod
@@ -58,13 +61,13 @@ class Windows:
 
     def fill(self, units: np.ndarray) -> None:
         """Give each of these units a row."""
-        vectors, steps, taps = self._stored
+        vectors, steps, _ = self._stored
         with _filling:
             new = np.unique(units[self.slots[units] == UNFILLED])
             first, width = self._filled, WIDTH * self.table.shape[2]
             self._filled += len(new)
             rows = self.table[first : self._filled].reshape(-1, width)
-            multiply_out(vectors[new], steps[new], taps.reshape(-1, width), rows)
+            multiply_out(vectors[new], steps[new], self._taps.reshape(-1, width), rows)
             self.slots[new] = np.arange(first, self._filled)
 
 
@@ -76,7 +79,9 @@ def aligned(shape: tuple[int, ...], dtype: type | np.dtype) -> np.ndarray:
     return room[start : start + size].view(dtype).reshape(shape)
 
 
-def aligned_copy(array: np.ndarray) -> np.ndarray:
-    copy = aligned(array.shape, array.dtype)
-    copy[...] = array
+def padded(array: np.ndarray, multiple: int = lanes.COUNT) -> np.ndarray:
+    """An aligned copy, with zeros that make its last axis a multiple of this."""
+    *others, size = array.shape
+    copy = aligned((*others, size + -size % multiple), array.dtype)
+    copy[..., :size] = array
     return copy
