@@ -31,12 +31,13 @@ from recipes.data.multi.corpus import COARSE, FINE, Item
 from recipes.data.multi.scores import examples_of, language_table
 
 STUDENT = StudentSettings(
-    vector=80,
+    vector=96,
     channels=192,
-    hidden=48,
+    hidden=45,
+    adapter=384,
     buckets=1,
     epochs=1,
-    batch=768,
+    batch=1024,
     rate=4e-3,
     vector_rate=1.5e-3,
     decay=0.05,
@@ -45,7 +46,7 @@ STUDENT = StudentSettings(
 )
 EPOCHS, BALANCE = 3, 0.6
 FIRST_WORDS, PRETRAINED_SIZE = 25_000, 320
-REVIEWS = ((160_000, 0), (110_000, 70_000))
+REVIEWS = ((160_000, 0), (110_000, 70_000), (90_000, 0))
 """After each trial student, how many pool texts and how many splices the teacher labels."""
 
 

@@ -130,7 +130,7 @@ def test_texts_at_the_limits_of_the_buffers(sv, ko, nsu, texts):
     for model in (sv, ko, nsu):
         found = model.tag(texts)
         assert np.allclose(found.probabilities.sum(1), found.indices >= 0, atol=1e-4)
-    kinds = hashed.EDGES | hashed.WORDS | hashed.LETTERS
+    kinds = sum(hashed.KINDS)
     buckets, offsets = hashed.hashed(Utterances(texts).packed, character_table(True), kinds)
     for text, own in zip(texts, np.split(buckets, offsets[1:]), strict=False):
         alone = hashed.hashed(Utterances([text]).packed, character_table(True), kinds)[0]

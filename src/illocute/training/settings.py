@@ -69,6 +69,8 @@ class StudentSettings:
     vector: int = 64
     channels: int = 128
     hidden: int = 32
+    adapter: int = 0
+    """Hidden units between a pretrained vector and a unit's own. They cost nothing in tagging."""
     buckets: int = 1 << 18
     """The most n-gram vectors; a small training set gets fewer. With 1, there are none."""
     epochs: int | None = None

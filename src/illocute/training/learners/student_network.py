@@ -43,6 +43,10 @@ class StudentNetwork(nn.Module):
         self.part_vectors = nn.Parameter(spread * torch.randn(int(parts.max()) + 1, size))
         self.phrases = nn.Parameter(torch.zeros(buckets, labels), buckets > 1)
         self.projection = nn.Linear(1 if pretrained is None else pretrained.shape[1], size, False)
+        self.adapter = nn.Sequential()
+        if pretrained is not None and settings.adapter:
+            widen = nn.Linear(pretrained.shape[1], settings.adapter)
+            self.adapter.extend([widen, nn.GELU(), nn.Linear(settings.adapter, size, False)])
         self.convolution = nn.Linear(WIDTH * size + 2 * PLACES, settings.channels)
         self.hidden = nn.Linear(settings.channels, settings.hidden)
         self.output = nn.Linear(settings.channels + settings.hidden, labels)
@@ -53,7 +57,9 @@ class StudentNetwork(nn.Module):
         count = (parts > 0).sum(1, keepdim=True).clamp(min=1)
         vectors = functional.embedding(units, self.own_vectors) + shared * count.rsqrt()
         if self.pretrained is not None:
-            vectors = vectors + self.projection(self.pretrained[units])
+            pretrained = self.pretrained[units]
+            vectors = vectors + self.projection(pretrained)
+            vectors = vectors + self.adapter(pretrained) if self.adapter else vectors
         return vectors
 
     def forward(
@@ -100,7 +106,7 @@ class StudentNetwork(nn.Module):
 
     def groups(self) -> list[dict[str, Any]]:
         """The weights, with their learning rates."""
-        layers = (self.projection, self.convolution, self.hidden, self.output)
+        layers = (self.projection, self.adapter, self.convolution, self.hidden, self.output)
         return [
             {"params": [weight for layer in layers for weight in layer.parameters()]},
             {"params": [self.own_vectors, self.part_vectors], "lr": self.settings.vector_rate},
