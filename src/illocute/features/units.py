@@ -87,7 +87,7 @@ def _key(piece: str) -> int:
 
 
 @njit(inline="always")
-def _find(key: np.uint64, keys: np.ndarray, buckets: np.ndarray) -> int:
+def find(key: np.uint64, keys: np.ndarray, buckets: np.ndarray) -> int:
     bucket = key >> np.uint64(64 - _BUCKET_BITS)
     i, end = np.uint64(buckets[bucket]), np.uint64(buckets[bucket + np.uint64(1)])
     while i < end:
@@ -129,7 +129,7 @@ def _cut(
             if role != LETTER:
                 if role == MARK:
                     key = mix(_AT_START, entries[np.uint64(at)] >> ROLE_BITS)
-                    found[np.uint64(count)] = _find(key, keys, buckets)
+                    found[np.uint64(count)] = find(key, keys, buckets)
                     count += 1
                 at += 1
                 seed = _AT_START
@@ -144,10 +144,10 @@ def _cut(
                 key = mix(key, entries[np.uint64(at + size)] >> ROLE_BITS)
                 prefixes[np.uint64(size)] = key
                 size += 1
-            unit = _find(key, keys, buckets)
+            unit = find(key, keys, buckets)
             while unit == UNKNOWN and size > 1:
                 size -= 1
-                unit = _find(prefixes[np.uint64(size - 1)], keys, buckets)
+                unit = find(prefixes[np.uint64(size - 1)], keys, buckets)
             found[np.uint64(count)] = unit
             count += 1
             at += size

@@ -1,0 +1,109 @@
+"""The segmenter in PyTorch, and its training loop."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+from illocute.models.students.segmenter_kernel import CLUES, Weights
+
+VECTOR, STATE, HIDDEN = 32, 48, 32
+STYLES = 3
+"""Sentences; acts as MRDA cuts them; and acts as AMI does, which only helps to learn the second."""
+WORDS_A_STEP, LONGEST = 3072, 96
+
+
+class Lesson(NamedTuple):
+    """Texts as the network reads them, with a row for each word."""
+
+    offsets: np.ndarray
+    inputs: np.ndarray
+    """The unit, the clues and the style."""
+    targets: np.ndarray
+    """Whether the gap after the word is a boundary."""
+    weights: np.ndarray
+
+
+class Network(nn.Module):
+    def __init__(self, units: int) -> None:
+        super().__init__()
+        self.vectors = nn.Embedding(units, VECTOR, sparse=True)
+        self.clues = nn.Embedding(CLUES + STYLES, VECTOR)
+        self.lstm = nn.LSTM(VECTOR, STATE, bidirectional=True)
+        self.hidden, self.output = nn.Linear(2 * STATE, HIDDEN), nn.Linear(HIDDEN, 1)
+        nn.init.normal_(self.vectors.weight, std=0.05)
+        nn.init.normal_(self.clues.weight, std=0.1)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        """From places by texts by inputs, to a score for each gap."""
+        vectors = self.vectors(inputs[..., 0])
+        kept = (torch.rand(vectors.shape) > 0.2) / 0.8 if self.training else 1
+        present = torch.zeros(*inputs.shape[:2], CLUES + STYLES).scatter_(2, inputs[..., 1:], 1)
+        clues = present @ self.clues.weight  # far quicker to learn than by looking up
+        states, _ = self.lstm(vectors * kept + clues)
+        sides = torch.cat([states[:-1, :, :STATE], states[1:, :, STATE:]], 2)
+        return self.output(self.hidden(sides).relu())[..., 0]
+
+    def weights(self) -> Weights:
+        found = {name: value.detach().numpy() for name, value in self.named_parameters()}
+
+        def both(name: str) -> np.ndarray:
+            return np.stack([found[f"lstm.{name}_l0{way}"].T for way in ("", "_reverse")])
+
+        vectors, clues = found["vectors.weight"], found["clues.weight"]
+        steps = np.abs(vectors).max(1) / np.float32(127)
+        return Weights(
+            np.rint(vectors / steps[:, None]).astype(np.int8),
+            steps,
+            clues[:CLUES],
+            clues[CLUES : CLUES + 2],
+            both("weight_ih"),
+            both("weight_hh"),
+            both("bias_ih") + both("bias_hh"),
+            found["hidden.weight"].T.reshape(2, STATE, HIDDEN),
+            found["hidden.bias"],
+            found["output.weight"][0],
+            found["output.bias"].repeat(2),
+        )
+
+
+def _batches(offsets: np.ndarray, rng: np.random.Generator) -> Iterator[list[np.ndarray]]:
+    """Each step has a few blocks of word numbers. The texts of a block are equally long."""
+    starts, lengths = offsets[:-1], np.minimum(np.diff(offsets), LONGEST)
+    blocks = []
+    for length in range(2, LONGEST + 1):
+        chosen = rng.permutation(starts[lengths == length])
+        if len(chosen):
+            shares = np.array_split(chosen, -(-len(chosen) * length * 2 // WORDS_A_STEP))
+            blocks += [share + np.arange(length)[:, None] for share in shares]
+    order = rng.permutation(len(blocks))
+    return ([blocks[i] for i in order[at : at + 2]] for at in range(0, len(order), 2))
+
+
+def train(network: Network, lessons: Callable[[], Lesson], epochs: int) -> Iterator[None]:
+    """Take a new lesson for each epoch, and pause after it."""
+    rng, rates = np.random.default_rng(0), (0.014, 0.01)
+    dense = [value for name, value in network.named_parameters() if name != "vectors.weight"]
+    optimisers = (
+        torch.optim.SparseAdam([network.vectors.weight]),
+        torch.optim.Adam(dense, fused=True),
+    )
+    for epoch in range(epochs):
+        offsets, inputs, *wanted = lessons()
+        steps = list(_batches(offsets, rng))
+        for step, blocks in enumerate(steps):
+            for block in blocks:
+                targets, weights = (torch.from_numpy(x[block[:-1]]).float() for x in wanted)
+                scores = network(torch.from_numpy(inputs[block]).long())
+                loss = nn.functional.binary_cross_entropy_with_logits(
+                    scores, targets, weights, reduction="sum"
+                )
+                (loss / WORDS_A_STEP).backward()
+            nn.utils.clip_grad_norm_(dense, 0.5)
+            for optimiser, rate in zip(optimisers, rates, strict=True):
+                optimiser.param_groups[0]["lr"] = rate * (1 - (epoch + step / len(steps)) / epochs)
+                optimiser.step()
+                optimiser.zero_grad()
+        yield
