@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from illocute.api import convert, evaluate, load, read, tag, train
+from illocute.api import convert, evaluate, load, read, split, tag, train
 from illocute.errors import IllocuteError
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "evaluate",
     "load",
     "read",
+    "split",
     "tag",
     "tag_files",
     "train",

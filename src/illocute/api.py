@@ -63,6 +63,28 @@ def tag(texts: Iterable[Any], model: Model | Name | None = None, **options: Any)
     return _model(model).tag(texts, **options)
 
 
+def split(texts: Iterable[Any], model: Model | Name | None = None) -> list[dict[str, Any]]:
+    """Cut texts into the parts that `illocute tag --split` would label.
+
+    Args:
+        texts: Strings, or records with a `text`.
+        model: The model that will label them. For one of English dialogue, talk is cut into acts.
+            For any other, and by default, texts are cut into sentences.
+
+    Returns:
+        A record for each part, in order, with the fields of its own record. `source_record` counts
+        those from 1, and the part is `text[source_start:source_end]` of that one.
+
+    Example:
+        >>> [part["text"] for part in illocute.split(["Who? I wasn't expecting anyone."])]
+        ['Who?', "I wasn't expecting anyone."]
+    """
+    from illocute.data.utterances import as_list
+    from illocute.pipeline.splitting import split_items
+
+    return split_items(as_list(texts), None if model is None else _model(model))
+
+
 def read(paths: Paths, scheme: Scheme | Name | None = None, **reading: Any) -> Examples:
     """Read labelled files.
 

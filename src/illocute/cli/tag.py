@@ -22,7 +22,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_files(parser, "by its name, else as the input; jsonl for lines")
     parser.add_argument("--explain", action="store_true", help="say why each text got its label")
-    parser.add_argument("--split", action="store_true", help="split running text into sentences")
+    parser.add_argument(
+        "--split", action="store_true", help="cut records into sentences or acts, and label each"
+    )
     parser.add_argument(
         "--resolve", action="store_true", help="add each fragment as a full sentence; needs en-nsu"
     )

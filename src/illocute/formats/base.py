@@ -40,14 +40,21 @@ class Entry(NamedTuple):
     record: Record
 
 
+class TimedWord(NamedTuple):
+    character: int
+    """Where it begins in its record's text."""
+    start: float
+    end: float
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     format: str | None = None
     encoding: str | None = None
     text_column: str | None = None
     label_column: str | None = None
-    split_language: str | None = None
-    """If set, plain text is running text in this language, to be split into sentences."""
+    split: bool = False
+    """Whether the records are to be cut into parts. Plain text is then read as running text."""
     scheme: Scheme | None = None
     """Names the labels of a format that only numbers them."""
     raw: bool = False
@@ -90,6 +97,12 @@ class Block(ABC):
     texts: list[str]
     links_audio = False
     """Whether the `audio` of its records is our own account of a link in the file."""
+    runs_on: Sequence[bool] | None = None
+    """For each record, whether it can go on with a sentence of the one before, as a cue can."""
+    is_running_text = False
+    """Whether its records are lines, whose spacing and blank lines are only layout."""
+    unheard: Sequence[int] = ()
+    """The rows whose end in their recording is only a guess, so that no model may listen to it."""
 
     @abstractmethod
     def records(self) -> Iterator[tuple[int, Record]]:
@@ -113,6 +126,14 @@ class Block(ABC):
         for text, (line, record) in zip(self.texts, self.records(), strict=True):
             yield Entry(self.file, line, text, record)
 
+    def timed_words(self, row: int) -> Sequence[TimedWord]:
+        """The words of a record whose own times the file gives."""
+        return ()
+
+    def of_parts(self, parts: "PartsBlock", rows: list[int]) -> "Block":
+        """The parts of these rows, in a block that keeps as much of this one as it can."""
+        return parts
+
     def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
         """The records' line numbers, and each of these fields as text, empty if missing."""
         records = list(self.records())
@@ -131,6 +152,28 @@ class Block(ABC):
             here = repeat(os.path.dirname(self.file))  # noqa: PTH120
             fields += [map(recording_in, paths, here, folders), *span]
         return list(map(Utterance, self.texts, *fields))
+
+
+class PartsBlock(Block):
+    """The parts into which the records of another block were cut."""
+
+    def __init__(self, source: Block, parts: list[Entry], texts: list[str]) -> None:
+        self.file, self.links_audio, self._has_audio = (
+            source.file,
+            source.links_audio,
+            source.has_audio,
+        )
+        self._parts, self.texts = parts, texts
+
+    @property
+    def has_audio(self) -> bool:
+        return self._has_audio
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        return ((part.line, dict(part.record)) for part in self._parts)
+
+    def entries(self) -> Iterator[Entry]:
+        return (Entry(file, line, text, dict(record)) for file, line, text, record in self._parts)
 
 
 @lru_cache(256)

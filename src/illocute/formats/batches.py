@@ -6,7 +6,6 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from illocute.formats import registry
 from illocute.formats.base import Block, Parse, ReadOptions
 from illocute.formats.encoded import EncodedBlock
 
@@ -20,12 +19,16 @@ class BlockBatch(NamedTuple):
 
 
 def batches(
-    file: str, options: ReadOptions, detailed: bool, back: int, ahead: int, listens: bool = False
+    parses: Iterable[Parse],
+    options: ReadOptions,
+    detailed: bool,
+    back: int,
+    ahead: int,
+    listens: bool = False,
 ) -> Iterator[Callable[[], BlockBatch]]:
     """Bare texts are faster than `detailed` utterances. With no context, any thread can parse."""
     alone = (
-        partial(_alone, parse, options, detailed, listens, bool(back or ahead))
-        for parse in registry.read(file, options)
+        partial(_alone, parse, options, detailed, listens, bool(back or ahead)) for parse in parses
     )
     return _in_context((parse() for parse in alone), back, ahead) if back or ahead else alone
 
@@ -37,8 +40,8 @@ def _alone(
     items: Any = block.encoded if isinstance(block, EncodedBlock) and not in_context else None
     if detailed or (listens and block.has_audio):
         items = block.utterances(options)
-        for item in items if options.ignores_audio else ():
-            item.audio = None
+        for row in range(len(items)) if options.ignores_audio else block.unheard:
+            items[row].audio = None
     elif items is None:
         items = block.texts
     return BlockBatch(block, items, range(len(items)))

@@ -6,7 +6,7 @@ that the command's help can list the formats at no cost.
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from illocute.errors import IllocuteError
 from illocute.formats.names import suffix_of
@@ -32,6 +32,9 @@ class Format(NamedTuple):
     resumes: bool = True
     """Whether an interrupted run can go on writing a file."""
     binary: bool = False
+    typed: bool = False
+    """Whether its columns have types, which the parts of its records keep."""
+    tokenised: bool = False
     timed: bool = False
     """Whether it is written as a transcript with times and its own link to a recording."""
     table: bool = False
@@ -44,6 +47,16 @@ class Format(NamedTuple):
     @property
     def writable(self) -> bool:
         return bool(self.writer or self.builder)
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """The fields in which a corpus's own format has its labels."""
+        return cast(tuple[str, ...], self.settings.get("tags", ()))
+
+    @property
+    def holds_parts(self) -> bool:
+        """Whether its own records can be cut, without leaving their tokens or tiers behind."""
+        return self.binary or not (self.amender or self.tokenised)
 
     @property
     def holds_antecedents(self) -> bool:
@@ -93,7 +106,7 @@ _ALL = (
     ),
     _table("csv", (".csv",), ","),
     _table("tsv", (".tsv", ".tab"), "\t"),
-    Format("conllu", (".conllu",), "conllu:read", "conllu:ConlluWriter"),
+    Format("conllu", (".conllu",), "conllu:read", "conllu:ConlluWriter", tokenised=True),
     _lines("3i4k", "labelled_lines:read"),
     _lines("transcript", "transcript:read", turns=True),
     _lines("mrda", "transcript:read_barred", turns=True, tags=("basic", "general", "full")),
@@ -111,7 +124,7 @@ _ALL = (
         "sheets.parquet",
         "sheets.parquet_writer:ParquetAmender",
         binary=True,
-    )._replace(builder="sheets.parquet_writer:build"),
+    )._replace(builder="sheets.parquet_writer:build", typed=True),
     _document("xlsx", (".xlsx",), "sheets.xlsx", binary=True),
     _read_only("xls", (".xls",), "sheets.xlsx", binary=True),
     _read_only("ods", (".ods",), "sheets.xlsx", binary=True),

@@ -21,6 +21,11 @@ KEPT_AS = {LABEL: GOLD, ANTECEDENT: GOLD_ANTECEDENT}
 RESOLVED = "resolved"
 REPLACED = "speech_act_replaced"
 """The answers of earlier taggings that later ones changed."""
+SOURCES = tuple(f"source_{x}" for x in ("file", "record", "start", "last_record", "end"))
+"""Where a part of a record came from."""
+SOURCE_FILE, SOURCE_RECORD, SOURCE_START, SOURCE_LAST_RECORD, SOURCE_END = SOURCES
+WHOLE = "whole_"
+"""Before the name of a part's field that tells of its whole record."""
 TEXT_NAMES = (TEXT, "sentence", "utterance")
 LABEL_NAMES: tuple[str, ...] = (GOLD, LABEL, "label", "act", "intent", "class", "category", "tag")
 LABEL_NAMES += ("labels", "cats", "accept", "choice")

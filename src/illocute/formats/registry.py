@@ -80,8 +80,6 @@ def with_labels(path: str, options: ReadOptions) -> ReadOptions:
 
 def read(path: str, options: ReadOptions) -> Iterator[Parse]:
     name, source = input_format(path, options), Source(path, options.encoding)
-    if options.split_language and name != "text":
-        raise IllocuteError(f"{path}: only plain text can be split into sentences, not {name}")
     format = FORMATS[name]
     reader = partial(_code(format, format.reader), **format.settings)
     if options.set_aside and not (format.structured or format.table):  # those do it themselves

@@ -1,11 +1,11 @@
-"""Plain text: a sentence a line, or running text that is split into sentences."""
+"""Plain text: a sentence a line, or running text in paragraphs."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
-from itertools import repeat
+from itertools import pairwise, repeat
 
-from illocute.formats.base import Block, Parse, ReadOptions
+from illocute.formats.base import Parse, ReadOptions
 from illocute.formats.encoded import Encoded, EncodedBlock
 from illocute.formats.fields import TEXT, Record
 from illocute.formats.spans import Spans
@@ -15,12 +15,11 @@ from illocute.formats.streams import CHUNK_BYTES, Chunk, Source, after_last_line
 class TextBlock(EncodedBlock):
     encoded: Encoded
 
-    def __init__(self, chunk: Chunk, lines: Sequence[int] = ()) -> None:
-        """`lines` has the line of each text, if they do not follow one another."""
+    def __init__(self, chunk: Chunk) -> None:
         self.file, self.data = chunk.file, chunk.data
         """The texts in UTF-8, each ending in a line feed."""
         self._content, self.encoded = chunk.text(), Encoded(Spans.of_lines(chunk.data))
-        self._lines = lines or range(chunk.line, chunk.line + len(self.encoded))
+        self._lines = range(chunk.line, chunk.line + len(self.encoded))
 
     @cached_property
     def texts(self) -> list[str]:  # type: ignore[override]
@@ -36,11 +35,18 @@ class TextBlock(EncodedBlock):
         return [text + "\n" for text in self.texts]
 
 
+class Paragraphs(TextBlock):
+    is_running_text = True
+
+    def __init__(self, chunk: Chunk) -> None:
+        super().__init__(_with_line_feeds(chunk))
+        self.runs_on = list(map(all, pairwise(map(str.strip, ["", *self.texts]))))
+
+
 def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
-    if options.split_language is None:
-        return (partial(_by_line, chunk) for chunk in source.chunks())
-    chunks = source.chunks(_after_last_paragraph)
-    return (partial(_by_sentence, chunk, options.split_language) for chunk in chunks)
+    if options.split:
+        return (partial(Paragraphs, chunk) for chunk in source.chunks(_after_last_paragraph))
+    return (partial(_by_line, chunk) for chunk in source.chunks())
 
 
 def _with_line_feeds(chunk: Chunk) -> Chunk:
@@ -68,15 +74,3 @@ def _after_last_paragraph(data: bytes) -> int:
         cut = max((end.end() for end in re.finditer(rb"[.!?]\r?\n", data)), default=0)
         cut = cut or after_last_line(data)
     return cut
-
-
-def _by_sentence(chunk: Chunk, language: str) -> Block:
-    import sentencex
-
-    texts, lines, line = [], [], chunk.line
-    for sentence in sentencex.segment(language, _with_line_feeds(chunk).text()):
-        if words := sentence.split():
-            texts.append(" ".join(words))
-            lines.append(line)
-        line += sentence.count("\n")
-    return TextBlock(chunk._replace(data="\n".join([*texts, ""]).encode()), lines)

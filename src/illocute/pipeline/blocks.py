@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from illocute._util import parallel
 from illocute._util.paths import Paths
@@ -13,6 +13,7 @@ from illocute.audio.recogniser import Recogniser
 from illocute.audio.recordings import RecordingError
 from illocute.data.predictions import AudioOutcome, Predictions
 from illocute.errors import IllocuteError
+from illocute.formats import registry
 from illocute.formats.base import Block, ReadOptions
 from illocute.formats.batches import BlockBatch, batches
 from illocute.formats.folders import files_in
@@ -22,6 +23,9 @@ from illocute.models.resolution import require_resolvable, with_resolved
 from illocute.models.wrong_language import warn_if_foreign
 from illocute.pipeline import listening
 from illocute.pipeline.summary import TaggingSummary
+
+if TYPE_CHECKING:
+    from illocute.pipeline.splitting import Splitter
 
 
 class TaggedBlock(NamedTuple):
@@ -45,6 +49,7 @@ class BlockTagger:
     strict_audio: bool = False
     """Whether a recording that cannot be heard is an error. If not, its prediction says why."""
     recogniser: Recogniser = field(default_factory=Recogniser)
+    splitter: "Splitter | None" = None
     target: str = STANDARD
     """The output, to which the paths of transcribed recordings are relative."""
 
@@ -79,7 +84,9 @@ class BlockTagger:
         if self._is_recording(file):
             return [partial(listening.untranscribed, file, self.target)]
         window = model.context_window.given(self.live)
-        return batches(file, self.options, model.reads_details, *window, model.listens)
+        parses = registry.read(file, self.options)
+        parses = self.splitter.parts(parses) if self.splitter else parses
+        return batches(parses, self.options, model.reads_details, *window, model.listens)
 
     def _is_recording(self, file: str) -> bool:
         return is_recording(file) and not self.options.format

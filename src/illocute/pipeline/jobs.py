@@ -79,7 +79,9 @@ def _mirror(
     names = []
     for file, place in places:
         formats = formats_of([file], options)
-        suffix = usual = named(name := output_format or own_format(formats)).suffixes[0]
+        suffix = usual = named(
+            name := output_format or own_format(formats, options.split)
+        ).suffixes[0]
         suffix += f".{packed}" if (packed := compression_of(file)) else ""
         kept = formats == {name} and usual.lower() == suffix_of(file)
         short = place if kept else place.with_name(stem_of(file) + suffix)

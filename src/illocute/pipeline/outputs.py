@@ -12,7 +12,7 @@ from illocute.data.fields import AUDIO, AUDIO_FOLDER
 from illocute.errors import IllocuteError
 from illocute.formats import registry
 from illocute.formats.base import Block, ReadOptions
-from illocute.formats.catalogue import FORMATS, format_of, named
+from illocute.formats.catalogue import FORMATS, Format, format_of, named
 from illocute.formats.names import STANDARD, is_recording, suffix_of
 from illocute.formats.writing import Columns, Writer
 
@@ -27,10 +27,11 @@ def formats_of(files: Iterable[str], options: ReadOptions) -> set[str]:
     }
 
 
-def own_format(input_formats: set[str]) -> str:
-    """That of the inputs, if they have but one and it has room for labels."""
+def own_format(input_formats: set[str], split: bool = False) -> str:
+    """That of the inputs, if they have but one and it has room for labels, and for any parts."""
     own = FORMATS[min(input_formats, default="jsonl")]
-    return own.name if len(input_formats) == 1 and own.writable and not own.lines else "jsonl"
+    has_room = own.writable and not own.lines and (own.holds_parts or not split)
+    return own.name if len(input_formats) == 1 and has_room else "jsonl"
 
 
 def output_format_for(target: str, input_formats: set[str], files: int = 1) -> str:
@@ -55,9 +56,27 @@ def writer_for(
     name = output_format or output_format_for(target, formats, len(files))
     if adds_fields and named(name).lines:
         raise IllocuteError(f"{target}: plain lines have no room for more fields; write .jsonl")
-    if formats == {name} and FORMATS[name].amender and (FORMATS[name].joins or len(files) == 1):
+    own = FORMATS[name]
+    keeps = own.amender and (own.joins or len(files) == 1) and (own.typed or not options.split)
+    if formats == {name} and keeps:
         return registry.amender(name)
     return new_writer(name, target, options, formats)
+
+
+def format_for_parts(
+    files: list[str], target: str, options: ReadOptions, output_format: str | None
+) -> Format:
+    """A file whose structure holds its records has no place for their parts."""
+    formats = formats_of(files, options)
+    format = named(output_format or output_format_for(target, formats, len(files)))
+    if format.name not in formats or format.holds_parts:
+        return format
+    if output_format or suffix_of(target):
+        raise IllocuteError(
+            f"{files[0]}: {format.name} has no place for the parts of its own utterances; "
+            "write another format, as with --to jsonl or --to csv"
+        )
+    return FORMATS["jsonl"]
 
 
 def new_writer(name: str, target: str, options: ReadOptions, input_formats: set[str]) -> Writer:

@@ -23,7 +23,7 @@ from illocute.models.base import Model, Preprocessors
 from illocute.pipeline import listening
 from illocute.pipeline.blocks import BlockTagger, TaggedBlock
 from illocute.pipeline.jobs import run_jobs, wants_folder
-from illocute.pipeline.outputs import relinked, writer_for
+from illocute.pipeline.outputs import format_for_parts, relinked, writer_for
 from illocute.pipeline.resolving import resolved_column
 from illocute.pipeline.resuming import (
     Checkpoint,
@@ -73,7 +73,7 @@ def tag_files(
         options: How to read the inputs, as a whole; see `reading`.
         output_format: By default, from the output's name.
         set_aside: A file that gets the bad records, so that the run goes on.
-        split: Whether to split running text into sentences.
+        split: Whether to cut each record into sentences, or talk into acts, and label those.
         resolve: Whether to add each fragment as a full sentence, in the field `resolved`.
         explain: Whether to add why each text got its label.
         live: Whether to label each turn from the earlier turns alone.
@@ -104,7 +104,9 @@ def tag_files(
     elif scheduler:
         raise IllocuteError("a cluster's workers load the model: give its name or its path")
     options = replace(options or ReadOptions(), **reading)
-    options = replace(options, split_language=model.scheme.language) if split else options
+    options = replace(options, split=True) if split else options
+    if options.split and not model.reads_text:
+        raise IllocuteError(f"'{model.scheme.name}' reads no text, so it cannot label parts of one")
     finished = FinishedFiles(target) if spec and wants_folder(paths, target) else None
     summary = TaggingSummary()
     with distributed(model, spec, scheduler, threads) if spec else nullcontext(model) as model:
@@ -122,7 +124,14 @@ def tag_files(
 
         def run(files: list[str], target: str, options: ReadOptions) -> None:
             own = replace(tagger, options=options, target=target)
-            summary.add(_tag_into_file(own, files, output_format, spec, finished))
+            name = output_format
+            if options.split:
+                from illocute.pipeline.splitting import Splitter, is_for_talk
+
+                format = format_for_parts(files, target, options, output_format)
+                own.splitter = Splitter(is_for_talk(model), own.options, len(files) > 1, format)
+                name = format.name
+            summary.add(_tag_into_file(own, files, name, spec, finished))
 
         aside, at_once = os.fspath(set_aside) if set_aside else None, model.thread_count(threads)
         with parallel.limited(threads):

@@ -35,6 +35,9 @@ class Call(Struct, kw_only=True, forbid_unknown_fields=True):
     model: ModelName = ""
     explain: bool = False
     min_score: MinScore | None = None
+    split: Annotated[bool, Meta(description="Cut texts into sentences or acts; label each.")] = (
+        False
+    )
 
 
 class Single(Call):
@@ -68,6 +71,15 @@ class Answer(Struct, omit_defaults=True):
     stage: Annotated[str, Meta(description="Whether `text` or `audio` decided.")] | None = None
     contour: str | None = None
     transcript: str | None = None
+    text: Annotated[str, Meta(description="With `split`: the part.")] | None = None
+    speaker: Name = None
+    dialogue: Name = None
+    source_record: (
+        Annotated[int, Meta(description="The text it is from, counted from 1.")] | None
+    ) = None
+    source_start: int | None = None
+    source_end: int | None = None
+    parts: "Annotated[list[Answer], Meta(description='With `split`, from /tag.')] | None" = None
 
     @classmethod
     def of(cls, found: Prediction, name: Name = None) -> "Answer":

@@ -143,9 +143,10 @@ def application(
         format: Field = "",
         encoding: Field = "",
         text_column: Field = "",
+        split: Annotated[bool, Form()] = False,
     ) -> Response:
         """Label a file, as `illocute tag` does, but without the recordings that it names."""
-        options = ReadOptions(format or None, encoding or None, text_column or None)
+        options = ReadOptions(format or None, encoding or None, text_column or None, split=split)
         name, content, remarks = await tagger(model).file(
             file.file, file.filename or "", options, to, limits
         )

@@ -17,7 +17,9 @@ from illocute.formats.timed.non_speech import is_non_speech
 from illocute.formats.transcript import records_in
 from illocute.models.base import Model
 from illocute.models.cascade import Cascade
+from illocute.models.students.segmenter import Parts, bundled_segmenter
 from illocute.pipeline.listening import unpunctuated
+from illocute.pipeline.splitting import is_for_talk
 from illocute.web import uploads
 from illocute.web.messages import (
     MOST_EXPLAINED,
@@ -55,6 +57,20 @@ def _is_quick(model: Model) -> bool:
     return model.kind in ("student", "dialogue", "linear", "hierarchical")
 
 
+def _require_few(texts: list[str], call: Call) -> None:
+    if len(texts) > (most := MOST_EXPLAINED if call.explain else MOST_TEXTS):
+        what, done = "parts" if call.split else "texts", "explained" if call.explain else "tagged"
+        raise IllocuteError(f"up to {most:,} {what} can be {done} at a time")
+
+
+def _of_parts(answers: list[Answer], records: list[Record], parts: Parts) -> list[Answer]:
+    for answer, record, text, row, start, end in zip(answers, records, *parts, strict=True):
+        answer.text, answer.speaker, answer.dialogue = text, record.speaker, record.dialogue
+        answer.source_record = int(row) + 1
+        answer.source_start, answer.source_end = int(start), int(end)
+    return answers
+
+
 class Tagger:
     def __init__(self, name: str, model: Model, recogniser: Recogniser | None) -> None:
         self._model, self._quick, self._recogniser = model, _is_quick(model), recogniser
@@ -71,6 +87,9 @@ class Tagger:
         return await to_thread.run_sync(work, *arguments, limiter=self._threads)
 
     async def one(self, text: str, call: Call) -> Answer:
+        if call.split:
+            whole = await self.one(text, structs.replace(call, split=False))
+            return structs.replace(whole, parts=await self.many([text], call))
         if not self._quick or call.explain or len(text) > SHORT:
             return (await self.many([text], call))[0]
         return Answer.of(self._model.tag_rows([text], range(1), 1, False, False, call.min_score)[0])
@@ -84,22 +103,24 @@ class Tagger:
     ) -> list[Answer]:
         """Unless they are `together`, only records of one named dialogue are context."""
         self._require_text()
-        if len(sent) > (most := MOST_EXPLAINED if call.explain else MOST_TEXTS):
-            done = "explained" if call.explain else "tagged"
-            raise IllocuteError(f"up to {most:,} texts can be {done} at a time")
 
         def work() -> list[Answer]:
             records = [x if isinstance(x, Record) else Record(x) for x in sent]
+            texts, rows = [x.text or "" for x in records], list(range(len(records)))
+            if call.split:
+                parts = bundled_segmenter().split(texts, is_for_talk(self._model))
+                texts, rows = parts.texts, parts.rows.tolist()
+                records = [records[row] for row in rows]
+            _require_few(texts, call)
             items = [
-                Utterance(
-                    x.text or "", line=row, speaker=name_in(x.speaker), dialogue=where(x, row)
-                )
-                for row, x in enumerate(records)
+                Utterance(text, line=row, speaker=name_in(x.speaker), dialogue=where(x, row))
+                for text, row, x in zip(texts, rows, records, strict=True)
             ]
             found = self._model.tag(
                 items, threads=1, explain=call.explain, live=live, min_score=call.min_score
             )
-            return list(map(Answer.of, found, (record.id for record in records)))
+            answers = list(map(Answer.of, found, (record.id for record in records)))
+            return _of_parts(answers, records, parts) if call.split else answers
 
         def where(record: Record, row: int) -> str:
             name = name_in(record.dialogue)
@@ -113,6 +134,11 @@ class Tagger:
         said = [(str(turn[SPEAKER]), str(turn[TEXT])) for turn in turns]
         records = [Record("" if is_non_speech(x, False) else x, speaker=who) for who, x in said]
         answers = await self.many(records, call, True)
+        if call.split:
+            rows = [(found.source_record or 1) - 1 for found in answers]
+            said = [
+                (said[at][0], x.text or said[at][1]) for at, x in zip(rows, answers, strict=True)
+            ]
         tagged = [TaggedTurn(*turn, found) for turn, found in zip(said, answers, strict=True)]
         return TaggedTurns(tagged, list(warnings))
 

@@ -23,6 +23,7 @@ from illocute.formats.names import is_recording, stem_of, suffix_of
 from illocute.formats.streams import Source
 from illocute.models.base import Model
 from illocute.pipeline.outputs import formats_of, own_format
+from illocute.pipeline.splitting import is_for_talk, places_in
 from illocute.pipeline.tagging import tag_files
 from illocute.web.guards import size_in_words
 from illocute.web.messages import Limits, Pitch
@@ -84,8 +85,8 @@ def tagged(
     options = replace(options, scheme=model.scheme, ignores_audio=True)
     with _kept(upload, _safe(name)) as packed, collecting_warnings() as warnings:
         source = _unpacked(packed, limits.unpacked_bytes)
-        _count_records(source, options, limits.records)
-        written = named(to or own_format(formats_of([source], options)), WRITABLE)
+        _count_records(source, options, limits.records, model)
+        written = named(to or own_format(formats_of([source], options), options.split), WRITABLE)
         target = Path(source).with_name(f"{stem_of(source)}.tagged{written.suffixes[0]}")
         done = tag_files(model, source, target, options, output_format=written.name, threads=1)
         remarks = [_without_folder(warning, packed).rstrip(".") + "." for warning in warnings]
@@ -117,10 +118,12 @@ def _unpacked(packed: Path, limit: int) -> str:
     return str(path)
 
 
-def _count_records(path: str, options: ReadOptions, limit: int) -> None:
+def _count_records(path: str, options: ReadOptions, limit: int, model: Model) -> None:
     count = 0
     for parse in registry.read(path, options):
-        if (count := count + len(parse().texts)) > limit:
+        block = parse()
+        count += len(places_in(block, is_for_talk(model)) if options.split else block.texts)
+        if count > limit:
             raise IllocuteError(
                 f"{path}: a file can have up to {limit:,} records here; use 'illocute tag' for more"
             )

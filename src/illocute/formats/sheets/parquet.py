@@ -1,10 +1,10 @@
 """Reading Parquet, a batch at a time."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import count, repeat
+from itertools import repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,18 +12,20 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from illocute.data.fields import AUDIO
+from illocute.data.fields import AUDIO, END, START
 from illocute.data.utterances import Utterance
 from illocute.errors import InputError, first_line
-from illocute.formats.base import Block, Parse, ReadOptions, ready
+from illocute.formats.base import Block, Parse, PartsBlock, ReadOptions, ready
 from illocute.formats.fields import (
+    SOURCE_FILE,
+    SOURCES,
     Record,
     as_text,
     find_field,
 )
 from illocute.formats.header import column_names, text_column
 from illocute.formats.names import STANDARD, compression_of
-from illocute.formats.sheets.parquet_metadata import class_names
+from illocute.formats.sheets.parquet_metadata import class_names, renamed
 from illocute.formats.streams import Source
 
 BATCH_ROWS = 4096
@@ -35,6 +37,11 @@ _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 def _is_text(kind: Any) -> bool:
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     return kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null())
+
+
+def _holds_time(kind: Any) -> bool:
+    tests = (_is_text, pa.types.is_integer, pa.types.is_floating, pa.types.is_duration)
+    return any(test(kind) for test in tests)
 
 
 def _holds_sound(kind: Any) -> bool:
@@ -68,8 +75,10 @@ def _readable(file: str) -> Iterator[None]:
 
 
 class ParquetBlock(Block):
-    def __init__(self, file: str, batch: Any, names: list[str], text: int | None, row: int) -> None:
-        self.file, self.batch, self._row = file, batch, row
+    def __init__(
+        self, file: str, batch: Any, names: list[str], text: int | None, numbers: Sequence[int]
+    ) -> None:
+        self.file, self.batch, self._text, self._numbers = file, batch, text, numbers
         self.places = {name: at for at, name in enumerate(names)}
         texts = [None] * len(batch) if text is None else self.values(text)
         self.texts = [text or "" for text in texts]
@@ -107,10 +116,36 @@ class ParquetBlock(Block):
 
     def records(self) -> Iterator[tuple[int, Record]]:
         rows = zip(*map(self.values, self.places.values()), strict=True)
-        return enumerate((dict(zip(self.places, row, strict=True)) for row in rows), self._row)
+        return zip(
+            self._numbers, (dict(zip(self.places, row, strict=True)) for row in rows), strict=True
+        )
 
     def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
-        return count(self._row), list(map(self._column, names))
+        return self._numbers, list(map(self._column, names))
+
+    def of_parts(self, parts: PartsBlock, rows: list[int]) -> Block:
+        """The columns that the parts share with their records keep their types."""
+        records, schema = [record for _, record in parts.records()], self.batch.schema
+        names, fields, arrays = list(records[0] if records else self.places), [], []
+        times, replaced = [find_field(names, [name]) for name in (START, END)], {}
+        for name in names:
+            values, at = [record[name] for record in records], self.places.get(name)
+            kind = pa.string() if at is None else schema[at].type
+            if at is None or at == self._text or name in SOURCES:
+                counts = name in SOURCES and name != SOURCE_FILE
+                texts = [value if value is None else as_text(value) for value in values]
+                array = pa.array(values, pa.int64()) if counts else pa.array(texts, pa.string())
+            elif name in times and _holds_time(kind):
+                array = pa.array(values, pa.string() if _is_text(kind) else pa.float64())
+            else:
+                kept = [None if x is None else row for x, row in zip(values, rows, strict=True)]
+                array = self.batch.column(at).take(pa.array(kept, pa.int64()))
+            if at is not None and array.type != kind:
+                replaced[schema[at].name] = None
+            fields.append(pa.field(name, array.type))
+            arrays.append(array)
+        batch = pa.record_batch(arrays, pa.schema(fields, renamed(schema.metadata, replaced)))
+        return ParquetBlock(self.file, batch, names, self._text, [self._numbers[x] for x in rows])
 
     def _column(self, wanted: str) -> Iterable[str]:
         if wanted == AUDIO and self._sounds is not None:
@@ -143,5 +178,5 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
         none = [pa.RecordBatch.from_pylist([], schema)] * (not parquet.metadata.num_rows)
         size = RECORDING_ROWS if any(map(_holds_sound, schema.types)) else BATCH_ROWS
         for batch in none or parquet.iter_batches(size, use_threads=False):
-            yield ready(ParquetBlock(source.name, batch, names, text, row))
+            yield ready(ParquetBlock(source.name, batch, names, text, range(row, row + len(batch))))
             row += len(batch)

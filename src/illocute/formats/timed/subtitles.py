@@ -12,9 +12,10 @@ from typing import NamedTuple
 from illocute.errors import InputError, warn
 from illocute.formats.base import Parse, ReadOptions, ready
 from illocute.formats.documents import recording_beside, said, whole_text
+from illocute.formats.fields import Record
 from illocute.formats.streams import Source
 from illocute.formats.timed.speakers import NAMED, Speakers, bare
-from illocute.formats.timed.timed_block import TimedBlock
+from illocute.formats.timed.timed_block import CueBlock
 
 _TIMING = re.compile(r"^[ \t]*+(?:\d[^\n]*?-->|\d++:[\d:.,]++[ \t]*+[-–—]++ ?>).*\n", re.MULTILINE)
 _CLOCK = r"(?:(\d{1,4}):)?(\d\d?):(\d\d?)(?:[.,:](\d{1,9}))?"
@@ -139,9 +140,11 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
     openings = (x for own in lines for at, x in enumerate(own) if x.named or not at)
     speakers = Speakers([x.named["speaker"] if x.named else None for x in openings])
     audio = recording_beside(file)
-    records = [
-        (cue.line, said(file, text, speaker, (cue.start, cue.end), audio))
-        for cue, own in zip(cues, lines, strict=True)
-        for speaker, text in _turns(own, speakers)
-    ]
-    yield ready(TimedBlock(file, records, captions=True))
+    records: list[tuple[int, Record]] = []
+    new_turns = set()
+    for cue, own in zip(cues, lines, strict=True):
+        for at, (speaker, text) in enumerate(_turns(own, speakers)):
+            if at or (own and own[0].starts_turn and not speaker):
+                new_turns.add(len(records))
+            records.append((cue.line, said(file, text, speaker, (cue.start, cue.end), audio)))
+    yield ready(CueBlock(file, records, new_turns))

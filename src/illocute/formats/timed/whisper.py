@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -12,11 +13,11 @@ import msgspec
 
 from illocute.data.fields import AUDIO, END, START
 from illocute.errors import InputError, first_line
-from illocute.formats.base import Parse, ReadOptions, ready
+from illocute.formats.base import Parse, ReadOptions, TimedWord, ready
 from illocute.formats.documents import recording_beside, said, whole
 from illocute.formats.fields import Record, as_text
 from illocute.formats.streams import Chunk, Source
-from illocute.formats.timed.timed_block import TimedBlock
+from illocute.formats.timed.timed_block import CueBlock
 
 LISTS = ("segments", "transcription", "chunks")
 _LISTED = re.compile(rb'"(?:%b)"\s*:\s*\[' % "|".join(LISTS).encode())
@@ -59,7 +60,28 @@ def _times(segment: Record) -> dict[str, float]:
     return {name: time for name, time in times.items() if math.isfinite(time)}
 
 
-def _block(file: str, segments: list[Any], options: ReadOptions) -> TimedBlock:
+class SegmentBlock(CueBlock):
+    def __init__(self, file: str, records: list[tuple[int, Record]], segments: list[Any]) -> None:
+        super().__init__(file, records, unit="segment")
+        self._segments, self._words = segments, lru_cache(2)(self._words_of)
+
+    def timed_words(self, row: int) -> list[TimedWord]:
+        return self._words(row)
+
+    def _words_of(self, row: int) -> list[TimedWord]:
+        found, at = [], 0
+        words = self._segments[self._records[row][0] - 1].get("words")
+        for word in words if isinstance(words, list) else ():
+            if isinstance(word, dict) and len(times := _times(word)) == 2:
+                spelt = as_text(word.get("word", word.get("text"))).strip()
+                if not spelt or (at := self.texts[row].find(spelt, at)) < 0:
+                    return []
+                found.append(TimedWord(at, times[START], times[END]))
+                at += len(spelt)
+        return found
+
+
+def _block(file: str, segments: list[Any], options: ReadOptions) -> SegmentBlock:
     records, audio = [], recording_beside(file)
     for number, segment in enumerate(segments, 1):
         cause = "has no text"
@@ -72,7 +94,7 @@ def _block(file: str, segments: list[Any], options: ReadOptions) -> TimedBlock:
         written = json.dumps(segment, ensure_ascii=False, separators=(",", ":"))
         error = InputError(file, None, f"segment {number} {cause}")
         options.reject(error, written.encode(errors="backslashreplace"))
-    return TimedBlock(file, records, captions=True, unit="segment")
+    return SegmentBlock(file, records, segments)
 
 
 def _record(file: str, segment: Record, audio: str | None) -> Record:
