@@ -236,3 +236,12 @@ def test_in_python(en):
     ]
     assert en.tag(parts).labels == ["statement", "question", "statement"]
     assert illocute.split([]) == []
+
+
+def test_a_fragment_in_a_turn_is_resolved(nsu):
+    pytest.importorskip("en_core_web_sm")
+    said = {"A": "I saw Kim yesterday. Are you coming?", "B": "No. I am ill."}
+    write("a.jsonl", [{"speaker": who, "text": text} for who, text in said.items()])
+    illocute.tag_files(nsu, "a.jsonl", "b.jsonl", split=True, resolve=True)
+    parts = list(map(json.loads, Path("b.jsonl").read_text().splitlines()))
+    assert columns(parts, "text", "resolved")[2] == ("No.", "I am not coming.")

@@ -54,7 +54,7 @@ class Listed(NamedTuple):
 
 @njit(forceinline=True)
 def _listed_as(key: np.uint64, listed: Listed) -> int:
-    at = min(np.searchsorted(listed.listed_keys, key), len(listed.listed_keys) - 1)
+    at = min(int(np.searchsorted(listed.listed_keys, key)), len(listed.listed_keys) - 1)
     return listed.listed_kinds[at] if listed.listed_keys[at] == key else UNLISTED
 
 

@@ -63,7 +63,7 @@ def _kind(character: str) -> int:
 
 def _folded(character: str) -> str:
     """Accents are dropped, so that it does not matter how they are composed."""
-    base, *accents = unicodedata.normalize("NFD", character)
+    base, *accents = list(unicodedata.normalize("NFD", character))
     plain = base if all(ord(accent) in _ACCENTS for accent in accents) else character
     return "0" if character.isdecimal() else plain.casefold()[0]
 
@@ -82,7 +82,7 @@ def kind_table() -> np.ndarray:
 @njit(forceinline=True)
 def kind_of(code: int, table: np.ndarray) -> int:
     if code < SIZE:
-        return np.int64(table[code] & (1 << KIND_BITS) - 1)
+        return int(table[code] & (1 << KIND_BITS) - 1)
     if code >> 12 == 0x1F:
         return EMOJI
     return IGNORED if code >> 16 == 0xE else WIDE if code >> 17 == 1 else CASELESS

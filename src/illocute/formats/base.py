@@ -158,16 +158,12 @@ class PartsBlock(Block):
     """The parts into which the records of another block were cut."""
 
     def __init__(self, source: Block, parts: list[Entry], texts: list[str]) -> None:
-        self.file, self.links_audio, self._has_audio = (
-            source.file,
-            source.links_audio,
-            source.has_audio,
-        )
+        self.source, self.file, self.links_audio = source, source.file, source.links_audio
         self._parts, self.texts = parts, texts
 
     @property
     def has_audio(self) -> bool:
-        return self._has_audio
+        return self.source.has_audio
 
     def records(self) -> Iterator[tuple[int, Record]]:
         return ((part.line, dict(part.record)) for part in self._parts)

@@ -206,8 +206,7 @@ def split_items(items: list[Any], model: Model | None) -> list[Record]:
         {**(item if isinstance(item, Mapping) else {}), TEXT: text}
         for item, text in zip(items, texts, strict=True)
     ]
-    splitter = Splitter(
-        bool(model and is_for_talk(model)), ReadOptions(scheme=model and model.scheme)
-    )
+    talk, scheme = (is_for_talk(model), model.scheme) if model else (False, None)
+    splitter = Splitter(talk, ReadOptions(scheme=scheme))
     parts = splitter.cut(RecordBlock("", list(enumerate(records))))
     return [entry.record for entry in parts.entries()]

@@ -127,7 +127,8 @@ class ParquetBlock(Block):
         """The columns that the parts share with their records keep their types."""
         records, schema = [record for _, record in parts.records()], self.batch.schema
         names, fields, arrays = list(records[0] if records else self.places), [], []
-        times, replaced = [find_field(names, [name]) for name in (START, END)], {}
+        times = [find_field(names, [name]) for name in (START, END)]
+        replaced: dict[str, None] = {}
         for name in names:
             values, at = [record[name] for record in records], self.places.get(name)
             kind = pa.string() if at is None else schema[at].type

@@ -1,6 +1,6 @@
 """The segmenter's forward pass, compiled: one LSTM in each direction, and a judge of each gap."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit, uint64
@@ -51,7 +51,7 @@ def _unit(codes: np.ndarray, start: int, end: int, vocabulary: Vocabulary, whole
 
 
 @njit(forceinline=True)
-def _clues(words: Words, abbreviations: np.ndarray, word: int) -> tuple[int, int, int, int]:
+def _clues(words: Words, abbreviations: np.ndarray, word: int) -> tuple[Any, ...]:
     """The rows of `clues` for a word's shape, and for the gap after it."""
     length, traits = min(words.ends[word] - words.starts[word], _LENGTHS), words.traits[word]
     return (
