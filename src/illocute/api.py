@@ -51,7 +51,7 @@ def tag(texts: Iterable[Any], model: Model | Name | None = None, **options: Any)
     Args:
         texts: Strings, or records with a `text`.
         model: A model, or its name or path; by default, `multi`. A bundled one is loaded only once.
-        **options: As for `model.tag`: `min_score`, `explain`, `live` and `threads`.
+        **options: As for `model.tag`: `min_score`, `explain`, `live`, `resolve` and `threads`.
 
     Returns:
         A prediction for each text, with a `label`, its `score` and all `scores`.

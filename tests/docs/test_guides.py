@@ -134,7 +134,7 @@ def test_new_labels(word_order, encoder):
     truth = {text: "question" if act == "ask" else "remark" for text, act in word_order}
     truth |= {f"{verb} people": "request" for verb in ("read", "leave", "wait", "sing")}
     Path("messages.txt").write_text("\n".join(truth))
-    shutil.copytree(encoder, "sentence-transformers/all-MiniLM-L12-v2")  # so nothing is fetched
+    shutil.copytree(encoder, "sentence-transformers/all-MiniLM-L6-v2")  # so nothing is fetched
 
     def label(port):
         for _ in range(10 * PATIENCE):
@@ -150,7 +150,8 @@ def test_new_labels(word_order, encoder):
                 answer = {"item": task["item"], "label": truth[text]}
                 task = web.post("answer", json=answer).json()["task"]
 
-    *_, scores, tagged = follow("new-labels.md", label)
+    first, careful, *_, scores, tagged = follow("new-labels.md", label)
+    assert [json.loads(line)["speech_act"] for line in (first, careful)] == ["delivery", None]
     test, train = ({row["text"] for row in rows_of(f"{name}.csv")} for name in ("test", "train"))
     assert (len(test), len(train), len(test | train)) == (20, 80, 100)
     assert set(Path("pool.txt").read_text().splitlines()) == truth.keys() - test

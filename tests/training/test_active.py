@@ -132,4 +132,27 @@ def test_the_curve_tells_a_rise_from_a_plateau(skewed):
     assert (curve.tested, curve.points[-1].labels, curve.trend) == (300, 600, "flat")
     late = dict(sorted(labels.items(), key=lambda pair: pair[1] == "ask"))
     assert learning_curve(pool, late, random).trend == "rising"
+    assert curve.needed is None
     assert learning_curve(pool, labels, []).points == learning_curve(pool, {}, []).points == []
+
+
+def test_a_curve_at_the_top_is_soon_flat_and_until_then_says_what_it_needs(skewed):
+    pool = Pool(list(skewed), SCHEME)
+    rows = [row for row in np.random.default_rng(0).permutation(2000) if row % 100 != 99]
+    truth = list(skewed.values())
+
+    def after(count):
+        return learning_curve(pool, {row: truth[row] for row in rows[:count]}, rows[:count:5])
+
+    assert [(after(n).trend, after(n).needed) for n in (0, 100, 150)] == [
+        ("unclear", 150),
+        ("unclear", 50),
+        ("flat", None),
+    ]
+
+
+def test_the_first_suggestions_know_the_meaning_of_words():
+    scheme = Scheme("topics", (Label("a"), Label("b")))
+    learner = ActiveLearner(["cook dinner", "take the train", "soup recipe", "bus ticket"], scheme)
+    learner.teach({0: "a", 1: "b"})
+    assert learner.predict([2, 3]) == ["a", "b"]

@@ -91,10 +91,21 @@ def add_rows(
     A negative row is passed over.
     """
     width, cells, totals = uint64(table.shape[1]), table.reshape(-1), sums.reshape(-1)
+    room = 3
     for text in range(len(factors)):
-        out = uint64(text) * uint64(sums.shape[1])
+        room = max(room, offsets[text + 1] - offsets[text] + 3)
+    firsts, scales = np.zeros(room, np.uint64), np.zeros(room, np.float32)
+    for text in range(len(factors)):
+        out, count = uint64(text) * uint64(sums.shape[1]), 0
         for at in range(uint64(offsets[text]), uint64(offsets[text + 1])):
-            if rows[at] >= 0:
-                first, step = uint64(rows[at]) * width, factors[text] * steps[uint64(rows[at])]
-                for k in range(width):
-                    totals[out + k] += step * np.float32(cells[first + k])
+            row = uint64(max(rows[at], 0))
+            firsts[count], scales[count] = row * width, factors[text] * steps[row]
+            count += rows[at] >= 0
+        scales[count] = scales[count + 1] = scales[count + 2] = 0
+        for i in range(0, count, 4):  # four at once hide each other's waits for memory
+            a, b, c, d = firsts[i], firsts[i + 1], firsts[i + 2], firsts[i + 3]
+            w, x, y, z = scales[i], scales[i + 1], scales[i + 2], scales[i + 3]
+            for k in range(width):
+                left = w * np.float32(cells[a + k]) + x * np.float32(cells[b + k])
+                right = y * np.float32(cells[c + k]) + z * np.float32(cells[d + k])
+                totals[out + k] += left + right
