@@ -16,6 +16,7 @@ from illocute.features import vectors
 from illocute.formats.examples import Examples
 from illocute.training import defaults
 from illocute.training.learners import kernel, linear
+from illocute.training.model_selection import Trial, best_of
 from illocute.training.settings import TeacherSettings
 from illocute.training.svm import SparseRows, fit_svm
 from illocute.training.thresholds import best_threshold
@@ -63,6 +64,19 @@ def test_with_many_examples_the_student_is_tried(run, labelled, monkeypatch, sho
     said = run("train", "labelled.csv", "-o", "m", "--validation", "labelled.csv").err
     assert "step 3 of 4: trying the student network" in said and "| the student network" in said
     assert "encoder" not in said
+
+
+def test_a_preferred_learner_must_be_beaten_on_rare_labels_too():
+    plain, preferred = linear.LinearLearner(), linear.LinearLearner()
+    preferred.preferred = True
+
+    def winner(*scores):
+        pairs = zip((plain, preferred), scores, strict=True)
+        trials = [Trial(one, None, None, {"macro_f1": f1}, loss) for one, (loss, f1) in pairs]
+        return best_of(trials).learner
+
+    assert winner((0.3, 0.7), (0.4, 0.6)) is plain
+    assert winner((0.3, 0.6), (0.4, 0.7)) is winner((0.4, 0.7), (0.3, 0.6)) is preferred
 
 
 def test_a_saved_model_is_small_and_needs_no_bundled_vectors(desk, monkeypatch):

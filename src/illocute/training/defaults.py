@@ -36,7 +36,7 @@ def fast_learners(examples: Examples, only_linear: bool) -> list[Learner]:
     learners: list[Learner] = [LinearLearner(blend) for blend in BLENDS]
     if not only_linear and has_enough(examples, FOR_A_STUDENT) and can_train("student"):
         learners.append(learner_class("student")())
-        learners[-1].name = "the student network"
+        learners[-1].name, learners[-1].preferred = "the student network", True
     return learners
 
 

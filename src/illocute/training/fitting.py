@@ -14,7 +14,7 @@ from illocute.models.scorer import Rescalable
 from illocute.training.calibration import calibrate
 from illocute.training.card import Trained, card
 from illocute.training.learners.base import Learner
-from illocute.training.model_selection import comparison, trial
+from illocute.training.model_selection import best_of, comparison, trial
 from illocute.training.settings import Plan
 from illocute.training.splits import hold_out
 
@@ -57,7 +57,7 @@ def fit(
             begin(f"trying {candidate.name or 'it'} on held-out examples")
             trials.append(trial(candidate, splits, seed))
         begin("making the final model")
-        best = min(trials, key=lambda tried: tried.loss, default=None)
+        best = best_of(trials) if trials else None
         learner = best.learner if best else learner
         if best and not learner.refits:
             model, training = best.model, splits[-1][0]

@@ -34,6 +34,8 @@ class Learner(ABC):
     unit = "texts"
     name = ""
     """What to call it, beside other learners."""
+    preferred = False
+    """Whether a rival must also beat its macro-F1, which shows how rare labels fare."""
     origin = ""
     """For the card, what the model starts from."""
 
