@@ -138,6 +138,7 @@ def score(
     return Evaluation(
         **summary(confusion),
         count=len(gold),
+        coverage=[],
         skipped=skipped,
         calibration_error=calibration_error(gold == predicted, confidences),
         intervals=_intervals(confusion, seed),

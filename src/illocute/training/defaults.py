@@ -21,7 +21,7 @@ MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-mpnet-base
 
 
 def has_enough(examples: Examples, fewest: tuple[int, int]) -> bool:
-    return len(examples) >= max(fewest[0], fewest[1] * np.count_nonzero(examples.counts))
+    return len(examples) >= max(fewest[0], fewest[1] * int(np.count_nonzero(examples.counts)))
 
 
 def can_train(kind: str) -> bool:

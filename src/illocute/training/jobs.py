@@ -92,7 +92,7 @@ class TrainingJob(NamedTuple):
             learners = [learner_for(kind, self.choices)]
         trained = fit(learners[0], examples, rivals=learners[1:], **self._fitting(held_out))
         if not (self.kind or encoder):
-            accuracy = trained.held_out and trained.held_out.accuracy
+            accuracy = trained.held_out.accuracy if trained.held_out else None
             add_remark(trained.model, defaults.encoder_advice(examples, accuracy))
         return trained
 

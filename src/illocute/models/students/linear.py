@@ -137,6 +137,7 @@ def _fade(
         similarity = np.float32(0)
         for j in range(centres.shape[1]):
             similarity += meanings[row, j] * centres[best, j]
-        scale = np.float32(factor * min(max(1 - (typical - similarity) / FADE, FAINTEST), 1.0))
+        share = 1 - (typical - float(similarity)) / FADE
+        scale = np.float32(factor * min(max(share, FAINTEST), 1.0))
         for k in range(len(shift)):
             logits[row, k] = scale * sums[row, k] + shift[k]

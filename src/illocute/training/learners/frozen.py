@@ -16,7 +16,7 @@ from illocute.models.encoders.encoder import Encoder
 from illocute.models.encoders.encoder_network import EncoderNetwork
 from illocute.training.augmentation import is_punctuated
 from illocute.training.learners.base import SoftLearner
-from illocute.training.settings import FrozenSettings, TeacherSettings
+from illocute.training.settings import FrozenSettings
 from illocute.training.shards import Shard
 
 with needs_extra("train", "Training"):
@@ -56,7 +56,7 @@ class FrozenLearner(SoftLearner):
 def fit_head(
     shards: Sequence[Shard],
     vectors: Callable[[list[str]], np.ndarray],
-    settings: TeacherSettings,
+    settings: FrozenSettings,
     seed: int,
 ) -> torch.nn.Linear:
     """Adam at a steady rate, on cross-entropy with weights that make the classes count equally."""
