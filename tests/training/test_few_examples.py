@@ -96,11 +96,11 @@ def test_dropping_other_scripts_keeps_the_answers(monkeypatch):
     assert np.allclose(small.tag(texts).probabilities, whole.tag(texts).probabilities, atol=0.05)
 
 
-@pytest.mark.parametrize("name", ["linear-v2", "kernel-v2"])
-def test_a_stored_model_gives_the_answers_it_gave(name):
+@pytest.mark.parametrize(("name", "rounding"), [("linear-v2", 1e-5), ("kernel-v2", 1e-3)])
+def test_a_stored_model_gives_the_answers_it_gave(name, rounding):
     expected = json.loads((STORED / f"{name}.json").read_text("utf-8"))
     found = illocute.load(STORED / name).tag(expected.keys())
-    assert np.allclose(found.probabilities, list(expected.values()), atol=1e-3)
+    assert np.allclose(found.probabilities, list(expected.values()), 0, rounding)
 
 
 def test_a_definition_counts_as_an_example():
