@@ -15,13 +15,14 @@ import illocute
 from illocute.evaluation.report import table
 from illocute.formats.examples import read_examples
 from illocute.models.base import Model
-from illocute.models.cascade import Cascade, Gate
+from illocute.models.cascade import Cascade
 from illocute.models.korean_paper.multimodal import MultiModal
 from illocute.models.korean_paper.networks import Shape
+from recipes.bundled.ko_intonation import PAPER_GATE
 from recipes.data import speech
 
 CLIPS, ROUNDS = 120, 6
-TARGET = 100
+TARGET = 50
 
 
 def seconds(model: Model, records: list[dict[str, object]]) -> tuple[float, int]:
@@ -44,10 +45,7 @@ def main() -> None:
     models = {
         "multi-modal network on every utterance": network,
         "`ko`": ko,
-        "`ko`, with the paper's gate on the top label": Cascade(
-            ko.first, ko.second, Gate(ko.gate.labels)
-        ),
-        "`ko`'s sieve before that network": Cascade(ko.first, network, ko.gate),
+        "`ko`, with the paper's gate on the top label": Cascade(ko.first, ko.second, PAPER_GATE),
     }
     with tempfile.TemporaryDirectory() as folder:
         lengths = []

@@ -1,4 +1,4 @@
-"""Score `contour` on real and on re-pitched speech, and the gate of `ko`."""
+"""Score `contour` on real and on re-pitched speech, and `ko` on real Korean speech."""
 
 import argparse
 import csv
@@ -11,11 +11,14 @@ import numpy as np
 import illocute
 from illocute.evaluation.report import table
 from illocute.formats.examples import read_examples
-from illocute.models.cascade import Cascade, Gate
+from illocute.models.cascade import Cascade
+from recipes.bundled.ko_intonation import PAPER_GATE
 from recipes.data.speech import CONTOURS, RATE, Recording, say
 
 LOOKED_AT = {"15", "618", "1072", "1323", "1600", "1645", "1648", "1656", "1663"}
 """The speakers whose clips were used to find faults in the design."""
+UNSEEN = {"ava", "avb", "avc", "avd", "nee", "nen", "neo", "pfo", "pfp", "pmb", "pmi"}
+"""Korean speakers who played no part in any choice. They share no text with the others."""
 RIGHT = {"Yes/No Rise": ("high_rise", "low_rise"), "Fall": ("fall",), "RFR": ("fall_rise",)}
 ENGLISH = """The shop is closed on Monday|Anna lost her wallet|You painted the kitchen|It costs nine
 pounds|They live by the river|He missed the last flight|She speaks Italian|We can walk there"""
@@ -48,11 +51,8 @@ def declaratives(folder: Path) -> Iterator[tuple[object, ...]]:
     """All the sentences have the form of a statement. Those acted as incredulous ask."""
     clips, text = read_examples([folder / "manifest.csv"]), illocute.load("en")
     asks = clips.labels == clips.scheme.find("incredulity")
-    rises = dict.fromkeys(RIGHT["Yes/No Rise"], "question")
-    gate = Gate(("statement",), probability=0.3, revises=("statement",), readings=rises)
-    both = Cascade(text, illocute.load("contour"), gate)
-    for name, model in (("en", text), ("en, then contour", both)):
-        asked = np.array([model.tag([clip])[0].label == "question" for clip in clips.utterances])
+    for name, said in (("en, text alone", clips.texts), ("en, with audio", clips.utterances)):
+        asked = np.array([text.tag([one])[0].label == "question" for one in said])
         yield name, float(asked[asks].mean()), float(asked[~asks].mean())
 
 
@@ -69,26 +69,38 @@ def synthetic() -> Iterator[tuple[object, ...]]:
         yield name, *(labels.reshape(-1, len(CONTOURS)) == CONTOURS).mean(0).tolist()
 
 
-def gate(folder: Path) -> Iterator[tuple[object, ...]]:
-    model = illocute.load("ko")
-    test = read_examples([folder / "fci_test.txt"], model.scheme)
-    found, column = model.tag(test.texts), model.labels.index("intonation_dependent")
-    likely = found.probabilities[:, column] >= model.gate.probability
-    for name, passed in (("top label", found.indices == column), ("probability", likely)):
-        yield name, float(passed.mean()), float(passed[test.labels == column].mean())
+def korean(folder: Path) -> Iterator[tuple[object, ...]]:
+    """A sentence asks if its script ends in a question mark. The texts have no marks."""
+    with (folder / "manifest.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    asks = np.array([row["asks"] == "yes" for row in rows])
+    unseen, ko = np.array([row["speaker"] in UNSEEN for row in rows]), illocute.load("ko")
+    records = [{"text": row["text"], "audio": folder / row["audio"]} for row in rows]
+    paper = Cascade(ko.first, ko.second, PAPER_GATE)
+    for name, model in (("text alone", ko.first), ("the paper's gate", paper), ("`ko`", ko)):
+        found = model.tag(records)
+        asked = np.array([label == "question" for label in found.labels])
+        either = np.array([label.endswith("question") for label in found.labels])
+        heard = np.array([p.stage == "audio" for p in found])
+        for speakers, chosen in (("validation", ~unseen), ("unseen", unseen)):
+            parts = asked[chosen & asks], either[chosen & asks], ~either[chosen & ~asks]
+            cells = [f"{part.mean():.3f} of {len(part)}" for part in parts]
+            yield name, speakers, *cells, float(heard[chosen].mean())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="with korean/, and prosody/manifest.csv if at hand")
+    parser.add_argument("data", type=Path, help="with korean/speech/ and prosody/, if at hand")
     data = parser.parse_args().data
     if (data / "prosody").is_dir():
         heads = ["speakers", *RIGHT, "rise and fall, balanced", "RFR, share"]
         print(table(heads, list(real(data / "prosody"))), end="\n\n")
         heads = ["called a question", "of the incredulous", "of the others"]
         print(table(heads, list(declaratives(data / "prosody"))), end="\n\n")
-    print(table(["re-pitched speech", *CONTOURS], list(synthetic())), end="\n\n")
-    print(table(["gate", "texts passed on", "ambiguous texts caught"], list(gate(data / "korean"))))
+    if (data / "korean/speech").is_dir():
+        heads = ["", "speakers", "questions found", "or as rhetorical", "others left", "heard"]
+        print(table(heads, list(korean(data / "korean/speech"))), end="\n\n")
+    print(table(["re-pitched speech", *CONTOURS], list(synthetic())))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,20 @@ from illocute.models.folder import require_free
 from illocute.training.fitting import fit
 from illocute.training.learners.intonation import IntonationLearner, piece_counts
 
-GATE = Gate(("intonation_dependent",), probability=0.1, revises=("statement",))
+TELLING = """다 군 군요 구나 네 네요 든 든요 걸 걸요 잖아 잖아요 더라고 더라고요
+할게 갈게 줄게 볼게 을게 릴게 올게 게요"""
+ORDERING = """자 라 마 렴 시오 줘 줘요 주세요 줄래 줄래요 주실래요 주시겠어요 주시겠습니까
+주겠니 봐 보세요 마요 말아요 마세요 부탁해 부탁해요 드려요"""
+REVISED = ("fragment", "statement", "command", "rhetorical_question")
+GATE = Gate(
+    labels=("intonation_dependent", *REVISED),
+    revises=REVISED,
+    weight=0.3,
+    unless=tuple(f"{TELLING} {ORDERING}".split()),
+)
+"""Chosen on the validation speakers of `benchmarks.intonation`."""
+PAPER_GATE = Gate(("intonation_dependent",))
+"""The paper's own: only the texts that are labelled as ambiguous are heard."""
 CONTRASTS = [(1, 2, 3, 4), (1, 3), (2, 4), (3, 6), (1, 6)]
 """Labels of 3i4K that are told apart on its own texts, to give hints about the ambiguous ones."""
 SURE = 30

@@ -1,40 +1,27 @@
-"""Pitch tracks to learn from: synthesised words, joined and given a tune of a known contour.
+"""Utterances to learn from: synthesised words, joined and said with a tune of a known contour.
 
-The tunes follow the usual descriptions of intonation. A pitch is set on the tracked frames rather
-than in the sound, which is far cheaper; the tracker's own faults are then imitated.
+The tunes follow the usual descriptions of intonation.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
-from illocute.audio.pitch import Track, track
+from illocute.audio import pitch
+from illocute.audio.recordings import SoundError
 from recipes.data.contour_faults import Faults
-from recipes.data.speech import say
+from recipes.data.contour_voices import Frames, voiced
 
-ENGLISH = """we they he it a the did was will got saw need take bring sold left keep want made
-home now here there rain train late night back work ship bus six lunch maps sick book plate dog
-road leave soon more gone blue true go day far off first done wrong mine well pay key two stop
-ready sorry coffee ticket morning later working happy island paper dinner busy open summer seven
-already tomorrow family holiday again alone today hotel"""
-KOREAN = """오늘 내일 집에 밥 천천히 같이 지금 학교 가고 있어 먹었어 왔어요 좋아 했지 간다 비야
-맞아요 끝났어 없어 추워 할까 갔대 해 봐 자니 싶어 그래 했습니다"""
 ACCENTED = {"high_rise": 0.72, "low_rise": 0.45, "fall_rise": 0.6, "level": 0.25, "fall": 0.75}
 """How often the tune is tied to the last two words, and not just to the last stretch of time."""
 
+CUT_SHORT = {"high_rise": 0.25, "low_rise": 0.1, "fall_rise": 0.03}
+"""How often one is kept although its rise could not be tracked."""
+LONGEST = 100
+"""Frames. What comes earlier is not said."""
+
 Knots = list[tuple[float, float]]
-
-
-def words(voice: str, language: str) -> list[np.ndarray]:
-    """Each word's voicing, loudness and sonority, without the silence around it."""
-    found = []
-    for word in {"en": ENGLISH, "ko": KOREAN}[language].split():
-        _, voicing, loudness, sonority, _ = track(say(word, voice))
-        sounding = np.flatnonzero(loudness > loudness.max() - 32)
-        rows = np.stack([voicing, loudness - loudness.max(), sonority - sonority.max()])
-        if (voicing >= 0.5).sum() >= 6:
-            found.append(rows[:, sounding[0] : sounding[-1] + 1])
-    return found
 
 
 def _shows(contour: str, tones: np.ndarray) -> bool:
@@ -51,28 +38,46 @@ def _shows(contour: str, tones: np.ndarray) -> bool:
 class Speaker(Faults):
     """Draws one utterance at a time. Times are in frames, and pitch is in semitones."""
 
-    def __init__(self, voices: Sequence[list[np.ndarray]], rng: np.random.Generator) -> None:
+    def __init__(
+        self, frames: Frames, voices: Sequence[list[np.ndarray]], rng: np.random.Generator
+    ) -> None:
         super().__init__(rng)
-        self.voices = voices
+        self.frames, self.voices = frames, voices
 
-    def utter(self, contour: str) -> Track:
-        """Nearly always one whose turns were tracked: the others would teach it to guess."""
+    def example(self, contour: str) -> tuple[str, np.ndarray]:
+        """The contour and its ending. A rise is high only if it ends above the words before it.
+
+        Its turns could nearly always be tracked: the others would teach it to guess.
+        """
         while True:
-            tune, found = self._attempt(contour)
-            heard = tune[found.voicing[: len(tune)] >= 0.5][-32:]
-            if _shows(contour, heard) or self.chance(0.1):
-                return found
+            tune, sound = self.utter(contour)
+            found = pitch.track(sound)
+            heard = tune[: len(found.voicing)][found.voicing[: len(tune)] >= pitch.SURE]
+            if len(heard) < pitch.FEWEST_VOICED:
+                continue
+            earlier = heard[: -min(12, len(heard) // 2)]
+            height = max(heard[-6:].max(), tune[-1]) - np.median(earlier)
+            if contour == "fall_rise" and height < -3:  # that is a fall, with a release
+                continue
+            if _shows(contour, heard[-32:]) or self.chance(CUT_SHORT[contour]):
+                with suppress(SoundError):
+                    low = contour == "high_rise" and height < 3
+                    return "low_rise" if low else contour, pitch.ending(found)
 
-    def _attempt(self, contour: str) -> tuple[np.ndarray, Track]:
+    def utter(self, contour: str) -> tuple[np.ndarray, np.ndarray]:
+        """A tune, and its sound."""
         voice = self.voices[self.rng.integers(len(self.voices))]
         count = self.rng.choice([1, 2, 3, 3, 3, 4, 5, 7])
-        lengths = [*self.between(0.35, 0.9, count - 1), self.between(0.7, 1.4)]
+        lengths = [*self.between(0.3, 0.8, count - 1), self.between(0.55, 1.3)]
         parts = [self._stretched(voice[self.rng.integers(len(voice))], x) for x in lengths]
-        voicing, loudness, sonority = np.concatenate(parts, 1)
-        starts = np.cumsum([0, *(part.shape[1] for part in parts)])
-        voiced = np.flatnonzero(voicing >= 0.5)
-        onset, end = voiced[min(np.searchsorted(voiced, starts[-2]), len(voiced) - 2)], voiced[-1]
-        lost = False
+        rows, gain = map(np.concatenate, zip(*parts, strict=True))
+        starts, voicing = (
+            np.cumsum([0, *(len(part) for part, _ in parts)]),
+            self.frames.voiced[rows],
+        )
+        if len(sung := np.flatnonzero(voicing)) < 8:
+            return self.utter(contour)
+        onset, end = sung[min(np.searchsorted(sung, starts[-2]), len(sung) - 2)], sung[-1]
         if count > 1 and self.chance(ACCENTED[contour]):
             tune = self._free if self.chance(0.4) else self._accented
             knots = tune(contour, starts, onset, end)
@@ -83,27 +88,25 @@ class Speaker(Faults):
             tones = np.convolve(
                 np.pad(tones, len(width) // 2, "edge"), width / width.sum(), "valid"
             )
-            # Loudness follows pitch a little. A fall trails off, and so do some of the others.
-            gain = tones * self.between(0, 0.6)
-            if contour == "fall" or self.chance(0.25):
-                steps = [onset - 4, onset, (onset + end) / 2, end]
-                fading = np.cumsum(self.between(0, [0, 7, 5, 9]))
-                gain -= np.interp(np.arange(len(tones)), steps, fading)
-            lost = contour == "fall" and onset > 12 and self.chance(0.15)
-            loudness, sonority = loudness + gain, sonority + gain
         else:
-            tones = self._plain(contour, voiced, len(voicing))
-        if lost:  # the whole last word is creak or whisper
-            voicing[onset - self.rng.integers(5) :] = 0
-            sonority[onset:] -= self.between(0, 10)
-        clean = Track(tones, voicing, loudness, sonority, loudness.copy())
-        return tones, self.tracked(contour, clean, onset, end)
+            tones = self._plain(contour, sung, len(voicing))
+        # Loudness follows pitch a little. A fall trails off, and so do some of the others.
+        gain += tones * self.between(0, 0.6)
+        if self.chance(0.8 if contour == "fall" else 0.25):
+            steps = [onset - 4, onset, (onset + end) / 2, end]
+            fading = np.cumsum(self.between(0, [0, 7, 4, 6]))
+            gain -= np.interp(np.arange(len(tones)), steps, fading)
+        source = self.source(contour, tones, voicing, gain, range(onset, end + 1))
+        first = max(len(rows) - LONGEST, 0)
+        source = source._make(row[first:] for row in source)
+        sound = voiced(self.frames, rows[first:], source, self.rng.integers(1 << 31))
+        return tones[first:], self.recorded(sound, end - first)
 
-    def _stretched(self, word: np.ndarray, factor: float) -> np.ndarray:
-        size = word.shape[1]
-        places = np.linspace(0, 1, max(round(size * factor), 6)) ** self.between(0.8, 1.25)
-        gain = self.between(-7, 0) + places * self.between(-6, 3)
-        return word[:, (places * (size - 1)).round().astype(int)] + np.outer([0, 1, 1], gain)
+    def _stretched(self, word: np.ndarray, factor: float) -> tuple[np.ndarray, np.ndarray]:
+        """Its frames at another pace, and the decibels to add to each."""
+        places = np.linspace(0, 1, max(round(len(word) * factor), 6)) ** self.between(0.8, 1.4)
+        gain = self.between(-7, 0) + places * self.between(-4, 6)
+        return word[(places * (len(word) - 1)).round().astype(int)], gain
 
     def _rise(self, contour: str) -> float:
         return self.between(5.7, 16) if contour == "high_rise" else self.between(1.8, 5)
@@ -131,6 +134,9 @@ class Speaker(Faults):
             knots += [(1, -between(2, 10))]
         elif contour == "level":
             knots += [(1, between(-0.9, 0.8))]
+        elif contour == "high_rise" and self.chance(0.35):  # L H%, as in Korean; it may droop
+            top = max(between(5, 12) - max(base, -3), 5)
+            knots += [(turn, -between(1, 8)), (between(0.82, 0.95), top), (1, top - between(-1, 4))]
         else:
             base -= between(0, 3) * self.chance(0.25) * (contour == "low_rise")
             knots += [(turn / 2, -between(0, 0.8))] * self.chance(0.2) + [(1, self._rise(contour))]
@@ -171,7 +177,7 @@ class Speaker(Faults):
             fall = peak - trough
             tune += [
                 (min(top + between(0.22, 0.4), 0.84), trough),
-                (1, trough + between(max(least, fall / 2.2), min(fall + 4.5, 9))),
+                (1, trough + between(max(least, fall / 2.2), min(fall + 6.5, 10))),
             ]
             head = min(head, between(2, 8))
         elif contour == "level":
@@ -226,7 +232,7 @@ class Speaker(Faults):
             peak, top, fall = usual + between(0, 5), between(0.2, 0.5), between(1.3, 6)
             tune = [(0, peak - between(1.5, 7)), (top, peak)]
             tune += [(top + between(0.22, 0.35), peak - fall)]
-            tune += [(1, peak - fall + between(max(1.3, fall / 2), min(fall + 2.5, 6.5)))]
+            tune += [(1, peak - fall + between(max(1.3, fall / 2), min(fall + 4, 7.5)))]
         elif contour == "level":
             height = max(usual, head[-1] - 1) + between(0, 2)
             tune = [(share, height + between(-0.4, 0.4)) for share in (0, 0.5, 1)]
@@ -239,7 +245,7 @@ class Speaker(Faults):
             lead = between(0, max(2, min(rise * 0.75, head[-1] - low))) * min(turn * 3, 1)
             top = between(turn + 0.2, 1) if self.chance(0.5) else 0.99
             tune = [(0, low + lead), (turn * between(0.4, 0.99), low), (turn, low)]
-            tune += [(top, low + rise), (1, low + rise * between(0.8, 1.1))]
+            tune += [(top, low + rise), (1, low + rise * between(0.7, 1.1))]
             if contour == "high_rise" and self.chance(0.12):  # the rise began a word earlier
                 head[-2:] = usual - between(0, 3), usual + between(-3, 3)
                 tune = [(0, usual + max(rise, 4) * between(0.4, 0.9)), (1, usual + rise)]

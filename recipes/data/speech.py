@@ -29,10 +29,10 @@ PIPER = {
 """Neural English voices from rhasspy/piper-voices, downloaded when first used."""
 
 
-def say(text: str, voice: str = "en-us", speed: float = 1.0) -> np.ndarray:
-    """The text as mono samples at RATE."""
+def say(text: str, voice: str = "en-us", speed: float = 1.0, language: str = "en") -> np.ndarray:
+    """The text as mono samples at RATE. A Piper voice says another `language` with an accent."""
     if voice in PIPER:
-        sound, rate = _piper(text, voice, speed)
+        sound, rate = _piper(text, voice, speed, language)
     else:
         spoken = _espeak(text, "-v", voice, "-s", str(round(160 * speed)), "--stdout")
         with wave.open(io.BytesIO(spoken)) as file:
@@ -66,12 +66,11 @@ def _piper_voice(name: str) -> tuple[Any, dict[str, Any]]:
     return onnxruntime.InferenceSession(network, options), json.loads(Path(config).read_bytes())
 
 
-def _piper(text: str, name: str, speed: float) -> tuple[np.ndarray, int]:
+def _piper(text: str, name: str, speed: float, language: str) -> tuple[np.ndarray, int]:
     session, config = _piper_voice(name)
     known, scales = config["phoneme_id_map"], config["inference"]
-    sounds = " ".join(
-        _espeak(text, "-q", "--ipa", "-v", config["espeak"]["voice"]).decode().split()
-    )
+    language = config["espeak"]["voice"] if language == "en" else language
+    sounds = " ".join(_espeak(text, "-q", "--ipa", "-v", language).decode().split())
     ids = [i for s in f"^{sounds}." if s in known for i in known[s] + known["_"]] + known["$"]
     inputs = {
         "input": np.array([ids]),

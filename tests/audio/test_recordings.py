@@ -1,6 +1,7 @@
 import gc
 import io
 import json
+import sys
 import wave
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import av
 import numpy as np
 import pytest
 
-from illocute.audio import recordings
+from illocute.audio import decoding, recordings
 from illocute.audio.recordings import RecordingError, samples
 from illocute.data.utterances import Utterance, Utterances
 from illocute.formats.examples import read_examples
@@ -49,16 +50,16 @@ def test_each_format_gives_the_same_sound_and_the_same_span(suffix, rate, layout
     assert np.std(span) == pytest.approx(np.std(wanted), rel=0.15)
 
 
-@pytest.mark.parametrize("suffix", CODECS)
+@pytest.mark.parametrize("suffix", ["flac", "mp3", "ogg", "m4a"])
 def test_a_span_is_read_without_the_rest(suffix, monkeypatch):
     record(name := f"a.{suffix}", sweep(100, 8000), 8000)
-    decoded, real = [], recordings._samples_in
+    decoded, real = [], decoding._samples_in
 
     def counting(frame):
         decoded.append(frame.samples / frame.rate)
         return real(frame)
 
-    monkeypatch.setattr(recordings, "_samples_in", counting)
+    monkeypatch.setattr(decoding, "_samples_in", counting)
     assert len(hear(name, start="1:10", end=71)) == 16000
     assert 1 <= sum(decoded) < 4
 
@@ -186,3 +187,20 @@ def test_a_late_span_of_a_variable_bitrate_mp3_is_exact(index):
     assert len(span) == 2 * rate and likeness(span, played()[100 * rate : 102 * rate]) > 0.999
     with pytest.raises(RecordingError, match="ends before 130 s"):
         played(start=130, end=131)
+
+
+@pytest.mark.parametrize("span", [{}, {"start": 0.5, "end": 1.25}, {"end": 9}])
+def test_a_wav_file_is_read_directly_as_ffmpeg_reads_it(span, monkeypatch):
+    record("a.wav", sweep(2, 22050), 22050, "stereo")
+    with monkeypatch.context() as without:
+        without.setitem(sys.modules, "av", None)
+        direct = hear("a.wav", **span)
+    monkeypatch.setattr(decoding, "_plain_wav", lambda _: None)
+    assert np.allclose(direct, hear("a.wav", **span), atol=1e-6)
+
+
+def test_a_missing_extra_is_the_fault_of_the_recording_that_needs_it(monkeypatch):
+    record("a.flac", sweep(1, 16000), 16000)
+    monkeypatch.setitem(sys.modules, "av", None)
+    with pytest.raises(RecordingError, match=r"a\.flac: .*pip install"):
+        hear("a.flac")

@@ -1,14 +1,15 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import illocute
-from illocute.audio import pitch
-from illocute.models.acoustic.contour import Contour
+from illocute.audio import recordings
 from tests.support.paths import STORED
-from tests.support.voices import RATE, TUNES, hum, hummed, needs_espeak
+from tests.support.voices import RATE, TUNES, hum, hummed, needs_espeak, write
 
 
 @pytest.fixture(scope="module")
@@ -39,45 +40,35 @@ def test_what_surrounds_the_voice_makes_no_difference(heard, contour):
 
 
 def test_creak_is_not_taken_for_a_change_of_pitch(heard):
-    sounds = [hum(contour, 200, doubled=(0.3, 0.55)) for contour in TUNES]
-    assert all(pitch.track(sound).tones[27] < 3 for sound in sounds)  # an octave too low
-    assert heard(*sounds) == list(TUNES)
+    assert heard(*(hum(contour, 200, doubled=(0.3, 0.55)) for contour in TUNES)) == list(TUNES)
 
 
-def tracked(tones, voicing=1, fundamental=0):
-    return pitch.Track(*np.broadcast_arrays(np.array(tones, float), voicing, 0.0, 0.0, fundamental))
+@pytest.mark.parametrize("hertz", [110, 220])
+def test_a_telephone_line_and_a_clipped_ending_make_no_difference(heard, hertz):
+    band = np.abs(np.fft.rfftfreq(RATE, 1 / RATE) - 1850) < 1550
+    sounds = [hum(contour, hertz) for contour in ("high_rise", "fall")]
+    sounds = [np.fft.irfft(np.fft.rfft(sound) * band)[:-800] for sound in sounds]
+    assert heard(*sounds) == ["high_rise", "fall"]
 
 
-@pytest.mark.parametrize(("fundamental", "last"), [(0, -12), (-25, 0)])
-def test_a_drop_is_undone_only_if_its_fundamental_is_faint(fundamental, last):
-    found = tracked([14] * 30 + [2] * 8, fundamental=[0] * 30 + [fundamental] * 8)
-    assert pitch.voice(found)[1][-1] == last
+def test_only_the_ending_of_a_long_file_is_read(monkeypatch):
+    write("a.wav", np.concatenate([*[hum("level"), np.zeros(2000)] * 40, hum("high_rise")]))
+    sizes, usual = [], recordings.pieces
+
+    def spy(*arguments):
+        return (sizes.append(len(piece[0])) or piece for piece in usual(*arguments))
+
+    monkeypatch.setattr(recordings, "pieces", spy)
+    assert illocute.load("contour").tag({"audio": "a.wav"}).labels == ["high_rise"]
+    assert sum(sizes) == 6 * RATE
 
 
-def test_a_leap_up_stays_but_a_whistle_is_left_out():
-    assert pitch.voice(tracked([2] * 30 + [16] * 5))[1][-1] == 14
-    assert pitch.voice(tracked([2] * 30 + [36] * 5))[0][-1] == 29
-
-
-def test_doubtful_loud_frames_count_if_their_pitch_is_smooth():
-    voicing = [1] * 30 + [0.3] * 5
-    assert pitch.voice(tracked([2] * 30 + [3, 5, 7, 9, 11], voicing))[1][-1] == 9
-    assert pitch.voice(tracked([2] * 30 + [9, 10, 20, 3, 11], voicing))[0][-1] == 29
-
-
-def test_hum_is_no_voice():
-    sound = np.pad(hum("high_rise"), RATE // 2)
-    times = np.arange(len(sound)) / RATE
-    sound += sum(0.006 / n * np.sin(2 * np.pi * 100 * n * times) for n in (1, 2, 3))
-    voiced = np.flatnonzero(pitch.track(sound).voicing >= pitch.SURE) * pitch.HOP / RATE
-    assert voiced[[0, -1]] == pytest.approx([0.5, 1.5], abs=0.05)
-
-
-def test_the_height_of_the_ending_tips_a_network_that_cannot_tell():
-    model = illocute.load("contour")
-    blank = Contour(model.scheme, {name: array * 0 for name, array in model.arrays.items()})
-    rise, level, fall = (blank.features(hum(c)) for c in ("high_rise", "level", "fall"))
-    assert rise[0] > 1 and not level.any() and fall[4] > 1
+def test_a_plain_wav_file_needs_no_extra():
+    script = f"""
+import sys, illocute
+sys.modules.update(av=None, soxr=None, swift_f0=None, onnxruntime=None, torch=None)
+print(illocute.load("contour").tag({{"audio": "{hummed("a.wav", "fall")}"}})[0].label)"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "fall\n"
 
 
 def test_silence_and_noise_never_have_a_contour(heard):
@@ -108,8 +99,11 @@ def test_the_command_needs_no_text_and_no_recogniser(run):
     assert (json.loads(scored.out)["accuracy"], scored.err) == (1, tagged.err)
 
 
-def test_stored_models_give_the_answers_they_gave():
-    expected = json.loads((STORED / "intonation-v1.json").read_text("utf-8"))
+@pytest.mark.parametrize("name", ["intonation-v1", "contour-v2", "prosody-v2", "weighing-v2"])
+def test_stored_models_give_the_answers_they_gave(name):
+    expected = json.loads((STORED / f"{name}.json").read_text("utf-8"))
     records = [{"text": text, "audio": (hum(contour), RATE)} for text, contour, _ in expected]
-    found = illocute.load(STORED / "intonation-v1").tag(records)
-    assert np.allclose(found.probabilities, [row for *_, row in expected], atol=0.02)
+    illocute.load(STORED / name).save("copy")
+    for folder in (STORED / name, "copy"):
+        found = illocute.load(folder).tag(records)
+        assert np.allclose(found.probabilities, [row for *_, row in expected], atol=0.02)

@@ -6,11 +6,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from msgspec import structs
 
 import illocute
 from illocute.audio import recordings
+from illocute.data.predictions import Predictions
+from illocute.data.scheme import Label, Scheme
 from illocute.models import base
 from illocute.models.cascade import Cascade, Gate
+from illocute.models.revision import AudioRevision
 from tests.support.voices import RATE, hum, hummed, write
 
 SLOWLY, CLEAR = "천천히 가고 있어", "거실 불 좀 꺼 줘"
@@ -48,7 +52,7 @@ def test_the_paper_s_example_follows_the_voice(ko):
 
 
 def test_no_audio_is_opened_for_a_clear_cut_text(run, opened):
-    texts = [CLEAR, SLOWLY + "?", "오늘 날씨 어때", "", SLOWLY]
+    texts = [CLEAR, SLOWLY + "?", "회의가 끝났습니다.", "", SLOWLY]
     rows = [{"text": t, "audio": hummed(f"{at}.wav", "high_rise")} for at, t in enumerate(texts)]
     result = run("tag", jsonl("a.jsonl", *rows), "-m", "ko")
     assert opened == ["4.wav"] and result.err == "Passed on 1 of 5 (20.0%).\n"
@@ -56,17 +60,73 @@ def test_no_audio_is_opened_for_a_clear_cut_text(run, opened):
     assert stages == ["text", "text", "text", None, "audio"]
 
 
-def test_the_gate_goes_by_probability_not_by_the_top_label(ko):
-    starts = ["회의가", "영화가", "시험이", "공사가", "어제 수업이", "나는 일이"]
-    ends = ["끝났어", "끝났어요", "취소됐어", "어려웠어", "많아", "길어요", "힘들었지"]
-    texts = [f"{start} {end}" for start in starts for end in ends]
-    missed = [
-        text
-        for text, p in zip(texts, ko.tag(texts), strict=True)
-        if p.label == "statement" and p.scores["intonation_dependent"] >= 0.1
+def said(text, contour):
+    return {"text": text, "audio": (hum(contour), RATE)}
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("민아 씨한테 이런 재주가 있었어", "statement"),
+        ("어제 수업이 취소됐어요", "statement"),
+        ("오늘은 일찍 들어가세요", "command"),
+    ],
+)
+def test_a_rise_is_heard_wherever_the_ending_can_ask(ko, text, told):
+    assert ko.tag([said(text, "high_rise"), said(text, "fall")]).labels == ["question", told]
+
+
+def test_a_question_that_falls_stays_one(ko):
+    texts = ["지금 몇 시예요", "화장실이 어디야", "배송비는 얼마인가요"]
+    assert ko.tag(said(text, "fall") for text in texts).labels == ["question"] * 3
+
+
+def test_the_surer_the_text_the_clearer_a_rise_must_be():
+    scheme = Scheme("s", (Label("tell"), Label("order"), Label("ask")))
+    contour = illocute.load("contour")
+    revision = AudioRevision(scheme, contour, ["tell", "order"], {"high_rise": "ask"}, 0.5)
+    read = np.float32([[0.7, 0.1, 0.2], [0.8991, 0.0999, 0.001], [0.8991, 0.0999, 0.001]])
+    found = Predictions(scheme.names, read.copy(), np.zeros(3, np.int32))
+    rises = np.float32([0.7, 0.7, 0.99])
+    revision._redistribute(found, np.ones(3, bool), np.c_[rises, np.zeros((3, 3)), 1 - rises])
+    assert found.labels == ["ask", "tell", "ask"]
+    assert np.allclose(found.probabilities.sum(1), 1)
+    assert np.allclose(found.probabilities[:, 0] / found.probabilities[:, 1], [7, 9, 9], 1e-3)
+
+
+@pytest.mark.parametrize("end", [".", "!", ". ㅠㅠ", '."', "。"])
+def test_a_full_stop_settles_an_ambiguous_ending(ko, end):
+    assert ko.tag([SLOWLY, SLOWLY + end]).labels == ["intonation_dependent", "statement"]
+
+
+def with_rise(model):
+    model.scheme = structs.replace(model.scheme, rise={"statement": "question"})
+    model.save("rising")
+    return illocute.load("rising")
+
+
+def test_a_scheme_s_rise_is_heard_only_without_a_final_mark(run, opened):
+    with_rise(illocute.load("en"))
+    turns = [("you drink tea", "high_rise"), ("you drink tea", "fall")]
+    turns += [(text, "high_rise") for text in ("You drink tea.", "what do you want", "we met 张华")]
+    rows = [
+        {"text": text, "dialogue": at, "audio": hummed(f"{at}.wav", contour)}
+        for at, (text, contour) in enumerate(turns)
     ]
-    found = ko.tag({"text": text, "audio": (hum("high_rise"), RATE)} for text in missed)
-    assert missed and all("question" in p.label and p.stage == "audio" for p in found)
+    result = run("tag", jsonl("a.jsonl", *rows), "-m", "rising")
+    labels = [record["speech_act"] for record in parsed(result.out)]
+    assert labels[:4] == ["question", "statement", "statement", "question"]
+    assert opened == ["0.wav", "1.wav"] and not result.err
+
+
+def test_a_scheme_s_rise_is_heard_once_in_context_and_in_a_cascade(opened, monkeypatch):
+    monkeypatch.setattr(base, "SLICE", 2)
+    en, paths = with_rise(illocute.load("en")), [hummed(f"{n}.wav", "fall") for n in range(5)]
+    gate = Gate(("statement",), readings={"high_rise": "question"})
+    for model in (en, Cascade(en, illocute.load("contour"), gate)):
+        opened.clear()
+        model.tag([{"text": "i drink tea every day", "audio": path} for path in paths], threads=1)
+        assert opened == paths
 
 
 def test_text_alone_is_tagged_as_before_and_without_the_extra(ko, run):
@@ -82,7 +142,8 @@ from illocute.cli import main
 assert main(["tag", "clear.jsonl", "-m", "ko"]) == 0
 main(["tag", "unclear.jsonl", "-m", "ko"])"""
     jsonl("clear.jsonl", {"text": CLEAR, "audio": "a.wav"}, {"text": SLOWLY})
-    jsonl("unclear.jsonl", {"text": SLOWLY, "audio": hummed("a.wav", "fall")})
+    jsonl("unclear.jsonl", {"text": SLOWLY, "audio": "a.flac"})
+    Path("a.flac").write_bytes(b"fLaC" * 9)
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0 and 'pip install ".[audio]"' in done.stderr
 
@@ -154,7 +215,7 @@ def test_a_margin_row_is_never_opened(ko, opened, monkeypatch):
 def test_another_listener_takes_the_place_and_the_gate_of_the_bundled_one(ko, run, refused):
     assert run("cascade", "ko", "contour", "--reading", "fall=command", "-o", "m").status == 0
     model = illocute.load("m")
-    assert (model.first.kind, model.gate.probability) == ("student", ko.gate.probability)
+    assert (model.first.kind, model.gate.unless) == ("student", ko.gate.unless)
     sounds = (hum("fall"), hum("high_rise"))
     found = model.tag({"text": SLOWLY, "audio": (sound, RATE)} for sound in sounds)
     assert found.labels == ["command", "intonation_dependent"]

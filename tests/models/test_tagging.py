@@ -95,7 +95,7 @@ def test_question_mark_settles_intonation(ko, mark):
 
 
 def test_other_korean_marks_change_nothing(ko):
-    assert list(ko.tag(text + "." for text in KOREAN)) == list(ko.tag(KOREAN.keys()))
+    assert list(ko.tag(text + "," for text in KOREAN)) == list(ko.tag(KOREAN.keys()))
     assert ko.tag(["뭐? 천천히 가고 있어"])[0] == ko.tag(["뭐 천천히 가고 있어"])[0]
     assert ko.tag(["창문 좀 닫아 줄래?"]).labels == ["command"]
 

@@ -52,6 +52,8 @@ def data(tmp_path_factory):
     write(data / "korean/fci_train_val.txt", [f"{n % 7}\t{x}" for n, x in enumerate(KOREAN)])
     write(data / "korean/fci_test.txt", [f"{n % 7}\t또 {x}" for n, x in enumerate(KOREAN)])
     write(data / "korean/ChatbotData.csv", ["Q,A", *(f"왜 {x},응 {x}" for x in KOREAN)])
+    write(data / "korean/stylekqc/act/train.tsv", ["act\tsentence", "0\t밥 있니", "3\t밥 좀 줘"])
+    write(data / "korean/nsmc/raw/1.json", [json.dumps([{"review": "정말 좋은 영화."}])])
     readings = [f"{n}\t{n}\t내일 {x}" for x in KOREAN[:12] for n in range(1, 6)]
     write(data / "korean/intodep.txt", readings)
 

@@ -82,8 +82,8 @@ def test_korean_intonation(cook, data):
 
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
 def test_contour(cook, monkeypatch):
-    monkeypatch.setattr("recipes.data.contour_tunes.ENGLISH", "home coffee tomorrow again")
-    cook(contour, "-o", "out", VOICES=contour.VOICES[:1], UTTERANCES=40)
+    monkeypatch.setattr("recipes.data.contour_voices.ENGLISH", "home coffee tomorrow again")
+    cook(contour, "-o", "out", VOICES=[("en-us+m1", "en")], UTTERANCES=40)
     model = illocute.load("out")
     assert model.tag([heard("question")])[0].label in illocute.load("contour").labels
 

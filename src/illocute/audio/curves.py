@@ -1,18 +1,21 @@
 """The tune of an utterance as curves of one length, whatever its speaker's pitch and pace."""
 
+from typing import Any
+
 import numpy as np
 
-from illocute.audio import pitch
+from illocute.audio import pitch, pitch_v1
 
 CURVES, POINTS = 5, 96
 LONGEST = 100
 """The most frames that count, from the end of the voice: 1.6 seconds."""
 
 
-def curves(samples: np.ndarray) -> np.ndarray:
+def curves(samples: np.ndarray, version: int = 2) -> np.ndarray:
     """Pitch, its slope, sonority, loudness and voicing, each from about -1 to 1 or -2 to 2."""
-    track = pitch.track(samples)
-    voiced, tones = pitch.voice(track)[:2]
+    tracker: Any = pitch if version > 1 else pitch_v1
+    track = tracker.track(samples)
+    voiced, tones = tracker.voice(track)[:2]
     span = np.arange(voiced[0], voiced[-1] + 1)[-LONGEST:]
     tune = np.interp(span, voiced, tones)
     levels = (

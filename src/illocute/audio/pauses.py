@@ -36,8 +36,8 @@ def segments(pieces: Iterable[np.ndarray]) -> Iterator[tuple[int, np.ndarray]]:
 
 
 def _spans(sound: np.ndarray) -> Iterator[tuple[int, int]]:
-    _, voicing, loudness, *_ = pitch.track(sound)
-    voiced = voicing >= pitch.SURE
+    _, voicing, loudness, _ = pitch.track(sound)
+    voiced = voicing >= pitch.CLEAR
     if not voiced.any():
         return
     voice, noise = np.quantile(loudness[voiced], 0.9), np.quantile(loudness, 0.05)

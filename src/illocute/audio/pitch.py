@@ -1,161 +1,122 @@
-"""The pitch and loudness of an utterance's last second, relative to its speaker's own."""
+"""The pitch and loudness of an utterance, and of its last second relative to the speaker's own."""
 
-from functools import cache
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
+from illocute._util.compiling import cached
+from illocute.audio import pitch_kernel
 from illocute.audio.recordings import SoundError
-from illocute.errors import needs_extra
 
-RATE, HOP = 16_000, 256
-"""The tracker's own: a frame is 16 ms."""
+RATE, HOP = pitch_kernel.RATE, pitch_kernel.HOP
 BEFORE, AFTER = 64, 28
-"""The frames that are kept, up to the last voiced one and after it."""
-CHANNELS, SEMITONES = 4, 4
+"""The frames of an ending, up to the last voiced one and after it."""
+CHANNELS, SEMITONES = 5, 4
 """What an ending holds for each frame, and the unit of its pitch."""
-LOWEST, HIGHEST = 55, 900
-"""Hertz. Semitones count from 100."""
-VOWELS = slice(16, 192)
-"""The bins from 250 to 3,000 Hz: above hum, and below most of a hiss."""
-RANGE, FAINTEST = 30, 40
+RANGE, FAINTEST = 30, 45
 """Decibels below the loudest vowel at which a sound no longer counts as a voice, and at all."""
-SHORTEST_RUN, FEWEST_VOICED, PAUSE, REGISTER = 2, 5, 20, 200
+SHORTEST_RUN, FEWEST_VOICED, PAUSE, REGISTER = 3, 5, 20, 100
 """In frames. The last REGISTER voiced ones give the speaker's usual pitch."""
+SURE, CLEAR = 0.5, 0.875
+"""The voicing from which a frame is voiced, and from which it cannot be noise."""
+LEAP = 4.0
+"""More semitones than a voice glides in one frame."""
 NO_VOICE = "no voice can be heard in the recording"
-SURE, POSSIBLE, VOWEL = 0.5, 0.25, 12
-"""The chance from which a frame is voiced; and less will do within VOWEL decibels of the top."""
-WINDOW, BINS = 3 * HOP, 4 * HOP
-FULL = 10
-"""Decibels below the voice's usual fundamental within which another is not that of creak."""
-OCTAVES = np.array([0, 12])
 
 
 class Track(NamedTuple):
-    """For each frame: semitones, the chance that it is voiced, and decibels in three bands."""
+    """A value for each frame of HOP samples."""
 
     tones: np.ndarray
+    """Semitones from 100 Hz, where the frame is voiced."""
     voicing: np.ndarray
+    """From SURE to 1 in a voiced frame and less in another, rising with its periodicity."""
     loudness: np.ndarray
     sonority: np.ndarray
-    fundamental: np.ndarray
-
-
-@cache
-def _tracker() -> Any:
-    with needs_extra("audio", "following the pitch"):
-        from swift_f0 import SwiftF0
-    return SwiftF0(threads=1, spin=False)
+    """Decibels in the whole sound, and in the band of a vowel's first formant."""
 
 
 def track(samples: np.ndarray) -> Track:
-    centred = samples - samples.mean()
-    sound = np.pad(centred * (0.7 / np.abs(centred).max()), (0, 2 * HOP))
-    found = _tracker().detect(sound, RATE, LOWEST, HIGHEST)
-    frames = sliding_window_view(np.pad(sound, WINDOW // 2), WINDOW)[::HOP][: len(found.pitch_hz)]
-    power = np.abs(np.fft.rfft(frames * np.hanning(WINDOW), BINS)[:, : VOWELS.stop]) ** 2 + 1e-8
-    bins = np.rint(np.outer(found.pitch_hz, [1, 2, 3]) * BINS / RATE).astype(int)
-    harmonics = np.take_along_axis(power, bins, 1)
-    # Mains hum is faint, and no louder under the words than between them.
-    steady = np.minimum(np.sort(power, 0)[len(power) // 4] * 4, power.max() / 100)
-    voicing = found.confidence * (harmonics.sum(1) > steady[bins].sum(1))
-    levels = 10 * np.log10([power[:, VOWELS].sum(1), harmonics[:, 0]])
-    return Track(12 * np.log2(found.pitch_hz / 100), voicing, found.loudness_db, *levels)
+    """The track of mono samples at RATE."""
+    return Track(*pitch_kernel.track(np.ascontiguousarray(samples, np.float32)))
 
 
 def last_words(samples: np.ndarray) -> Track:
-    """The track of the last seconds with a voice in them. What comes earlier costs no time."""
-    frames = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
-    spread = frames.std(1)
-    sounding = np.flatnonzero(spread > np.sort(spread)[-FEWEST_VOICED:][:1] / 100)
-    if len(sounding) < FEWEST_VOICED:
-        raise SoundError(NO_VOICE)
-    first, end = max(sounding[0] - 3, 0), sounding[-1] + 4
-    for length in (BEFORE + AFTER, 4 * BEFORE, end):
-        found = track(frames[max(end - length, first) : end].ravel())
-        voiced = (found.voicing >= SURE) & (found.loudness > found.loudness.max() - RANGE)
-        loud = spread[max(end - length, first) : end].max() > spread.max() / 10
-        if end - length <= first or (loud and voiced[BEFORE - 8 :].sum() >= FEWEST_VOICED):
-            break
+    """The track of the last two seconds of the voice. What comes earlier costs next to no time."""
+    samples = np.ascontiguousarray(samples, np.float32)
+    spreads = pitch_kernel.spreads(samples, HOP)
+    first, end, top = _sounding(spreads)
+    start = max(end - 2 * BEFORE, first)
+    found = track(samples[start * HOP : end * HOP])
+    if start > first:
+        voiced = _voiced(found.tones, found.voicing, found.sonority)
+        if not len(voiced) or voiced[-1] < BEFORE or spreads[start:end].max() < top / 100:
+            return track(samples[first * HOP : end * HOP])  # the words ended before some noise
     return found
 
 
-def voice(found: Track) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The voiced frames, their semitones from the speaker's usual pitch, and their corrections."""
-    runs = _runs(found)
-    frames = np.concatenate(runs)
-    shifts = np.repeat(_octaves(found, runs), list(map(len, runs)))
-    tones = found.tones[frames] + shifts
-    return frames, tones - np.median(tones[-REGISTER:]), shifts
+def voice(found: Track) -> tuple[np.ndarray, np.ndarray]:
+    """The voiced frames, and their semitones from the speaker's usual pitch."""
+    frames = _voiced(found.tones, found.voicing, found.sonority)
+    if not len(frames):
+        raise SoundError(NO_VOICE)
+    tones = found.tones[frames]
+    usual = np.sort(tones[-REGISTER:])
+    return frames, tones - usual[len(usual) // 2]
 
 
 def ending(found: Track) -> np.ndarray:
-    """For each kept frame: pitch, its slope, voicing (negative for creak) and sonority."""
-    frames, tones, shifts = voice(found)
-    window = np.arange(-BEFORE, AFTER) + frames[-1] + 1
-    pitch = np.interp(window, frames, tones)
-    voiced, sonority = np.zeros((2, len(found.tones) + BEFORE + AFTER))
-    voiced[frames] = np.where(shifts > 0, -1, 1)
-    top = found.sonority[frames[-REGISTER:]].max()
-    sonority[: len(found.tones)] = np.clip(found.sonority - top + FAINTEST, 0, FAINTEST) / RANGE
-    slope = np.tanh(np.gradient(pitch) * 1.5)
-    parts = [np.clip(pitch, -16, 20) / SEMITONES, slope, voiced[window], sonority[window]]
-    return np.stack(parts, 1, dtype=np.float32)
+    """For each kept frame: pitch, its slope, whether it is voiced, its voicing, and sonority."""
+    return _ending(*voice(found), found.voicing, found.sonority)
 
 
-def _runs(found: Track) -> list[np.ndarray]:
-    """Stretches of voiced frames with no leap in them. Faint and stray ones are left out."""
-    sure = found.voicing >= SURE
-    if sure.sum() < FEWEST_VOICED:
-        raise SoundError(NO_VOICE)
-    loud = found.loudness > np.sort(found.loudness[sure])[-FEWEST_VOICED] - RANGE
-    floor, top = np.quantile(found.loudness[:-2], [0.05, 1])
-    if floor < top - 12:  # what is no louder than the pauses is a hum
-        loud &= found.loudness > floor + 3
-    frames = np.flatnonzero(loud & (sure | _vowels(found)))
-    breaks = (np.diff(frames) > 1) | (np.abs(np.diff(found.tones[frames])) > 3.5)
-    parts = (frames[a:b] for a, b in pairwise([0, *np.flatnonzero(breaks) + 1, len(frames)]))
-    faint = found.sonority[sure].max() - RANGE
-    runs = [run for run in parts if len(run) >= SHORTEST_RUN and found.sonority[run].max() > faint]
-    shrill = np.median(found.tones[sure]) + 21  # a formant or a whistle
-    runs = [run for run in runs if found.tones[run].min() < shrill]
-    while len(runs) > 1 and len(runs[-1]) < FEWEST_VOICED and runs[-1][0] > runs[-2][-1] + PAUSE:
-        runs.pop()
-    if sum(map(len, runs)) < FEWEST_VOICED:
-        raise SoundError(NO_VOICE)
-    return runs
+@cached(nogil=True)
+def _sounding(spreads: np.ndarray) -> tuple[int, int, float]:
+    """The frames around all that is within 45 decibels of the top, and that top. Not a click's."""
+    tops = np.zeros(FEWEST_VOICED, np.float32)
+    for spread in spreads:
+        lowest = tops.argmin()
+        tops[lowest] = max(tops[lowest], spread)
+    frames = np.flatnonzero(spreads > tops.min() / 30_000)
+    return (max(frames[0] - 3, 0), frames[-1] + 4, tops.min()) if len(frames) else (0, 0, 0.0)
 
 
-def _vowels(found: Track) -> np.ndarray:
-    """Loud frames in which a doubtful pitch moves smoothly, as it does under an echo."""
-    maybe = (found.voicing >= POSSIBLE) & (found.sonority > found.sonority.max() - VOWEL)
-    joined = maybe[1:] & maybe[:-1] & (np.abs(np.diff(found.tones)) < 3)
-    stretches = np.append(0, np.cumsum(~joined))
-    return np.bincount(stretches)[stretches] > SHORTEST_RUN
+@cached(nogil=True)
+def _voiced(tones: np.ndarray, voicing: np.ndarray, sonority: np.ndarray) -> np.ndarray:
+    """The frames of the runs with no leap in them, less faint and stray ones; or else none."""
+    frames, count, start = np.empty(len(tones), np.int64), 0, 0
+    faint = np.where(voicing >= SURE, sonority, -np.inf).max() - RANGE
+    for t in range(1, len(tones) + 1):
+        joined = t < len(tones) and min(voicing[t - 1], voicing[t]) >= SURE
+        if joined and abs(tones[t] - tones[t - 1]) <= LEAP:
+            continue
+        alone = count > 0 and start > frames[count - 1] + PAUSE
+        if (
+            t - start >= (FEWEST_VOICED if alone else SHORTEST_RUN)
+            and sonority[start:t].max() > faint
+        ):
+            frames[count : count + t - start] = np.arange(start, t)
+            count += t - start
+        start = t
+    clear = (voicing[frames[:count]] >= CLEAR).sum()
+    return frames[: count if count >= FEWEST_VOICED and clear >= SHORTEST_RUN else 0]
 
 
-def _octaves(found: Track, runs: list[np.ndarray]) -> np.ndarray:
-    """The semitones to add to each run, so that the voice makes the fewest impossible leaps.
-
-    In creak every other pulse is weak, which reads as an octave too low. Its fundamental is then
-    faint, unlike that of a voice that really is low.
-    """
-    tones, frames = found.tones, np.concatenate(runs)
-    usual, full = np.median(tones[frames]), np.median(found.fundamental[frames]) - FULL
-    costs, choices = np.zeros(2), []
-    for before, run in zip([None, *runs], runs, strict=False):
-        if before is not None:
-            leaps = np.abs(tones[run[0]] + OCTAVES[:, None] - tones[before[-1]] - OCTAVES)
-            paths = costs + np.maximum(leaps - 3.5 - 0.8 * (run[0] - before[-1]), 0)
-            costs = paths.min(1)
-            choices.append(paths.argmin(1))
-        height = tones[run[len(run) // 2]] + OCTAVES - usual
-        unlikely = np.maximum(-9 - height, 0) + np.maximum(height - 14, 0)
-        doubt = 10 if found.fundamental[run].mean() > full else 1
-        costs = costs + (OCTAVES > 0) * doubt * (1 + 0.1 * len(run)) + 0.7 * unlikely
-    path = [costs.argmin()]
-    for choice in reversed(choices):
-        path.append(choice[path[-1]])
-    return OCTAVES[path[::-1]]
+@cached(nogil=True)
+def _ending(
+    frames: np.ndarray, tones: np.ndarray, voicing: np.ndarray, sonority: np.ndarray
+) -> np.ndarray:
+    rows, top = np.zeros((BEFORE + AFTER, CHANNELS), np.float32), sonority[frames[-REGISTER:]].max()
+    at = earlier = 0
+    for row in range(len(rows)):
+        t = frames[-1] + 1 - BEFORE + row
+        while at + 1 < len(frames) and frames[at] < t:
+            earlier, at = at, at + 1
+        share = min(max((t - frames[earlier]) / max(frames[at] - frames[earlier], 1), 0), 1)
+        tone = tones[earlier] + share * (tones[at] - tones[earlier])
+        rows[row, 0] = min(max(tone, -16), 20) / SEMITONES
+        rows[row, 1] = np.tanh((rows[row, 0] - rows[max(row - 1, 0), 0]) * SEMITONES)
+        if 0 <= t < len(voicing):
+            rows[row, 2], rows[row, 3] = frames[at] == t, max(voicing[t] - 0.75, 0) * 4
+            rows[row, 4] = min(max(sonority[t] - top + FAINTEST, 0), FAINTEST) / RANGE
+    return rows

@@ -50,6 +50,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="HEARD=LABEL",
         help="what one of its labels means, as in high_rise=question; repeatable",
     )
+    audio.add_argument(
+        "--weight", type=fraction, help="how much the text counts against the voice (default: 0)"
+    )
     add_preprocessors(parser)
     add_reading(parser, labelled=False)
 
@@ -82,6 +85,8 @@ def run(options: argparse.Namespace) -> None:
         options.probability or gate.probability,
         tuple(options.revise) or gate.revises,
         dict(options.reading) or gate.readings,
+        options.weight or gate.weight,
+        gate.unless,
     )
     model = Cascade(first, second, gate)
     model.save(options.output)

@@ -8,9 +8,9 @@ from illocute._util.code_points import is_invisible, may_compose, may_trail
 from illocute._util.compiling import cached
 from illocute.data.normalisation import MAX_CHARACTERS, tidy
 
-BLANK, PLAIN, ASKS = 0, 1, 2
-"""How a text ends: it has nothing visible, it has no final question mark, or it has one."""
-_UNTIDY = 3
+BLANK, PLAIN, ASKS, STOPS = 0, 1, 2, 3
+"""How a text ends: with nothing visible, no final mark, a question mark, or another final mark."""
+_UNTIDY = 4
 
 
 class Packed(NamedTuple):
@@ -76,6 +76,7 @@ def _survey(
                 endings[row] = ASKS
                 break
             if not is_invisible(c):
-                endings[row] = PLAIN
+                stops = c in (0x21, 0x2E, 0x589, 0x6D4, 0x964, 0x2026, 0x3002, 0xFF01, 0xFF0E)
+                endings[row] = STOPS if stops or endings[row] == STOPS else PLAIN
                 if not may_trail(c):
                     break

@@ -47,6 +47,13 @@ class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_default
     """Labels that mark a text as unusable; training and evaluation pass over such texts."""
     question_mark: dict[str, str] = {}
     """Under a final question mark, each key hands its probability to its value."""
+    full_stop: dict[str, str] = {}
+    """The same under a final full stop or exclamation mark."""
+    rise: dict[str, str] = {}
+    """The same, weighed against the text, if that has no final mark and its recording rises.
+
+    All the keys have the same value.
+    """
     sentiment: dict[str, str] = {}
     """Where the sentiment is not neutral, rules give each key's value instead of the key."""
     column: str = ""
@@ -63,7 +70,10 @@ class Scheme(msgspec.Struct, dict=True, forbid_unknown_fields=True, omit_default
         for name, count in counts.items():
             if count > 1 or not name:
                 raise ValueError(f"'{name}' must name exactly one label")
-        for field, moves in (("question_mark", self.question_mark), ("sentiment", self.sentiment)):
+        if len(set(self.rise.values())) > 1:
+            raise ValueError("in rise, every label must give to the same one")
+        for field in ("question_mark", "full_stop", "rise", "sentiment"):
+            moves = getattr(self, field)
             for name in (*moves, *moves.values()):
                 if name not in self.names:
                     raise ValueError(f"{field} names '{name}', which is not a label")

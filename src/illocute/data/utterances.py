@@ -47,6 +47,10 @@ class Utterance(msgspec.Struct, gc=False):
     start: Any = None
     end: Any = None
     """Seconds, as the record gave them. They are checked when the recording is opened."""
+    channel: int | None = None
+    """The index of the one channel to hear. By default they are mixed."""
+    transcribed: bool = False
+    """Whether a recogniser wrote the text, so that its final full stop is only a guess."""
 
     def error(self, cause: str) -> IllocuteError:
         cause = f"sentence '{self.id[:80]}': {cause}" if self.id else cause

@@ -15,7 +15,7 @@ from numba import njit
 
 from illocute._util.compiling import cached
 from illocute.data.fields import SPEAKER
-from illocute.data.packed import ASKS, BLANK
+from illocute.data.packed import ASKS, BLANK, STOPS
 from illocute.data.predictions import NO_LABEL, Prediction, Predictions
 from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterance, Utterances, as_list
@@ -76,6 +76,8 @@ class Model(ABC):
         self.scheme, self.normalisation = scheme, normalisation
         self.card, targets = "", scheme.targets(scheme.question_mark)
         self._under_question_mark = np.array(targets if scheme.question_mark else [], int)
+        self._under_full_stop = scheme.targets(scheme.full_stop)
+        self.listens = self.listens or bool(scheme.rise)
 
     @abstractmethod
     def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
@@ -138,6 +140,10 @@ class Model(ABC):
             batch.live, batch.wanted = live, slice(start - first, end - first)
             found = self.predict(batch, explain)
             found = found if len(found) == end - start else found.take(batch.wanted)
+            if self.scheme.rise and batch.recorded:
+                from illocute.models import final_rise  # it loads a model itself
+
+                found = final_rise.weighed(self.scheme, batch, found)
             return self.confident(found, min_score)
 
         starts = rows[::step]
@@ -174,6 +180,10 @@ class Model(ABC):
         endings = batch.packed.endings
         if not _decide(logits, endings, self._under_question_mark, probabilities, indices):
             raise self.overflow()
+        if self.scheme.full_stop and len(rows := np.flatnonzero(endings == STOPS)):
+            moves = np.eye(len(self.labels), dtype=np.float32)[self._under_full_stop]
+            probabilities[rows] = np.einsum("rk,kl->rl", probabilities[rows], moves).clip(max=1)
+            indices[rows] = probabilities[rows].argmax(1)
         return Predictions(self.labels, probabilities, indices)
 
     def overflow(self) -> IllocuteError:

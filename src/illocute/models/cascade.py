@@ -10,12 +10,15 @@ import numpy as np
 from illocute.data.predictions import NO_LABEL, Predictions
 from illocute.data.utterances import Utterances
 from illocute.errors import IllocuteError
+from illocute.features.characters import wording
 from illocute.models import folder, loader
 from illocute.models.base import ContextWindow, Model, Preprocessors
 from illocute.models.folder import Config
 from illocute.models.revision import AudioRevision
 
 GATE, STAGES = "gate.json", ("first", "second")
+ENDING = 40
+"""Characters."""
 
 
 class Gate(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -32,6 +35,10 @@ class Gate(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
     """If set, a stage that listens shares out only the probability of these and of `labels`."""
     readings: dict[str, str] = {}
     """If set, what a listening stage's labels mean. Under its others, the text's answer stands."""
+    weight: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
+    """How much the text's probabilities count against a listener's, as a power. At 0, nothing."""
+    unless: tuple[str, ...] = ()
+    """Endings that no voice could change. They keep a text with a revised label from a listener."""
 
     @classmethod
     def for_share(cls, confidences: np.ndarray, share: float) -> "Gate":
@@ -64,6 +71,8 @@ class Cascade(Model):
         if second.needs_audio and isinstance(first, Cascade) and first.second.needs_audio:
             first = first.first  # the new listener takes the place of the old
         scheme = first.scheme if gate.readings else first.scheme.joined(second.scheme)
+        if second.needs_audio:  # and that of `contour`
+            scheme = msgspec.structs.replace(scheme, rise={})
         super().__init__(scheme, first.normalisation)
         named = (*gate.labels, *gate.revises, *gate.readings.values())
         for place, stage, names in zip(
@@ -75,10 +84,12 @@ class Cascade(Model):
                         f"the gate names '{name}', but the {place} stage's labels are "
                         + ", ".join(stage.labels)
                     )
-        if (gate.revises or gate.readings) and not second.needs_audio:
+        if (gate.revises or gate.readings or gate.weight or gate.unless) and not second.needs_audio:
             raise IllocuteError(
-                "only a second stage that listens can revise labels or have readings"
+                "only a second stage that listens can revise labels or have readings or a weight"
             )
+        if gate.weight and not gate.revises:
+            raise IllocuteError("a weight needs the labels to revise")
         if not str(gate):
             raise IllocuteError("the gate would pass nothing on; give it a label or a confidence")
         self.first, self.second, self.gate = first, second, gate
@@ -87,9 +98,12 @@ class Cascade(Model):
         self.listens, self.needs_audio = first.listens or second.listens, first.needs_audio
         self.reads_text = first.reads_text or second.reads_text
         revised = gate.revises and (*gate.labels, *gate.revises)
-        self._revision = (
-            AudioRevision(scheme, second, revised, gate.readings) if second.needs_audio else None
-        )
+        ambiguous = [name for name in gate.labels if revised and name not in gate.revises]
+        self._revision, self._ambiguous = None, scheme.columns(ambiguous)
+        if second.needs_audio:
+            self._revision = AudioRevision(
+                scheme, second, revised, gate.readings, gate.weight, ambiguous
+            )
         self.context_window = ContextWindow(*map(max, first.context_window, second.context_window))
         self._gated = sorted(set(first.scheme.columns(gate.labels)))
         self.card = (
@@ -103,11 +117,9 @@ class Cascade(Model):
             return self.first.predict(batch, explain)
         early = self._ask(self.first, batch, explain)
         if self._revision:
-            return (
-                self._revision.revise(batch, early, self._passes(early))
-                if batch.recorded
-                else early
-            )
+            if not batch.recorded:
+                return early
+            return self._revision.revise(batch, early, self._worth_hearing(batch, early))
         passed = self._passes(early)
         rows = np.arange(len(batch))[batch.wanted][passed[batch.wanted]]
         if any(self.second.context_window):  # it must hear the turns around them too
@@ -136,6 +148,13 @@ class Cascade(Model):
         if self.gate.probability:
             passed |= early.probabilities[:, self._gated].sum(1) >= self.gate.probability
         return passed & (early.indices != NO_LABEL)
+
+    def _worth_hearing(self, batch: Utterances, early: Predictions) -> np.ndarray:
+        passed = self._passes(early)
+        if self.gate.unless:
+            for row in np.flatnonzero(passed & ~np.isin(early.indices, self._ambiguous)):
+                passed[row] = not wording(batch.texts[row][-ENDING:]).endswith(self.gate.unless)
+        return passed
 
     def _ask(self, stage: Model, batch: Utterances, explain: bool) -> Predictions:
         return stage.predict(batch, explain).under(self.labels, self.scheme.columns(stage.labels))

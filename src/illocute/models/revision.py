@@ -1,4 +1,4 @@
-"""How a cascade lets a model that listens revise what the text said."""
+"""How a model that listens revises what the text said."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,15 +11,29 @@ from illocute.data.utterances import Utterances
 from illocute.models.base import Model
 
 BY_TEXT = AudioOutcome("text")
+LEAST = 1e-4
+"""No text is trusted to make a label less likely than this."""
 
 
 class AudioRevision:
-    """The listener shares out the probability of the `revised` labels, or else of them all."""
+    """The listener shares out the probability of the `revised` labels, or else of them all.
+
+    With a `weight`, it shares out only the `ambiguous` ones among them. The others can only give
+    way to a label that is not revised. The odds of that are the listener's times the text's, and
+    the text's are raised to the power of the weight.
+    """
 
     def __init__(
-        self, scheme: Scheme, listener: Model, revised: Sequence[str], readings: Mapping[str, str]
+        self,
+        scheme: Scheme,
+        listener: Model,
+        revised: Sequence[str],
+        readings: Mapping[str, str],
+        weight: float = 0.0,
+        ambiguous: Sequence[str] = (),
     ) -> None:
-        self._listener = listener
+        self._listener, self._weight = listener, weight
+        self._ambiguous = np.isin(range(len(scheme.labels)), scheme.columns(ambiguous))
         self._open = np.isin(range(len(scheme.labels)), scheme.columns(revised or scheme.names))
         readings = readings or {name: name for name in listener.labels}
         self._meaning = np.zeros((len(listener.labels), len(scheme.labels)), np.float32)
@@ -44,9 +58,29 @@ class AudioRevision:
         return replace(early, passed_on=passed, audio_outcomes=audio_outcomes)
 
     def _redistribute(self, early: Predictions, rows: np.ndarray, audio: np.ndarray) -> None:
-        read, meant = early.probabilities[rows], audio @ self._meaning
-        moved = read * self._open
-        both = read + moved.sum(1, keepdims=True) * meant - moved * meant.sum(1, keepdims=True)
+        both, meant = early.probabilities[rows], audio @ self._meaning
+        if self._weight:
+            clear = both * (self._open & ~self._ambiguous)
+            both += _moved(both * self._ambiguous, meant) + _moved(
+                clear, self._weighed(both, meant)
+            )
+        else:
+            both += _moved(both * self._open, meant)
         if early.antecedents is not None:
             early.antecedents[rows] *= early.indices[rows] == both.argmax(1)
         early.probabilities[rows], early.indices[rows] = both.clip(0, 1), both.argmax(1)
+
+    def _weighed(self, read: np.ndarray, meant: np.ndarray) -> np.ndarray:
+        """The share of the revised labels' probability that goes to each other label."""
+        meant = meant * ~self._open
+        staying = (1 - meant.sum(1, keepdims=True)).clip(0)
+        staying *= ((read * self._open).sum(1, keepdims=True) + LEAST) ** self._weight
+        support = read + (read * self._ambiguous).sum(1, keepdims=True) + LEAST
+        going = meant * support**self._weight
+        return going / (going.sum(1, keepdims=True) + staying)
+
+
+def _moved(probabilities: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """What changes when each label takes its share of all these probabilities."""
+    taken = probabilities * shares.sum(1, keepdims=True)
+    return probabilities.sum(1, keepdims=True) * shares - taken

@@ -1,6 +1,7 @@
 """Models that need a recording."""
 
 from abc import abstractmethod
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,20 @@ import numpy as np
 from illocute.audio import recordings
 from illocute.data.predictions import NO_LABEL, AudioOutcome, Predictions, softmax
 from illocute.data.utterances import Utterances
+from illocute.models import folder
 from illocute.models.base import Model
 
 AUDIO_BATCH = 16
+
+
+def read_version(path: Path, newest: int) -> int:
+    """The version of its kind that a folder's weights state. Without one, it is 1."""
+    if "version" not in folder.array_names(path):
+        return 1
+    version = folder.read_arrays(path, {"version": (np.int32, "one")}, one=1)["version"].item()
+    if not 1 <= version <= newest:
+        raise ValueError(f"this release reads up to version {newest} of the kind, not {version}")
+    return version
 
 
 class Listener(Model):
@@ -18,6 +30,8 @@ class Listener(Model):
 
     listens = needs_audio = True
     rate = 16_000
+    last_seconds = recordings.LONGEST
+    """How much of a recording's end will do, if the voice goes on to that end."""
 
     @abstractmethod
     def features(self, samples: np.ndarray) -> Any:
@@ -44,7 +58,10 @@ class Listener(Model):
             found = {}
             for row in wanted[start : start + AUDIO_BATCH]:
                 try:
-                    found[row] = recordings.measured(batch.detail(row), self.rate, self.features)
+                    said = batch.detail(row)
+                    found[row] = recordings.measured(
+                        said, self.rate, self.features, self.last_seconds
+                    )
                 except recordings.RecordingError as error:
                     audio_outcomes[row] = AudioOutcome(None, fault=error.fault, message=str(error))
                     continue

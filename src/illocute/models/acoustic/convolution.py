@@ -1,4 +1,4 @@
-"""The convolution over pitch curves that the kinds `contour` and `prosody` are built of."""
+"""The convolution over pitch curves that the kind `prosody` is built of."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view

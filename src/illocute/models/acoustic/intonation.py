@@ -35,6 +35,7 @@ class Intonation(Listener, Rescalable):
     ) -> None:
         super().__init__(scheme, Normalisation(punctuation=False))
         self.contour_model, self.arrays, self.rate = contour_model, arrays, contour_model.rate
+        self.last_seconds = contour_model.last_seconds
 
     def under_contours(self, text: str) -> np.ndarray:
         """The probability of each label if the text is said with each contour."""

@@ -10,20 +10,20 @@ from illocute.audio.curves import CURVES, curves, read_at, warps
 from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterances
 from illocute.models import folder
-from illocute.models.acoustic.base import Listener
+from illocute.models.acoustic.base import Listener, read_version
 from illocute.models.acoustic.convolution import convolve
 from illocute.models.base import Preprocessors
 from illocute.models.folder import Config, Normalisation
 from illocute.models.scorer import Rescalable
 
-VERSION = 1
+VERSION = 2
+"""Version 1 had another pitch tracker."""
 STEPS, WINDOW, STRIDES = 48, 5, (2, 2, 1)
 """The points of a curve that a network sees, and the shape of its convolutions."""
 VIEWS = warps(32, np.array([0, 1, -1, 0, 0]) / 20, np.array([0, 0, 0, 1, -1]) / 40)
 """Tracks are compared at these timings, so that a peak a little early or late still matches."""
 SHARPNESS = 1 / 75
 LAYOUT: dict[str, tuple[type, str]] = {
-    "version": (np.int32, "one"),
     "first": (np.float32, "members channels inputs window"),
     "later": (np.float32, "two members channels channels window"),
     "biases": (np.float32, "three members channels"),
@@ -57,11 +57,15 @@ class Prosody(Listener, Rescalable):
     kind = "prosody"
     reads_text = False
     rate = pitch.RATE
-    features = staticmethod(curves)
 
-    def __init__(self, scheme: Scheme, arrays: dict[str, np.ndarray]) -> None:
+    def __init__(
+        self, scheme: Scheme, arrays: dict[str, np.ndarray], version: int = VERSION
+    ) -> None:
         super().__init__(scheme, Normalisation(punctuation=False))
-        self.arrays = arrays
+        self.arrays, self.version = arrays, version
+
+    def features(self, samples: np.ndarray) -> np.ndarray:
+        return curves(samples, self.version)
 
     def audio_logits(self, batch: Utterances, features: list[np.ndarray]) -> np.ndarray:
         return self.logits(np.array(features))
@@ -85,14 +89,13 @@ class Prosody(Listener, Rescalable):
         self.arrays["bias"] += shift
 
     def write(self, path: Path) -> None:
-        folder.write_arrays(path, self.arrays | {"version": np.array([VERSION], np.int32)})
+        folder.write_arrays(path, self.arrays | {"version": np.array([self.version], np.int32)})
 
     @classmethod
     def read(cls, path: Path, config: Config, preprocessors: Preprocessors) -> Self:
-        sizes = {"one": 1, "two": 2, "three": 3, "curves": CURVES, "inputs": CURVES + 1}
+        version = read_version(path, VERSION)
+        sizes = {"two": 2, "three": 3, "curves": CURVES, "inputs": CURVES + 1}
         arrays = folder.read_arrays(
             path, LAYOUT, window=WINDOW, labels=len(config.scheme.labels), **sizes
         )
-        if (version := arrays.pop("version").item()) != VERSION:
-            raise ValueError(f"this release reads version {VERSION} of the kind, not {version}")
-        return cls(config.scheme, arrays)
+        return cls(config.scheme, arrays, version)

@@ -17,7 +17,7 @@ with needs_extra("train", "Training"):
 
     from illocute.training.learners.optimisation import optimise
 
-CHANNELS = (32, 48, 48, 96)
+CHANNELS = (40, 64, 64, 128)
 BATCH, EPOCHS, FEWEST_STEPS = 128, 7, 200
 RATE, DECAY, SMOOTHING = 4e-3, 0.1, 0.02
 
