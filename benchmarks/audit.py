@@ -21,6 +21,8 @@ from illocute.reports.intervals import wilson
 from recipes.bundled.confusions import test_split
 
 CORPORA = {"Swedish": "sv", "Korean": "ko", "MRDA": "en"}
+WRONG_GENRE = {"sv": "en", "ko": "sv", "en": "sv"}
+"""For each corpus's own model, one of another genre, language and set of labels."""
 RECORDS, AUDITED, RARE = 20_000, 300, 0.01
 YEARS = 10
 
@@ -157,14 +159,13 @@ def parsed(description: str | None, trials: int) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder that 'illocute data all' fills")
     parser.add_argument("--trials", type=int, default=trials)
-    parser.add_argument("--stranger", default="multi", help="a model of other genres")
     return parser.parse_args()
 
 
 def main() -> None:
     given, rows = parsed(__doc__, 1000), []
     for corpus, own in CORPORA.items():
-        for tagger in dict.fromkeys((own, given.stranger)):
+        for tagger in (own, WRONG_GENRE[own]):
             people = population(given.data, own, tagger)
             settings = [plain, *[grouped] * (tagger == own), *[meetings] * (len(people.counts) > 1)]
             rows += [(corpus, tagger, *row) for row in simulated(people, settings, given.trials)]
