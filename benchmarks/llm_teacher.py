@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import illocute
+from illocute.data.normalisation import tidy
 from illocute.evaluation.report import table
 from illocute.formats.examples import Examples
 from illocute.training import querying
@@ -28,7 +29,7 @@ def teacher_scores(options: argparse.Namespace) -> str:
 
 
 def student_accuracy(pool: Examples, test: Examples, budget: int, seed: int) -> float:
-    truth = dict(zip(pool.texts, (pool.scheme.names[x] for x in pool.labels), strict=True))
+    truth = dict(zip(map(tidy, pool.texts), (pool.scheme.names[x] for x in pool.labels), strict=True))
     with tempfile.TemporaryDirectory() as work, chat_server(truth.get) as server:
         file = Path(work, "pool.txt")
         file.write_text("\n".join(truth), "utf-8")

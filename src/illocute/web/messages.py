@@ -38,6 +38,7 @@ class Call(Struct, kw_only=True, forbid_unknown_fields=True):
     split: Annotated[bool, Meta(description="Cut texts into sentences or acts; label each.")] = (
         False
     )
+    resolve: Annotated[bool, Meta(description="Give fragments as full sentences.")] = False
 
 
 class Single(Call):
@@ -80,11 +81,12 @@ class Answer(Struct, omit_defaults=True):
     source_start: int | None = None
     source_end: int | None = None
     parts: "Annotated[list[Answer], Meta(description='With `split`, from /tag.')] | None" = None
+    resolved: Annotated[str, Meta(description="A fragment as a full sentence.")] | None = None
 
     @classmethod
     def of(cls, found: Prediction, name: Name = None) -> "Answer":
         said = (found.antecedent, found.explanation, found.stage, found.contour)
-        return cls(found.label, found.score, found.scores, name, *said)
+        return cls(found.label, found.score, found.scores, name, *said, resolved=found.resolved)
 
 
 class Answers(Struct):
@@ -127,6 +129,7 @@ class About(Struct):
     takes_audio: bool
     needs_audio: bool
     transcribes: Annotated[bool, Meta(description="Whether a recording needs no text.")]
+    resolves: Annotated[bool, Meta(description="Whether it takes `resolve`.")]
 
 
 class Health(Struct):

@@ -144,11 +144,12 @@ def application(
         encoding: Field = "",
         text_column: Field = "",
         split: Annotated[bool, Form()] = False,
+        resolve: Annotated[bool, Form()] = False,
     ) -> Response:
         """Label a file, as `illocute tag` does, but without the recordings that it names."""
         options = ReadOptions(format or None, encoding or None, text_column or None, split=split)
         name, content, remarks = await tagger(model).file(
-            file.file, file.filename or "", options, to, limits
+            file.file, file.filename or "", options, to, limits, resolve
         )
         headers = {"content-disposition": f"attachment; filename*=utf-8''{quote(name)}"}
         return with_remarks(Response(content, 200, headers, "application/octet-stream"), remarks)

@@ -17,6 +17,7 @@ from illocute.formats.timed.non_speech import is_non_speech
 from illocute.formats.transcript import records_in
 from illocute.models.base import Model
 from illocute.models.cascade import Cascade
+from illocute.models.resolution import can_resolve
 from illocute.models.students.segmenter import Parts, bundled_segmenter
 from illocute.pipeline.listening import unpunctuated
 from illocute.pipeline.splitting import is_for_talk
@@ -79,7 +80,7 @@ class Tagger:
         senses = (model.reads_text, takes_audio, model.needs_audio, bool(recogniser))
         purpose = PURPOSES.get(scheme.name, f"{len(scheme.labels)} labels")
         described = name, model.kind, purpose, scheme.language, scheme.labels
-        self.about = About(*described, model.context_window.back, *senses)
+        self.about = About(*described, model.context_window.back, *senses, can_resolve(scheme))
         if not model.needs_audio:
             model.tag(["a"])  # so that no request waits for the compiler
 
@@ -90,7 +91,7 @@ class Tagger:
         if call.split:
             whole = await self.one(text, structs.replace(call, split=False))
             return structs.replace(whole, parts=await self.many([text], call))
-        if not self._quick or call.explain or len(text) > SHORT:
+        if not self._quick or call.explain or call.resolve or len(text) > SHORT:
             return (await self.many([text], call))[0]
         return Answer.of(self._model.tag_rows([text], range(1), 1, False, False, call.min_score)[0])
 
@@ -117,7 +118,12 @@ class Tagger:
                 for text, row, x in zip(texts, rows, records, strict=True)
             ]
             found = self._model.tag(
-                items, threads=1, explain=call.explain, live=live, min_score=call.min_score
+                items,
+                threads=1,
+                explain=call.explain,
+                live=live,
+                min_score=call.min_score,
+                resolve=call.resolve,
             )
             answers = list(map(Answer.of, found, (record.id for record in records)))
             return _of_parts(answers, records, parts) if call.split else answers
@@ -143,10 +149,17 @@ class Tagger:
         return TaggedTurns(tagged, list(warnings))
 
     async def file(
-        self, upload: IO[bytes], name: str, options: ReadOptions, to: str, limits: Limits
+        self,
+        upload: IO[bytes],
+        name: str,
+        options: ReadOptions,
+        to: str,
+        limits: Limits,
+        resolve: bool,
     ) -> uploads.TaggedFile:
         self._require_text()
-        return await self._in_thread(uploads.tagged, self._model, upload, name, options, to, limits)
+        sent = upload, name, options, to, limits, resolve
+        return await self._in_thread(uploads.tagged, self._model, *sent)
 
     def _require_text(self) -> None:
         if self.about.needs_audio:

@@ -77,7 +77,13 @@ def pitch_of(upload: IO[bytes]) -> Pitch:
 
 
 def tagged(
-    model: Model, upload: IO[bytes], name: str, options: ReadOptions, to: str, limits: Limits
+    model: Model,
+    upload: IO[bytes],
+    name: str,
+    options: ReadOptions,
+    to: str,
+    limits: Limits,
+    resolve: bool,
 ) -> TaggedFile:
     """The file with the model's labels, in the format `to` or else as far as possible its own."""
     if is_recording(name):
@@ -88,7 +94,9 @@ def tagged(
         _count_records(source, options, limits.records, model)
         written = named(to or own_format(formats_of([source], options), options.split), WRITABLE)
         target = Path(source).with_name(f"{stem_of(source)}.tagged{written.suffixes[0]}")
-        done = tag_files(model, source, target, options, output_format=written.name, threads=1)
+        done = tag_files(
+            model, source, target, options, output_format=written.name, resolve=resolve, threads=1
+        )
         remarks = [_without_folder(warning, packed).rstrip(".") + "." for warning in warnings]
         remarks.insert(0, f"Tagged {done.texts:,} record{'s' * (done.texts != 1)}.")
         return TaggedFile(target.name, target.read_bytes(), remarks)

@@ -4,6 +4,7 @@ This module is light. The others bring the parser.
 """
 
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,25 @@ from illocute.data.utterances import NOBODY, Utterances
 from illocute.errors import IllocuteError
 from illocute.features.context import FARTHEST
 
+PARSER = "en_core_web_sm"
 LEAST_SCORE = 0.4
 MOST_TURNS = 6
 """How far a chain of fragments is followed back to a clause."""
 
 
+def can_resolve(scheme: Scheme) -> bool:
+    """Whether it has the classes and the parser is installed, without loading that."""
+    return _has_classes(scheme) and all(map(find_spec, ("spacy", "lemminflect", PARSER)))
+
+
+def _has_classes(scheme: Scheme) -> bool:
+    named = not {"Sluice", "ShortAns"}.isdisjoint(scheme.names)
+    return named and any(scheme.dependent) and scheme.language in ("en", "und")
+
+
 def require_resolvable(scheme: Scheme) -> None:
     """Refuse a model with other classes, or a missing parser, before any work is done."""
-    if scheme.language not in ("en", "und") or not (
-        any(scheme.dependent) and {"Sluice", "ShortAns"} & set(scheme.names)
-    ):
+    if not _has_classes(scheme):
         raise IllocuteError(
             f"resolving needs the classes of English fragments, which '{scheme.name}' lacks; "
             "use the model en-nsu"

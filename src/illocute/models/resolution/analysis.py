@@ -36,7 +36,7 @@ _NOT_A_SIDE = "".join(
     f"(?<!{x})" for x in ("the", "'s", "is", "top", "bottom", "far", "your", "my")
 )
 _CLOSING = re.compile(
-    r"(?i)(?:[,\s]+(?:please|thanks|thank you|though|by the way)|, (?:then|you know))*$"
+    r"(?i)(?:[,\s]+(?:please|thanks|thank you|though|by the way)|, (?:then|you know|you said|you say|again))*$"
 )
 _AUXILIARY = rf"(?:{'|'.join(sorted(AUXILIARIES))}|ca|wo)(?:n'?t)?"
 _TAG = re.compile(
@@ -106,6 +106,8 @@ def clause_of(sentence: str) -> Clause:
         return _whole(_question(trimmed(list(parsed(text, "?")))))
     text, tags = _TAG.subn("", text)
     clause = _whole(_statement(trimmed(list(parsed(text, ".")))))
+    if asked and clause.auxiliary == "did" and lows(clause.rest[:1]) == "get":
+        raise Unsure  # "You got kids?" is not about the past
     return replace(clause, asked=asked or bool(tags))
 
 
@@ -187,7 +189,7 @@ def _subject_after(auxiliary: Word, words: Words, asks_for_subject: bool) -> Wor
     """The noun phrase that an inverted auxiliary stands before, if it is one."""
     if not words or (_verb_follows(words[:1]) and words[0].low != "you"):
         return []
-    if words[0].tag == "PRP" or words[0].low == "there":
+    if (words[0].tag == "PRP" and lows(words[1:2]) != "and") or words[0].low == "there":
         subject = words[: 1 + (lows(words[1:2]) in ("both", "two", "guys"))]
     else:
         heads = [word for word in words if word.nominal and words[0].under(word)]
@@ -229,11 +231,15 @@ def _statement(words: Words) -> Clause:
         return Clause("imperative", you, "should", words[words.index(root) :], bool(negation))
     subject = phrase(words, head)
     start, end = words.index(subject[0]), words.index(subject[-1]) + 1
-    if end > words.index(first) or first.tag == "VBG":
+    if (
+        (head.tag == "PRP" and head is not subject[0])
+        or end > words.index(first)
+        or first.tag == "VBG"
+    ):
         raise Unsure
     fronted = [w for w in children if w.dep in ("prep", "npadvmod", "advcl") and w in words[:start]]
     rest = [word for word in words[end:] if word not in negation]
-    for adjunct in fronted:
+    for adjunct in (word for word in fronted if word.lemma not in ("let", "see", "know", "mean")):
         rest += [
             replace(w, glued=w.glued and w.token.i > 0) for w in trimmed(phrase(words, adjunct))
         ]

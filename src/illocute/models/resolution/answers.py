@@ -51,6 +51,9 @@ def with_polarity(clause: Clause, holds: bool) -> Clause:
         subject, negative = [subject[0].said(_NO[found[1]]), *subject[1:]], False
     elif not holds and re.fullmatch("any|some|every(one|body|thing)?|all|both", subject[0].low):
         raise Unsure
+    if negative and clause.auxiliary in ("has", "have") and lows(clause.rest[:1]) == "ever":
+        rest = [clause.rest[0].said("never"), *clause.rest[1:]]
+        return replace(clause, mood="statement", rest=rest, negative=False)
     forms, dropped = (_SOME, ("ever", "yet")) if holds else (_ANY, ())
     subject, rest = (
         [w.said(forms[w.low]) if w.low in forms else w for w in part if w.low not in dropped]
@@ -85,7 +88,11 @@ def filled(question: Clause, answer: Words) -> Clause:
         return replace(told, rest=replaced(rest, [before], [verb, *_marked(more, "")]))
     if _is_preposition(first) and _is_preposition(before):
         return replace(told, rest=replaced(rest, [before], answer))
-    if first.tag in ("VB", "VBD", "VBZ") or (question.verb and first.tag == "IN"):
+    if (
+        before.lemma == "think"
+        or first.tag in ("VB", "VBD", "VBZ")
+        or (question.verb and first.tag == "IN")
+    ):
         raise Unsure
     return replace(told, rest=[*rest[:at], *answer, *rest[at:]])
 

@@ -136,7 +136,8 @@ def _repetition(exchange: Exchange) -> str:
 
 def _correction(exchange: Exchange) -> str:
     new = phrase_of(exchange.said)
-    if new[0].low == "not":
+    determiner = new[0].tag in ("NN", "NNS") and re.match(r"No \w", exchange.fragment.text)
+    if new[0].low == "not" or determiner:
         raise Unsure
     return substituted(exchange.antecedent(question=True), new, echoes=False).told()
 
@@ -201,11 +202,14 @@ def _completion(exchange: Exchange) -> str:
 
 def _extension(exchange: Exchange) -> str:
     clause = exchange.antecedent(replies=False)
+    if clause.mood == "polar" and exchange.fragment.speaker != exchange.earlier[-1].speaker:
+        raise Unsure  # it answers the question
     return _finished(_extended(clause, phrase_of(exchange.said)), exchange)
 
 
 def _extended(clause: Clause, more: Words) -> Clause:
-    if more[0].low in ("not", "of"):
+    greets = re.search(r"\b(?:(?:good)?bye|hello|hi|cheers)\b", lows(more))
+    if greets or more[0].low in ("not", "of") or more[-1].low == "not":
         raise Unsure
     if (len(more) < 2 and more[0].tag in ("CC", "IN")) or more[-1].tag in ("CC", "DT", "IN"):
         raise Unsure

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from illocute.errors import needs_extra
+from illocute.models.resolution import PARSER
 from illocute.models.rule_based.parser import Parser
 
 with needs_extra("parse", "Resolving fragments"):
@@ -99,7 +100,7 @@ Words = list[Word]
 
 @cache
 def parser() -> Parser:
-    return Parser("en_core_web_sm", other="")
+    return Parser(PARSER, other="")
 
 
 @lru_cache(256)
@@ -119,7 +120,9 @@ def fluent(text: str) -> str:
     if len(text) > LONGEST_TURN:
         raise Unsure
     text = _HESITATION.sub("", re.sub(r"\[.*?\]|<.*?>", "", text.replace("’", "'")))
-    return " ".join(re.sub(r"(?i)\b([a-z']+)(?:,? \1\b(?!'))+", r"\1", text).split())
+    return " ".join(
+        re.sub(r"(?i)\b((?:[a-z']+ ){0,2}[a-z']+)(?:,? \1\b(?!'))+", r"\1", text).split()
+    )
 
 
 def _is_name(words: Words) -> bool:
