@@ -39,7 +39,7 @@ def test_every_format_holds_the_sentence(nsu, name):
 
 def test_the_command_resolves_a_transcript(run, refused):
     Path("talk.txt").write_text("Ann: she left\nBo: why\nAnn: are you coming\nBo: no\n")
-    run("tag", "talk.txt", "-m", "en-nsu", "--resolve", "-o", "out.csv")
+    run("tag", "talk.txt", "--format", "transcript", "-m", "en-nsu", "--resolve", "-o", "out.csv")
     rows = csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines())
     assert [row["resolved"] for row in rows] == ["", "Why did she leave?", "", "I am not coming."]
     assert "use the model en-nsu" in refused("tag", "talk.txt", "-m", "en", "--resolve")
@@ -48,6 +48,6 @@ def test_the_command_resolves_a_transcript(run, refused):
 def test_a_field_of_the_same_name_is_never_lost(nsu):
     write("tickets.jsonl", resolved=True)
     illocute.tag_files(nsu, "tickets.jsonl", "out.jsonl")
-    assert sentences("out.jsonl") == [True] * 4
+    assert Path("out.jsonl").read_text().replace(" ", "").count('"resolved":true') == 4
     with pytest.raises(illocute.IllocuteError, match="line 1: --resolve would replace"):
         illocute.tag_files(nsu, "out.jsonl", "again.jsonl", resolve=True)

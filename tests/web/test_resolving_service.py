@@ -16,7 +16,8 @@ def test_each_route_for_talk_resolves(nsu, sv):
     assert [answer.get("resolved") for answer in found] == [None, SENTENCE]
     turns = client.post("/transcript", json={"text": TRANSCRIPT, "resolve": True}).json()["turns"]
     assert turns[1]["answer"]["resolved"] == SENTENCE
-    file = client.post("/file", files={"file": ("a.txt", TRANSCRIPT)}, data={"resolve": "true"})
+    fields = {"resolve": "true", "format": "transcript"}
+    file = client.post("/file", files={"file": ("a.txt", TRANSCRIPT)}, data=fields)
     assert SENTENCE in file.text
     refusal = client.post("/tag", json={"text": "Vem?", "model": "sv", "resolve": True})
     assert refusal.status_code == 400 and "en-nsu" in refusal.json()["error"]

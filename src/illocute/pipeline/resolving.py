@@ -12,7 +12,8 @@ def resolved_column(block: Block, predictions: Predictions) -> Columns:
     if predictions.resolved is None:
         return NO_MORE
     lines, (old, backs) = block.columns((RESOLVED, ANTECEDENT))
-    for line, value, back in zip(lines, old, backs, strict=False):
+    # The texts set the length, since a column may be endless.
+    for _, line, value, back in zip(block.texts, lines, old, backs, strict=False):
         if filled(value) and not filled(back):
             cause = f"--resolve would replace the record's own field '{RESOLVED}'; rename it"
             raise InputError(block.file, line, cause)
