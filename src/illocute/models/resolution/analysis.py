@@ -36,7 +36,8 @@ _NOT_A_SIDE = "".join(
     f"(?<!{x})" for x in ("the", "'s", "is", "top", "bottom", "far", "your", "my")
 )
 _CLOSING = re.compile(
-    r"(?i)(?:[,\s]+(?:please|thanks|thank you|though|by the way)|, (?:then|you know|you said|you say|again))*$"
+    r"(?i)(?:[,\s]+(?:please|thanks|thank you|though|by the way)"
+    r"|, (?:then|you know|you said|you say|again))*$"
 )
 _AUXILIARY = rf"(?:{'|'.join(sorted(AUXILIARIES))}|ca|wo)(?:n'?t)?"
 _TAG = re.compile(
@@ -46,7 +47,7 @@ _ASKING = re.compile(rf"(?i)(?:(?:to|in|at|on|for|from|with|by) )?(?:{'|'.join(W
 _INVERTED = re.compile(rf"(?i)(?!do(?:n'?t| not) (?!you|we|they|i\b)|have a ){_AUXILIARY} ")
 _SENTENCE_END = re.compile(r"(?<=[?!])\s+|(?<=\w{2}\.)(?<!\b[MD][rs]\.)(?<!Mrs\.)(?<!St\.)\s+")
 _FINITE = ("VBD", "VBZ", "VBP", "MD")
-_QUALIFIERS = word_set("if unless not maybe perhaps probably")
+_QUALIFIERS = word_set("if unless not other except maybe perhaps probably")
 _HEDGES = ("think", "guess", "suppose", "reckon", "believe", "hear", "mean")
 _REPORTS = frozenset(_HEDGES) | word_set(
     "say tell know hope wish feel find see claim decide realise realize notice remember forget "

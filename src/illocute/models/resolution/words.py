@@ -169,6 +169,8 @@ def _in_full(clitic: Any) -> str:
 
 def _other(token: Any, low: str, asked: bool) -> str | None:
     if low == "you":
+        if re.match(r"(?i)you (all(?! right)|both|guys)\b", token.doc[token.i :].text):
+            return None
         verbs = [token.head, *(x for x in token.head.children if x.dep_.startswith("aux"))]
         finite = any(verb.tag_ in ("VBP", "VBD", "VBZ", "MD") for verb in verbs)
         return "I" if token.dep_ in SUBJECTS and finite else "me"
