@@ -29,7 +29,9 @@ def teacher_scores(options: argparse.Namespace) -> str:
 
 
 def student_accuracy(pool: Examples, test: Examples, budget: int, seed: int) -> float:
-    truth = dict(zip(map(tidy, pool.texts), (pool.scheme.names[x] for x in pool.labels), strict=True))
+    truth = dict(
+        zip(map(tidy, pool.texts), (pool.scheme.names[x] for x in pool.labels), strict=True)
+    )
     with tempfile.TemporaryDirectory() as work, chat_server(truth.get) as server:
         file = Path(work, "pool.txt")
         file.write_text("\n".join(truth), "utf-8")
