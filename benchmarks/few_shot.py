@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
@@ -60,8 +61,10 @@ def measure(system: str, folder: Path, options: argparse.Namespace, scratch: Pat
         tag = setfit(examples, scratch, options.setfit_steps)
     else:
         encoder = None if system == "default" else ENGLISH_ENCODER
-        pool = folder / "train" / "seq.in" if system == "student" else None
-        model = illocute.train(examples, encoder=encoder, pool=pool)
+        pool = shutil.copyfile(folder / "train" / "seq.in", scratch / "pool.txt")
+        model = illocute.train(
+            examples, encoder=encoder, pool=pool if system == "student" else None
+        )
         tag = lambda texts: model.tag(texts, threads=1).labels  # noqa: E731
     seconds, fastest = time.process_time() - started, np.inf
     for _ in range(1 if system in ("encoder", "setfit") else 7):
