@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import illocute
-from illocute.models.students.hierarchical import _group
+from illocute.models.decision import group as grouped
 from tests.support.paths import STORED
 
 GROUPS = np.array([0, 1, 1, 1, 2, 2])
@@ -16,8 +16,8 @@ GROUPS = np.array([0, 1, 1, 1, 2, 2])
 def test_the_levels_agree_and_each_gives_its_likeliest_label(weights):
     fine = np.array([weights], np.float32) / np.float32(sum(weights))
     sums, tops = np.zeros((2, 1, 3), np.float32), np.tile(fine.argmax(1).astype(np.int32), (2, 1))
-    _group(fine.copy(), tops[0], GROUPS, sums[0], False)
-    _group(fine, tops[1], GROUPS, sums[1], True)
+    grouped(fine.copy(), tops[0], GROUPS, sums[0], False)
+    grouped(fine, tops[1], GROUPS, sums[1], True)
     (group,), (label,) = tops
     assert GROUPS[label] == group and sums[0, 0, group] == sums[0].max()
     assert fine[0, label] == pytest.approx(fine.max(), abs=1e-6)

@@ -10,7 +10,7 @@ from illocute.data.normalisation import MAX_CHARACTERS, tidy
 
 BLANK, PLAIN, ASKS, STOPS = 0, 1, 2, 3
 """How a text ends: with nothing visible, no final mark, a question mark, or another final mark."""
-_UNTIDY = 4
+UNTIDY = 4
 
 
 class Packed(NamedTuple):
@@ -31,7 +31,7 @@ def code_points_of(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
 def pack(codes: np.ndarray, lengths: np.ndarray) -> Packed:
     """Only the few texts that need it are tidied one by one."""
     packed = _surveyed(codes, lengths, True)
-    untidy = (packed.endings == _UNTIDY).nonzero()[0]
+    untidy = (packed.endings == UNTIDY).nonzero()[0]
     if not len(untidy):
         return packed
     spans = (packed.codes[packed.starts[i] : packed.ends[i]] for i in untidy.tolist())
@@ -47,12 +47,12 @@ def pack(codes: np.ndarray, lengths: np.ndarray) -> Packed:
 
 def _surveyed(codes: np.ndarray, lengths: np.ndarray, find_untidy: bool) -> Packed:
     packed = Packed(codes, np.empty_like(lengths), lengths, np.empty(len(lengths), np.uint8))
-    _survey(*packed, find_untidy)
+    survey(*packed, find_untidy)
     return packed
 
 
 @cached(nogil=True)
-def _survey(
+def survey(
     codes: np.ndarray, starts: np.ndarray, ends: np.ndarray, endings: np.ndarray, find_untidy: bool
 ) -> None:
     """Turn the lengths in `ends` into spans, and see how each text ends."""
@@ -66,7 +66,7 @@ def _survey(
         for i in range(len(text)):
             untidy |= may_compose(text[i])
         if untidy and find_untidy:
-            endings[row] = _UNTIDY
+            endings[row] = UNTIDY
             continue
         endings[row] = BLANK
         for i in range(len(text) - 1, -1, -1):

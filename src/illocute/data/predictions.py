@@ -199,7 +199,7 @@ class Predictions(Sequence[Prediction]):
     def __getitem__(self, index: int | slice) -> "Prediction | Predictions":
         if isinstance(index, slice):
             return self.take(index)
-        column = self.indices[index]
+        column = self.indices.item(index)
         return Prediction(self, index, None if column == NO_LABEL else self.names[column])
 
     def __iter__(self) -> Iterator[Prediction]:

@@ -25,11 +25,11 @@ class Neighbours(NamedTuple):
 
 
 def neighbours_of(turns: Turns, endings: np.ndarray, back: int, ahead: int) -> Neighbours:
-    return Neighbours(*_neighbours(*turns, endings, back, ahead))
+    return Neighbours(*find_neighbours(*turns, endings, back, ahead))
 
 
 @cached(nogil=True)
-def _neighbours(
+def find_neighbours(
     speakers: np.ndarray, dialogues: np.ndarray, endings: np.ndarray, back: int, ahead: int
 ) -> tuple[np.ndarray, np.ndarray]:
     neighbours = np.full((len(endings), back + ahead), ABSENT, np.int32)

@@ -63,7 +63,7 @@ class Vocabulary(NamedTuple):
         """The units of all texts, each from START to END, and where each text's units begin."""
         room = min(len(texts.codes), MAX_UNITS * len(texts.starts)) + 2 * len(texts.starts)
         units, offsets = np.empty(room, np.uint32), np.empty(len(texts.starts) + 1, np.int64)
-        _cut(texts.codes, texts.starts, texts.ends, *self, units, offsets)
+        cut_into(texts.codes, texts.starts, texts.ends, *self, units, offsets)
         return units[: offsets[-1]], offsets
 
 
@@ -98,7 +98,7 @@ def find(key: np.uint64, keys: np.ndarray, buckets: np.ndarray) -> int:
 
 
 @cached(nogil=True)
-def _cut(
+def cut_into(
     codes: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,

@@ -11,24 +11,24 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numba
 import numpy as np
-from numba import njit
 
-from illocute._util.compiling import cached
-from illocute.data.fields import SPEAKER
-from illocute.data.packed import ASKS, BLANK, STOPS
+from illocute.data.fields import AUDIO, DIALOGUE, SPEAKER
 from illocute.data.predictions import NO_LABEL, Prediction, Predictions
 from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterance, Utterances, as_list
 from illocute.errors import IllocuteError
-from illocute.models import folder, resolution
+from illocute.models import decision, folder, resolution
 from illocute.models.confusions import Confusions
 from illocute.models.folder import Config, Normalisation
 
 SLICE = 4096
 """Texts that a thread takes at a time: few enough for their arrays to stay in its cache."""
 RECORDINGS_A_SLICE = 32
+_NAMES = {str, int, type(None)}
 
 WordVectors = Callable[[Sequence[str]], np.ndarray]
+TurnTagger = Callable[[str, Any, Any], Predictions]
+"""Takes a turn's text, speaker and dialogue."""
 
 
 class Preprocessors(NamedTuple):
@@ -74,9 +74,7 @@ class Model(ABC):
 
     def __init__(self, scheme: Scheme, normalisation: Normalisation) -> None:
         self.scheme, self.normalisation = scheme, normalisation
-        self.card, targets = "", scheme.targets(scheme.question_mark)
-        self._under_question_mark = np.array(targets if scheme.question_mark else [], int)
-        self._under_full_stop = scheme.targets(scheme.full_stop)
+        self.card, self.moves = "", decision.moves_of(scheme)
         self.listens = self.listens or bool(scheme.rise)
 
     @abstractmethod
@@ -112,9 +110,21 @@ class Model(ABC):
         A text that scores under `min_score`, by default the model's own, gets no label.
         With `resolve`, a fragment gets the full sentence that it stands for, as `resolved`.
         """
+        if type(utterances) is list and len(utterances) == 1 and not (explain or resolve):
+            text, usual = utterances[0], threads is None or threads > 0
+            if usual and type(text) is str and (found := self.tag_text(text)) is not None:
+                return self.confident(found, min_score) if min_score or self.min_score else found
         items = as_list(utterances)
         found = self.tag_rows(items, range(len(items)), threads, explain, live, min_score)
         return self._resolved(found, items) if resolve else found
+
+    def tag_text(self, text: str) -> Predictions | None:
+        """What `predict` gives for one text, from a kind that has a quicker way to it."""
+        return None
+
+    def live_tagger(self) -> TurnTagger | None:
+        """Likewise for the turns of one dialogue, which it must be given in order."""
+        return None if self.tag_text("") is None else lambda text, *_: self.tag_text(text)  # type: ignore[return-value]
 
     def _resolved(self, found: Predictions, items: list[Any]) -> Predictions:
         """`found` are the predictions for the last of the items."""
@@ -178,12 +188,8 @@ class Model(ABC):
         """From log-probabilities to labels."""
         probabilities, indices = np.empty(logits.shape, np.float32), np.empty(len(logits), np.int32)
         endings = batch.packed.endings
-        if not _decide(logits, endings, self._under_question_mark, probabilities, indices):
+        if not decision.decide(logits, endings, self.moves, probabilities, indices):
             raise self.overflow()
-        if self.scheme.full_stop and len(rows := np.flatnonzero(endings == STOPS)):
-            moves = np.eye(len(self.labels), dtype=np.float32)[self._under_full_stop]
-            probabilities[rows] = np.einsum("rk,kl->rl", probabilities[rows], moves).clip(max=1)
-            indices[rows] = probabilities[rows].argmax(1)
         return Predictions(self.labels, probabilities, indices)
 
     def overflow(self) -> IllocuteError:
@@ -212,6 +218,11 @@ class Conversation:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._history: deque[Any] = deque(maxlen=model.context_window.back)
+        self._tagger: TurnTagger | None = None
+        """If set, it has been given all of the history."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_tagger": None}
 
     def tag(
         self,
@@ -223,75 +234,35 @@ class Conversation:
         resolve: bool = False,
     ) -> Prediction:
         """Label the next turn: a text, or a record like those that `Model.tag` takes."""
-        record: dict[str, Any] = dict(turn) if isinstance(turn, Mapping) else {"text": turn}
+        is_record = type(turn) is not str and isinstance(turn, Mapping)
+        record: dict[str, Any] = dict(turn) if is_record else {"text": turn}  # type: ignore[arg-type]
         if speaker is not None:
             record[SPEAKER] = speaker
-        items = [*self._history, record]
-        found = self._model.tag_rows(items, range(len(items))[-1:], 1, explain, True, min_score)
-        found = self._model._resolved(found, items) if resolve else found
+        model, tagger, self._tagger = self._model, self._tagger, None
+        text, speaker, dialogue = record.get("text"), record.get(SPEAKER), record.get(DIALOGUE)
+        plain = type(text) is str and type(speaker) in _NAMES and type(dialogue) in _NAMES
+        if plain and not (explain or resolve or AUDIO in record):
+            tagger = tagger or self._caught_up()
+        else:
+            tagger = None
+        if tagger:
+            found = tagger(record["text"], speaker, dialogue)
+            found = model.confident(found, min_score) if min_score or model.min_score else found
+        else:
+            items = [*self._history, record]
+            found = model.tag_rows(items, range(len(items))[-1:], 1, explain, True, min_score)
+            found = model._resolved(found, items) if resolve else found
         self._history.append(record)
+        self._tagger = tagger
         return found[0]
+
+    def _caught_up(self) -> TurnTagger | None:
+        if tagger := self._model.live_tagger():
+            for said in Utterances.of(list(self._history)).details:
+                tagger(said.text, said.speaker, said.dialogue)
+        return tagger
 
     def reset(self) -> None:
         """Forget what has been said."""
         self._history.clear()
-
-
-@cached(nogil=True, error_model="numpy")
-def _decide(
-    logits: np.ndarray,
-    endings: np.ndarray,
-    under_question_mark: np.ndarray,
-    probabilities: np.ndarray,
-    indices: np.ndarray,
-) -> bool:
-    """Take the softmax, let a final question mark have its say, and pick the likeliest label.
-
-    Return whether every text has probabilities.
-    """
-    labels = logits.shape[1]
-    for row in range(len(logits)):
-        best, top = 0, logits[row, 0]
-        for k in range(labels):
-            if logits[row, k] > top:
-                best, top = k, logits[row, k]
-        indices[row] = NO_LABEL if endings[row] == BLANK else best
-        for k in range(labels):
-            probabilities[row, k] = logits[row, k] - top
-    weights, before = probabilities.reshape(-1), np.empty(labels, np.float32)
-    for at in range(len(weights)):
-        weights[at] = _exp(weights[at])
-    for row in range(len(logits)):
-        total = np.float32(0)
-        for k in range(labels):
-            total += probabilities[row, k]
-        if endings[row] == BLANK:
-            for k in range(labels):
-                probabilities[row, k] = 0
-            continue
-        if np.isnan(total):
-            return False
-        if endings[row] == ASKS and len(under_question_mark):
-            for k in range(labels):
-                before[k], probabilities[row, k] = probabilities[row, k], 0
-            for k in range(labels):
-                probabilities[row, under_question_mark[k]] += before[k]
-            for k in range(labels):
-                if probabilities[row, k] > probabilities[row, indices[row]]:
-                    indices[row] = k
-        for k in range(labels):
-            probabilities[row, k] = min(probabilities[row, k] / total, np.float32(1))
-    return True
-
-
-@njit(inline="always")
-def _exp(x: np.float32) -> np.float32:
-    """For x <= 0, within a millionth. Unlike the library's, a loop of these is vectorised."""
-    twos = np.rint(x * np.float32(1.442695))
-    rest = x - twos * np.float32(0.693359375) + twos * np.float32(2.1219444e-4)
-    series = np.float32(1 / 720)
-    for term in (1 / 120, 1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
-        series = series * rest + np.float32(term)
-    if not x > -87:
-        return np.float32(0) if x <= -87 else x
-    return series * np.int32(np.int32(twos) + 127 << 23).view(np.float32)
+        self._tagger = None

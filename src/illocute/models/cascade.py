@@ -112,6 +112,10 @@ class Cascade(Model):
             "Each stage has its own card, with its data and licence.\n"
         )
 
+    def tag_text(self, text: str) -> Predictions | None:
+        alone = self._revision and self.scheme.names == self.first.scheme.names
+        return self.first.tag_text(text) if alone else None
+
     def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
         if self._revision and not batch.recorded and self.labels == self.first.labels:
             return self.first.predict(batch, explain)

@@ -19,11 +19,17 @@ from illocute.features.context import (
     neighbours_of,
 )
 from illocute.models import folder
-from illocute.models.base import ContextWindow, Preprocessors
+from illocute.models.base import ContextWindow, Preprocessors, TurnTagger
 from illocute.models.folder import Config, Normalisation
 from illocute.models.scorer import Scorer
 from illocute.models.students import student
-from illocute.models.students.dialogue_kernel import DENSE_LAYERS, ContextWeights, compare
+from illocute.models.students.dialogue_kernel import (
+    DENSE_LAYERS,
+    ContextWeights,
+    compare,
+    rule_out_orphans,
+)
+from illocute.models.students.live import LiveTagger
 from illocute.models.students.student import Reader
 
 LAYOUT = {
@@ -37,7 +43,6 @@ LAYOUT = {
     "echoes": (np.float32, "echoes pair"),
     "appeal": (np.float32, "pair"),
 }
-NEVER = -1e4
 
 
 class DialogueModel(Scorer):
@@ -55,8 +60,8 @@ class DialogueModel(Scorer):
         super().__init__(scheme, normalisation)
         self.reader, self.salience, self.context_weights = reader, salience, context_weights
         (slots, _, pair), summary = context_weights.slots.shape, len(reader.weights.output)
-        hidden, self._back = context_weights.scene.shape[1], context_weights.pointer.shape[1]
-        self._ahead = slots - self._back
+        hidden, self.back = context_weights.scene.shape[1], context_weights.pointer.shape[1]
+        self._ahead = slots - self.back
         inputs = [summary, summary + slots * pair, hidden, hidden + pair, summary + hidden]
         if (
             [len(layer) - 1 for layer in context_weights[:DENSE_LAYERS]] != inputs
@@ -65,48 +70,54 @@ class DialogueModel(Scorer):
         ):
             raise ValueError(f"{folder.WEIGHTS}: the arrays do not fit each other")
         self.context_window = ContextWindow(FARTHEST, FARTHEST if self._ahead else 0)
-        self._widened = context_weights.widened()
-        self._dependent = np.array([*scheme.dependent, False])  # the last is for NO_LABEL
-        self._points = any(scheme.dependent)
+        self.widened = context_weights.widened()
+        self.dependent = np.array([*scheme.dependent, False])  # the last is for NO_LABEL
+        self._pointing = frozenset(compress(scheme.names, scheme.dependent))
 
     def logits(self, batch: Utterances) -> np.ndarray:
         return self.compared(batch, self._neighbours(batch))[0]
 
     def _neighbours(self, batch: Utterances) -> Neighbours:
-        found = neighbours_of(batch.turns, batch.packed.endings, self._back, self._ahead)
+        found = neighbours_of(batch.turns, batch.packed.endings, self.back, self._ahead)
         if batch.live:
-            found.rows[:, self._back :] = ABSENT
+            found.rows[:, self.back :] = ABSENT
         return found
 
     def compared(self, batch: Utterances, around: Neighbours) -> tuple[np.ndarray, np.ndarray]:
         """The logits, and for each earlier neighbour the probability that it is the antecedent."""
         cut = self.reader.vocabulary.cut(batch.packed)
-        echoes = echoes_of(*cut, self.salience, around.rows, self._back)
-        logits, shares = compare(self.reader.outputs(*cut), *around, echoes, self._widened)
+        echoes = echoes_of(*cut, self.salience, around.rows, self.back)
+        logits, shares = compare(self.reader.outputs(*cut), *around, echoes, self.widened, 0)
         logits = np.ascontiguousarray(logits[:, : len(self.labels)])
-        if self._points:  # nothing can build on a turn that is not there
-            logits[around.rows[:, 0] == ABSENT] += np.float32(NEVER) * self._dependent[:-1]
+        rule_out_orphans(logits, around.rows, self.dependent)
         return logits, shares
 
     def labelled(self, batch: Utterances) -> Predictions:
         around = self._neighbours(batch)
         logits, shares = self.compared(batch, around)
         predictions = self.decide(batch, logits)
-        if self._points:
-            own = np.arange(len(batch))
-            best = around.rows[own, shares.argmax(1)]
-            predictions.candidates = (own - best) * (best != ABSENT)
-            predictions.antecedents = predictions.candidates * self._dependent[predictions.indices]
-            predictions.dependent = frozenset(compress(self.labels, self.scheme.dependent))
+        if not self._pointing:
+            return predictions
+        own = np.arange(len(batch))
+        best = around.rows[own, shares.argmax(1)]
+        return self.with_antecedents(predictions, (own - best) * (best != ABSENT))
+
+    def with_antecedents(self, predictions: Predictions, candidates: np.ndarray) -> Predictions:
+        if self._pointing:
+            predictions.candidates, predictions.dependent = candidates, self._pointing
+            predictions.antecedents = candidates * self.dependent.take(predictions.indices)
         return predictions
+
+    def live_tagger(self) -> TurnTagger:
+        return LiveTagger(self)
 
     def predict_substituted(
         self, texts: list[str], batch: Utterances, rows: np.ndarray
     ) -> Predictions:
-        earlier, later = np.hsplit(self._neighbours(batch).rows[rows], [self._back])
+        earlier, later = np.hsplit(self._neighbours(batch).rows[rows], [self.back])
         scenes = np.c_[earlier[:, ::-1], rows, later]
         which, slot = np.nonzero(scenes != ABSENT)
-        said, own = scenes[which, slot], slot == self._back
+        said, own = scenes[which, slot], slot == self.back
         spoken = np.array(batch.texts, object)[said]
         spoken[own] = texts
         staged = Utterances(spoken.tolist())
@@ -116,7 +127,7 @@ class DialogueModel(Scorer):
     def rescale(self, factor: float, shift: np.ndarray) -> None:
         self.context_weights.verdict[:] *= factor
         self.context_weights.verdict[-1] += shift
-        self._widened = self.context_weights.widened()
+        self.widened = self.context_weights.widened()
 
     def write(self, path: Path) -> None:
         own = {"salience": self.salience} | self.context_weights._asdict()

@@ -9,7 +9,7 @@ from illocute._util.compiling import cached
 from illocute.features.context import ABSENT
 from illocute.models.dense import BLOCK, dense, widened
 
-_ZERO = np.float32(0)
+_ZERO, _NEVER = np.float32(0), np.float32(-1e4)
 DENSE_LAYERS = 5
 
 
@@ -37,8 +37,12 @@ def compare(
     relations: np.ndarray,
     echoes: np.ndarray,
     weights: ContextWeights,
+    since: int = 0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each turn's logits, widened, and each earlier neighbour's chance to be its antecedent."""
+    """Each turn's logits, widened, and each earlier neighbour's chance to be its antecedent.
+
+    The turns before `since` are only context, and their logits are not set.
+    """
     (count, summary), pair = summaries.shape, len(weights.appeal)
     hidden, back = len(weights.pointer) - 1, echoes.shape[1]
     summaries = np.maximum(summaries, _ZERO)
@@ -51,7 +55,7 @@ def compare(
     pointers, focus = _empty(BLOCK, weights.pointer.shape[1]), _empty(BLOCK, weights.focus.shape[1])
 
     dense(summaries, weights.roles, roles, count)
-    for start in range(0, count, BLOCK):
+    for start in range(since, count, BLOCK):
         rows = min(BLOCK, count - start)
         for i in range(rows):
             for k in range(summary):
@@ -75,6 +79,14 @@ def compare(
                 last[i, uint64(summary) + k] = max(focus[i, k], _ZERO) + middle[i, k]
         dense(last, weights.verdict, logits[start:], rows)
     return logits, shares
+
+
+@cached(nogil=True)
+def rule_out_orphans(logits: np.ndarray, neighbours: np.ndarray, dependent: np.ndarray) -> None:
+    """Nothing can build on a turn that is not there."""
+    for row in range(len(logits)):
+        for k in range(logits.shape[1] if neighbours[row, 0] == ABSENT else 0):
+            logits[row, k] += _NEVER * np.float32(dependent[k])
 
 
 @njit(inline="always")

@@ -6,14 +6,15 @@ from typing import Self
 import msgspec
 import numpy as np
 
-from illocute._util.compiling import cached
-from illocute.data.predictions import NO_LABEL, Predictions
+from illocute.data.predictions import Predictions
 from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterances
 from illocute.models import folder
 from illocute.models.base import Preprocessors
+from illocute.models.decision import group
 from illocute.models.folder import Config
 from illocute.models.scorer import Scorer
+from illocute.models.students.one_text import OneText
 from illocute.models.students.student import Student
 
 LEVELS = "levels.json"
@@ -36,11 +37,15 @@ class Hierarchical(Scorer):
             raise ValueError(f"{LEVELS}: a fine label is in no group")
         self.student, self._coarse, self._fine = student, coarse, fine
         self._groups = np.array(coarse.columns(student.labels))
+        self._one_text = OneText(student.reader, student.moves, self._groups, not fine)
+
+    def tag_text(self, text: str) -> Predictions:
+        return self._one_text(self, text)
 
     def labelled(self, batch: Utterances) -> Predictions:
         found = self.student.labelled(batch)
-        sums = np.zeros((len(batch), len(self._coarse.labels)), np.float32)
-        _group(found.probabilities, found.indices, self._groups, sums, self._fine)
+        sums = np.empty((len(batch), len(self._coarse.labels)), np.float32)
+        group(found.probabilities, found.indices, self._groups, sums, self._fine)
         return found if self._fine else Predictions(self.labels, sums, found.indices)
 
     def logits(self, batch: Utterances) -> np.ndarray:
@@ -48,6 +53,7 @@ class Hierarchical(Scorer):
 
     def rescale(self, factor: float, shift: np.ndarray) -> None:
         self.student.rescale(factor, shift if self._fine else shift[self._groups])
+        self._one_text = self._one_text.of(self.student.reader)
 
     def write(self, path: Path) -> None:
         self.student.write(path)
@@ -65,33 +71,3 @@ class Hierarchical(Scorer):
                 msgspec.structs.replace(config, scheme=levels.fine),
             )
         return cls(Student.read(path, config, preprocessors), levels.coarse, fine)
-
-
-@cached(nogil=True)
-def _group(
-    probabilities: np.ndarray, indices: np.ndarray, groups: np.ndarray, sums: np.ndarray, fine: bool
-) -> None:
-    """Fill `sums`, and put the likeliest group in `indices` or, if `fine`, its likeliest label.
-
-    Where a label of another group is likelier than that one, it gets enough of its own group's
-    probability to lead. So the two levels agree, and each gives its likeliest label.
-    """
-    for row in range(len(indices)):
-        top = indices[row]
-        if top == NO_LABEL:
-            continue
-        own, total = probabilities[row], sums[row]
-        for k in range(len(groups)):
-            total[groups[k]] = min(total[groups[k]] + own[k], np.float32(1))
-        group = int(groups[top])
-        for g in range(len(total)):
-            group = g if total[g] > total[group] else group
-        if not fine:
-            indices[row] = group
-        elif groups[top] != group:
-            best = np.argmax(own * (groups == group))
-            lead = own[top] + (total[group] - own[top]) / np.float32(100)
-            rest = (total[group] - lead) / (total[group] - own[best])
-            for k in range(len(groups)):
-                own[k] *= rest if groups[k] == group else 1
-            own[best], indices[row] = lead, best

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from illocute.data.predictions import Predictions
 from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterances
 from illocute.features import characters
@@ -14,6 +15,7 @@ from illocute.models import dense, folder
 from illocute.models.base import Preprocessors
 from illocute.models.folder import Config, Normalisation
 from illocute.models.scorer import Scorer
+from illocute.models.students.one_text import OneText
 from illocute.models.students.student_kernel import PLACES, WIDTH, Tables, forward
 from illocute.models.students.windows import FACTORED, MULTIPLIED, Windows, padded
 
@@ -73,7 +75,7 @@ class Reader:
         if (len(weights.windows.slots), weights.output.shape[1]) != (vocabulary.size, features):
             raise ValueError(f"{folder.WEIGHTS}: the arrays do not fit each other")
         self.vocabulary, self.weights, self.tables = vocabulary, weights, _tables(weights)
-        self._has_phrases = bool(weights.phrases.any())
+        self.has_phrases = bool(weights.phrases.any())
 
     @classmethod
     def of(cls, arrays: dict[str, np.ndarray]) -> "Reader":
@@ -94,7 +96,7 @@ class Reader:
 
     def outputs(self, units: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         buckets = len(self.weights.phrases)
-        ngrams = hash_ngrams(units, offsets, buckets) if self._has_phrases else _NO_NGRAMS
+        ngrams = hash_ngrams(units, offsets, buckets) if self.has_phrases else _NO_NGRAMS
         while len(rows := forward(units, offsets, ngrams, self.tables)) < len(offsets) - 1:
             self.weights.windows.fill(units)
         return rows
@@ -106,6 +108,10 @@ class Student(Scorer):
     def __init__(self, scheme: Scheme, normalisation: Normalisation, reader: Reader) -> None:
         super().__init__(scheme, normalisation)
         self.reader = reader
+        self._one_text = OneText(reader, self.moves)
+
+    def tag_text(self, text: str) -> Predictions:
+        return self._one_text(self, text)
 
     def logits(self, batch: Utterances) -> np.ndarray:
         return self.reader.outputs(*self.reader.vocabulary.cut(batch.packed))
@@ -118,6 +124,7 @@ class Student(Scorer):
             output_bias=(old.output_bias * scale + shift).astype(np.float32),
         )
         self.reader = Reader(self.reader.vocabulary, new)
+        self._one_text = self._one_text.of(self.reader)
 
     def write(self, path: Path) -> None:
         folder.write_arrays(path, self.reader.arrays())
