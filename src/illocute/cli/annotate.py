@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="+", metavar="FILE", help="a corpus, or a project to go on with")
     add("--scheme", help="a bundled name or a file (default: the project's, else the model's)")
     add("-p", "--project", type=Path, help="default: the corpus's name with .sqlite, here")
-    add("-m", "--model", help="a model whose opinions guide the choice from the first item on")
+    add("-m", "--model", help="a model whose opinions guide the choice (default: multi)")
     add("--strategy", choices=STRATEGIES, type=str.lower, help=f"default: {STRATEGIES[0]}")
     new = parser.add_argument_group("for a new project").add_argument
     new(
@@ -53,6 +53,7 @@ def _opened(options: argparse.Namespace, model: "Model | None") -> "Project":
     from illocute.annotation.project import Project, is_project, valid_name
     from illocute.annotation.sources import remember
     from illocute.data.scheme import Scheme
+    from illocute.models.loader import DEFAULT_MODEL
 
     files, scheme = options.files, options.scheme and Scheme.load(options.scheme)
     fixed = {name: value for name in FIXED if (value := getattr(options, name)) is not None}
@@ -68,13 +69,12 @@ def _opened(options: argparse.Namespace, model: "Model | None") -> "Project":
                 f"{path}: this project was made from another corpus, or another state of it; "
                 f"go on with 'illocute annotate {path}', or name a new project with --project"
             )
-    elif scheme := scheme or (model and model.scheme):
+    else:
+        scheme = scheme or (model or illocute.load()).scheme
         labeller = options.import_as and valid_name(options.import_as)
         chosen = {"most_words": options.max_words, "labeller": labeller, "seed": options.seed}
         project = create(path, files, scheme, reading(options), **chosen)
-        project.change(made_with=fixed)
-    else:
-        raise IllocuteError("a new project needs a --scheme, or a --model that has one")
+        project.change(made_with=fixed, model=DEFAULT_MODEL)
     for name, value in fixed.items():
         if project.settings.made_with.get(name) != value:
             raise IllocuteError(
