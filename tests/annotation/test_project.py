@@ -245,7 +245,6 @@ def test_a_project_is_never_replaced(refused):
     )
     assert "another corpus" in refused("annotate", write_records(["new"]), "--port=0")
     assert "overwrite" in refused("project", "export", "corpus.sqlite", "-o", "corpus.sqlite")
-    assert "needs a --scheme" in refused("annotate", "corpus.jsonl", "-p", "new", "--port=0")
     assert Path("corpus.sqlite").read_bytes() == before
 
 

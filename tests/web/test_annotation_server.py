@@ -165,3 +165,10 @@ def test_labelling_goes_on_if_the_model_fails(monkeypatch):
     with Retrainer(assigner) as failing:
         pass
     assert failing.failure == "division by zero" and assigner.next("a", "label")
+
+
+def test_a_project_with_no_scheme_or_model_starts_from_multi():
+    with server(write_records(["Mach die Tür zu!", "Wo ist der Bahnhof?"])):
+        pass
+    with Project("corpus.sqlite") as project:
+        assert (project.settings.scheme.name, project.settings.model) == ("multi", "multi")
