@@ -9,7 +9,8 @@ from illocute._util.compiling import cached
 from illocute.features.context import ABSENT
 from illocute.models.dense import BLOCK, dense, widened
 
-_ZERO, _NEVER = np.float32(0), np.float32(-1e4)
+_ZERO = np.float32(0)
+NEVER = -1e4
 DENSE_LAYERS = 5
 
 
@@ -86,7 +87,7 @@ def rule_out_orphans(logits: np.ndarray, neighbours: np.ndarray, dependent: np.n
     """Nothing can build on a turn that is not there."""
     for row in range(len(logits)):
         for k in range(logits.shape[1] if neighbours[row, 0] == ABSENT else 0):
-            logits[row, k] += _NEVER * np.float32(dependent[k])
+            logits[row, k] += np.float32(NEVER * dependent[k])
 
 
 @njit(inline="always")

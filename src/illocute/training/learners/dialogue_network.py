@@ -7,8 +7,7 @@ from torch import nn
 from torch.nn import functional
 
 from illocute.features.context import ABSENT, ECHOES, RELATIONS
-from illocute.models.students.dialogue import NEVER
-from illocute.models.students.dialogue_kernel import ContextWeights
+from illocute.models.students.dialogue_kernel import NEVER, ContextWeights
 from illocute.training.learners.student_network import StudentNetwork
 from illocute.training.settings import DialogueSettings
 
