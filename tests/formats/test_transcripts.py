@@ -19,6 +19,9 @@ LAYOUTS = {
     "typed": "Ann Smith: {}\nBo Lee：{}\n",
     "name above": "Ann Smith:\n{}\n\nBo Lee:\n{}\n",
     "log": "2027-01-02 10:15:03 Ann Smith: {}\n[10:16 AM] Bo Lee: {}\n",
+    "meet": "00:00:00\n\nAnn Smith: {}\n\n00:05:00\n\nBo Lee: {}\n",
+    "spans": "00:00:01 --> 00:00:03\nAnn Smith: {}\n\n00:00:04 --> 00:00:05\nBo Lee: {}\n",
+    "tabs": "Ann Smith\t{}\nBo Lee\t{}\n",
     "otter": "Ann Smith  0:03\n{}\n\nBo Lee  1:00:05\n{}\n",
     "teams": "Ann Smith   0:03\n{}\nBo Lee   0:05\n{}\n",
     "one space": "Ann Smith 00:03\n{}\nBo Lee 00:05\n{}\n",
@@ -53,6 +56,7 @@ def said(rows):
     return [(row.get("speaker"), row["text"]) for row in rows]
 
 
+@pytest.mark.filterwarnings("ignore:.*passed over")
 @pytest.mark.parametrize("size", [9, 1 << 18])
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_each_layout_gives_the_same_turns(run, monkeypatch, name, size):
@@ -90,6 +94,7 @@ NAMES += ["Anna van der Berg", "Ann (she/her)", "Old man", "Dr. O'Neil", "SPEAKE
 NAMES += ["P2 (F, 34)", "?"]
 LEAD_INS = ["Note", "NOTE", "OK", "P.S.", "Here is the thing", "He said", "For example", "Obs"]
 LEAD_INS += ["Well, Ann", "注意", "他说", "Примечание", "We need three things", "Step 1"]
+LEAD_INS += ["Really", "Honestly", "Anyway", "Hinweis", "Nämligen", "Übrigens"]
 
 
 def cues(*texts):
@@ -108,6 +113,50 @@ def test_other_words_before_a_colon_are_text(run, words):
     lines = ["Bo: Hi", f"{words}: go", "Bo: Hi", f"{words}: go"]
     assert said(records_in("\n".join(lines)))[1::2] == [("Bo", lines[1])] * 2
     assert said(records(run, put("a.srt", cues(*lines))))[1::2] == [(None, lines[1])] * 2
+
+
+@pytest.mark.parametrize(
+    ("line", "speaker"),
+    [
+        ("Verdict: nobody pays.", None),
+        ("Translation: He is broke.", None),
+        ("The plan: go home.", None),
+        ("Kim: Hello.", "Kim"),
+        ("Sally: Hello.", "Sally"),
+        ("Kim Lee: yeah", "Kim Lee"),
+        ("Dr. José Ruiz, PhD: Yes.", "Dr. José Ruiz, PhD"),
+        ("ann's iPad: Hi.", "ann's iPad"),
+    ],
+)
+def test_words_that_stand_once_among_regular_speakers(run, line, speaker):
+    lines = ["Ann: Hi.", "Bo: Hi.", "Ann: Well?", "Bo: Fine.", line]
+    text = line.partition(": ")[2] if speaker else line
+    assert said(records_in("\n".join(lines)))[-1] == (speaker or "Bo", text)
+    assert said(records(run, put("a.srt", cues(*lines))))[-1] == (speaker, text)
+
+
+def test_question_and_answer_can_be_speakers():
+    rows = records_in("Question: Why?\nAnswer: So.\n" * 2)
+    assert column(rows, "speaker") == ["Question", "Answer"] * 2
+
+
+def test_a_time_before_a_text_without_a_name_is_dropped():
+    assert said(records_in("[00:00:00.000 --> 00:00:02.000]  Is it open?")) == [("", "Is it open?")]
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        (LAYOUTS["otter"].format("Hi", "Hi"), "--format transcript"),
+        (f"{STAMPS[0]} Ann: Hi\n{STAMPS[0]} Bo: Hi\n", "--format transcript"),
+        ("A: Hi\nB: Hi\nA: Well?\n", "--format transcript"),
+        ("__label__question Why?\n", "--format 3i4k"),
+        ("Come at 10:30.\nNote: it rains.\nParis: a guide\n", None),
+    ],
+)
+def test_plain_lines_that_seem_to_hold_more_get_a_warning(run, content, advice):
+    warning = run("convert", put("a.txt", content), "--to=csv").err
+    assert advice in warning if advice else not warning
 
 
 def test_an_odd_name_counts_if_it_recurs():

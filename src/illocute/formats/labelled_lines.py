@@ -3,12 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
-from itertools import islice
 
 from illocute.data.fields import SPEAKER
 from illocute.data.predictions import Predictions
 from illocute.data.scheme import Scheme
-from illocute.errors import warn
 from illocute.formats.base import Block, Entry, Parse, ReadOptions
 from illocute.formats.documents import with_numbers
 from illocute.formats.fields import GOLD, LABEL, REPLACED, SCORE, TEXT, Record, as_text, one_line
@@ -52,22 +50,6 @@ def has_known_labels(head: bytes, scheme: Scheme | None) -> bool:
         return False
     known = scheme and all(scheme.find(x) is not None or scheme.excludes(x) for x in set(fields))
     return bool(known or Scheme.knowing(set(fields), None))
-
-
-def warning_of_labels(blocks: Iterator[Parse]) -> Iterator[Parse]:
-    """The blocks of plain lines, with a warning if the first seems to have a column before them."""
-
-    def checked(parse: Parse) -> Block:
-        block = parse()
-        if isinstance(block, TextBlock) and first_fields(block.data[:4096], 0.5):
-            warn(
-                f"{block.file}: its lines have tabs, and are read whole; if a label comes before "
-                "the tab, pass --format 3i4k, or else --format text"
-            )
-        return block
-
-    yield from (partial(checked, parse) for parse in islice(blocks, 1))
-    yield from blocks
 
 
 class LabelledLines(Block):

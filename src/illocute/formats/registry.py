@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from illocute.errors import IllocuteError, InputError, needs_extra
-from illocute.formats import json_array, labelled_lines
+from illocute.formats import json_array, labelled_lines, more_than_text
 from illocute.formats.bad_records import LINE, PARAGRAPH, FilteredSource
 from illocute.formats.base import Parse, ReadOptions
 from illocute.formats.catalogue import FORMATS, WRITABLE, Format, format_of, named
@@ -85,7 +85,7 @@ def read(path: str, options: ReadOptions) -> Iterator[Parse]:
     if options.set_aside and not (format.structured or format.table):  # those do it themselves
         source = FilteredSource(source, reader, PARAGRAPH if name == "conllu" else LINE, options)
     if name == "text" and not options.format:
-        return labelled_lines.warning_of_labels(reader(source, options))
+        return more_than_text.checked(reader(source, options))
     return reader(source, options)
 
 

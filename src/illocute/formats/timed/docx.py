@@ -97,7 +97,7 @@ def _by_place(rows: list[Row]) -> list[tuple[int, Record]] | None:
             more = {f"remark {at}": cell for at, cell in enumerate(rest, 1) if cell}
             found.append((number, {SPEAKER: name.rstrip(":： "), TEXT: text} | record | more))
     names = [record[SPEAKER] for _, record in found if record[SPEAKER]]
-    speakers = Speakers(names, expected=True)
+    speakers = Speakers([(name, "") for name in names], expected=True)
     return found if 2 * sum(bool(speakers.name_in(n)) for n in names) > len(names) else None
 
 

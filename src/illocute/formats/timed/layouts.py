@@ -19,6 +19,7 @@ from illocute.formats.timed.speakers import (
     Speakers,
     bare,
     looks_like_a_name,
+    name_and_text,
 )
 
 SAMPLE_LINES, LONGEST_HEADING = 2_000, 160
@@ -64,6 +65,7 @@ class NameAndColon(Layout):
     """`Ann: text`. A line that names no speaker is more from the last one."""
 
     has_times = False
+    MARK = ": "
     TURN = re.compile(
         r"(?:(?P<label>[^\W\d][^\t:]*+)\t)?"  # as tagging writes it
         r"\s*+(?:\d++[.)]?\s++(?![a-z]))?"  # the number of the line
@@ -71,9 +73,14 @@ class NameAndColon(Layout):
         rf"(?:(?:[-–]|>>)\s++)?+{NAMED}"
     )
 
+    _TIME = re.compile(
+        rf"^\s*+(?:(?=[\[(]{CLOCK})(?:{TIME})|{CLOCK} ?[-–>]++ ?{CLOCK}\s*$|\d\d?:\d\d:\d\d\s*$)"
+    )
+    """One that marks a place in the recording, where no name follows."""
+
     def __init__(self, sample: Sequence[str], labels: Container[str]) -> None:
         super().__init__()
-        names = [found and found["speaker"] for found in map(self.TURN.match, sample)]
+        names = list(map(name_and_text, map(self.TURN.match, sample)))
         self._speakers, self._labels, self._speaker = Speakers(names, expected=True), labels, ""
 
     def turns(self, lines: Lines) -> Iterator[TypedTurn]:
@@ -89,13 +96,34 @@ class NameAndColon(Layout):
                     yield turn
                 else:  # the words may follow on the next line
                     self._open = turn
-            elif line.strip():
+            elif (words := self._TIME.sub("", line)).strip():
                 self._open = None
-                label, tab, text = line.partition("\t")
+                label, tab, text = words.partition("\t")
                 if not tab or not (label in self._labels or split_marks(text)[1]):
-                    label, tab, text = "", "", line
-                written = f"{label}{tab}{self._speaker}: {text}" if self._speaker else line
+                    label, tab, text = "", "", words
+                written = f"{label}{tab}{self._speaker}{self.MARK}{text}" if self._speaker else line
                 yield TypedTurn(number, self._speaker, text.strip(), written, "", label)
+            elif line.strip():
+                self.passed_over.append(number)
+
+
+class NameAndTab(NameAndColon):
+    """As a table's two columns are pasted, or as a typist sets the names in a margin."""
+
+    MARK = "\t"
+    TURN = re.compile(r"(?P<label>)(?:\d++\s++)?(?P<speaker>[^\t:]{1,60})\t")
+
+    @classmethod
+    def fits(cls, sample: Sequence[str], labels: Container[str]) -> bool:
+        names = [found["speaker"] for found in map(cls.TURN.match, sample) if found]
+        return (
+            2 * len(names) > len(sample)
+            and not any(split_marks(line)[1] for line in sample)
+            and all(
+                looks_like_a_name(x) and not (x.islower() or x.isdecimal() or x in labels)
+                for x in set(names)
+            )
+        )
 
 
 class Headings(Layout):
@@ -254,6 +282,10 @@ def layout_of(lines: Sequence[str], labels: Container[str] = ()) -> Layout:
     votes = Counter(filter(None, map(_kind_of, sample)))
     first = next(iter(votes), NameAndColon)  # any lines at all can stand in a message
     kind = first if first is Messages or not votes else votes.most_common(1)[0][0]
+    if kind is Headings and 2 * votes[NameAndColon] > votes[Headings]:  # times between the turns
+        headings = filter(None, map(Headings.heading, sample))
+        kind = Headings if any(found["name"] for found in headings) else NameAndColon
     if kind is NameAndColon:
-        return NameAndColon(sample, labels)
+        by_tabs = not votes and NameAndTab.fits(sample, labels)
+        return (NameAndTab if by_tabs else NameAndColon)(sample, labels)
     return Headings(sample) if kind is Headings else Messages()

@@ -17,14 +17,17 @@ NAMED = rf"\**+(?P<speaker>{NAME})(?:{TIME})?+\**+(?!(?<=\d):\d\d|://|:\\)[:：]
 DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
 USUAL = 1 / 3
 """Where this share of the lines have a name, one that stands only once is believed too."""
+NEARLY_ALL = 0.8
 
 _LEAD_INS = re.compile(
     r"""(?:\w+_)?(?:notes?|example|warning|reminder|update|tip|news|thing|items?|list)(?:_\d+)?
     |n\.?b\.?|p\.?p?\.?s\.?|e\.g\.|i\.e\.|re|fyi|btw|todo|edit|caution|attention|important|hint
     |remember|summary|subject|topic|title|date|time|location|duration|agenda|source|link|url
     |error|result|problem|reason|conclusion|attendees|participants|speakers|(?:step|part)_\d+
-    |(?:ok|okay|yes|no|well|so|now|also|but|and|look|listen|please|first|second|third|finally)
-      (?:,.*)?
+    |(?:ok|okay|yes|no|well|so|now|also|but|and|or|look|listen|please|first|second|third|next|then
+      |again|anyway|however|plus|besides|instead|meanwhile|sorry|wait|right|oh|hey|yeah|namely
+      |\w\w+(?:al|ous|ive|ful|ent|ant|st|te|ed|ing|ab|ib|nd|nk|ar|ad|ef|mp|rt|ct)ly)(?:,.*)?
+    |\w{3,}(?:ligen|weise|lich|amente|ellement|eusement)|übrigens|vraiment|bref|alors|donc|bueno|pues
     |obs|notera|anm|anmärkning|exempel|varning|viktigt|tips|datum|plats|okej|alltså|nej|huom|merk
     |hinweis|achtung|anmerkung|beispiel|wichtig|remarque|exemple|nota|ejemplo|aviso|ojo|atención
     |importante|esempio|attenzione|exemplo|atenção|opmerking|let_op|uwaga|przykład|poznámka
@@ -33,6 +36,15 @@ _LEAD_INS = re.compile(
     re.VERBOSE,
 )
 """Words that introduce what follows them, as `spelling` gives them."""
+_HEADWORDS = re.compile(
+    r"""(?:question|answer|translation|correction|quote|rule|fact|idea|plan|goal|aim|task|action
+    |decision|solution|option|status|context|background|comment|disclaimer|spoiler|breaking|bonus
+    |lesson|chapter|episode|scene|section|point|number|total|price|address|phone|e_?mail|password
+    |fråga|svar|regel|beslut|frage|antwort|fazit|réponse|pregunta|respuesta|вопрос|ответ|질문|결론)
+    (?:_\d+)?""",
+    re.VERBOSE,
+)
+"""Nouns that mostly head a remark, but can mark the turns of an interview."""
 _OF_A_CLAUSE = re.compile(
     r"\b(?:i|you|he|she|it|we|they|is|are|was|were|this|that|said|says|asked|follows|following"
     r"|jag|han|hon|vi|det|är|sa|säger|ich|ist|sagte|est|dit|es|dijo)\b",
@@ -71,14 +83,31 @@ def looks_like_a_name(name: str) -> bool:
     )
 
 
+def name_and_text(found: re.Match[str] | None) -> tuple[str, str] | None:
+    """For a line that a pattern with a `speaker` was tried on."""
+    return (found["speaker"], found.string[found.end() :]) if found else None
+
+
 class Speakers:
     """Judges the names of one file, by their form and by how often they stand in a sample of it."""
 
-    def __init__(self, sample: Sequence[str | None], expected: bool = False) -> None:
-        """`sample` has what may be a name for each line. `expected`: most lines should have one."""
-        self._counts = Counter(spelling(bare(name)) for name in sample if name)
-        named = sum(n for name, n in Counter(sample).items() if name and looks_like_a_name(name))
+    def __init__(self, sample: Sequence[tuple[str, str] | None], expected: bool = False) -> None:
+        """`sample` has for each line what may be a name, and the text after it.
+
+        `expected`: most lines should have a name.
+        """
+        found = [(name, text.lstrip()[:1]) for name, text in filter(None, sample)]
+        keys = [spelling(bare(name)) for name, _ in found]
+        self._counts = Counter(keys)
+        names = Counter(name for name, _ in found)
+        named = sum(n for name, n in names.items() if looks_like_a_name(name))
         self._usual = expected or named >= USUAL * len(sample)
+        self._all_named = named > 1 and len(found) == len(sample)
+        initials = dict(zip(keys, (initial for _, initial in found), strict=True))
+        regular = [x for key, (_, x) in zip(keys, found, strict=True) if self._counts[key] > 1]
+        capitals = sum(map(str.isupper, regular)) >= max(NEARLY_ALL * len(regular), 2)
+        self._begin_a_sentence = {key for key, initial in initials.items() if initial.isupper()}
+        self._run_on = {key for key, initial in initials.items() if capitals and initial.islower()}
         self._known: set[str] = set()
         self._names: dict[str, str] = {}
 
@@ -98,8 +127,11 @@ class Speakers:
         if key in self._known or _LEAD_INS.fullmatch(key):
             return key in self._known
         recurs = is_labelled or self._counts[key] > 1
+        if _HEADWORDS.fullmatch(key) and self._counts.total() > 2:
+            return recurs
         if not looks_like_a_name(name) or "," in "".join(_words(name)):
-            return self._usual and recurs and not _OF_A_CLAUSE.search(name)
+            stands_as_one = self._all_named and key in self._begin_a_sentence
+            return self._usual and (recurs or stands_as_one) and not _OF_A_CLAUSE.search(name)
         caseless = name.upper() == name.lower()
         marked = written.startswith("[") or name.isupper() or (caseless and name.isalpha())
-        return self._usual or recurs or marked
+        return recurs or marked or (self._usual and not (name.isalpha() and key in self._run_on))

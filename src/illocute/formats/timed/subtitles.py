@@ -14,7 +14,7 @@ from illocute.formats.base import Parse, ReadOptions, ready
 from illocute.formats.documents import recording_beside, said, whole_text
 from illocute.formats.fields import Record
 from illocute.formats.streams import Source
-from illocute.formats.timed.speakers import NAMED, Speakers, bare
+from illocute.formats.timed.speakers import NAMED, Speakers, bare, name_and_text
 from illocute.formats.timed.timed_block import CueBlock
 
 _TIMING = re.compile(r"^[ \t]*+(?:\d[^\n]*?-->|\d++:[\d:.,]++[ \t]*+[-–—]++ ?>).*\n", re.MULTILINE)
@@ -138,7 +138,7 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
     cues = _unrolled(list(_cues(file, content, options)))
     lines = [list(_lines(cue)) for cue in cues]
     openings = (x for own in lines for at, x in enumerate(own) if x.named or not at)
-    speakers = Speakers([x.named["speaker"] if x.named else None for x in openings])
+    speakers = Speakers([name_and_text(line.named) for line in openings])
     audio = recording_beside(file)
     records: list[tuple[int, Record]] = []
     new_turns = set()
