@@ -86,7 +86,7 @@ def test_malformed_line(refused, line, cause):
 def test_a_document_is_a_dialogue(run, monkeypatch, chunk):
     monkeypatch.setattr(streams, "CHUNK_BYTES", chunk)
     put("a.conllu", f"{SECOND}\n# newdoc id = d1\n{SECOND}\n{SECOND}\n{CORPUS}")
-    expected = [None, "d1", "d1", "a, line 23", "a, line 23"]
+    expected = [None, "d1", "d1", "a-2", "a-2"]
     assert column(records(run, "a.conllu"), "dialogue") == expected
 
 

@@ -61,7 +61,15 @@ def _comment(name: str) -> re.Pattern[str]:
     return re.compile(rf"\n#[ \t]*+(?:{name})[ \t]*+= ?(.*)")
 
 
-class Sentence(NamedTuple):
+class _Document(NamedTuple):
+    name: str = ""
+    number: int = 0
+
+
+_NO_DOCUMENT = _Document()
+
+
+class ConlluSentence(NamedTuple):
     comments: str
     tokens: str
     gap: str
@@ -69,9 +77,9 @@ class Sentence(NamedTuple):
 
 class ConlluBlock(EncodedBlock):
     def __init__(
-        self, chunk: Chunk, document: str = "", columns: tuple[str, ...] = COLUMNS
+        self, chunk: Chunk, document: _Document = _NO_DOCUMENT, columns: tuple[str, ...] = COLUMNS
     ) -> None:
-        """`document` is the name of the last one that began before the chunk."""
+        """`document` is the last one that began before the chunk."""
         self._columns = columns
         self.file, self._line, self._document = chunk.file, chunk.line, document
         content, self.data = chunk.text(), chunk.data
@@ -106,10 +114,10 @@ class ConlluBlock(EncodedBlock):
         return self._between(self.layout.starts, self.layout.tokens)
 
     @cached_property
-    def sentences(self) -> list[Sentence]:
+    def sentences(self) -> list[ConlluSentence]:
         tokens = self._between(self.layout.tokens, self.layout.gaps)
         gaps = self._between(self.layout.gaps, self.layout.ends)
-        return list(map(Sentence, self._each_comments, tokens, gaps))
+        return list(map(ConlluSentence, self._each_comments, tokens, gaps))
 
     @property
     def lead(self) -> str:
@@ -128,7 +136,7 @@ class ConlluBlock(EncodedBlock):
             return self._tokens
         found = self._values(name)
         values: Iterable[str] = Encoded(found) if found.ends.any() else repeat("")
-        if name == DIALOGUE and (self._document or mentions_newdoc(self._content.data)):
+        if name == DIALOGUE and (self._document.name or mentions_newdoc(self._content.data)):
             return map(_first_named, values, self._documents())
         return values
 
@@ -145,8 +153,9 @@ class ConlluBlock(EncodedBlock):
     def _documents(self) -> Iterator[str]:
         """For each sentence, the name of its document."""
         document = self._document
-        for line, comments in zip(self._lines, self._each_comments, strict=True):
-            yield (document := _last_document(comments.encode(), self.file, line) or document)
+        for comments in self._each_comments:
+            document = _last_document(comments.encode(), self.file, document)
+            yield document.name
 
     @property
     def head(self) -> str:
@@ -175,33 +184,31 @@ class ConlluBlock(EncodedBlock):
             yield line, record
 
 
-def _last_document(lines: bytes, file: str, line: int) -> str:
-    """The name of the last document that begins in these lines: its id, or else its place."""
-    lines = b"\n" + lines
-    at = max(lines.rfind(b"\n# newdoc"), lines.rfind(b"\n#newdoc"))
-    if at < 0 or not (found := _NEW_DOCUMENT.match(lines, at)):
-        return ""
-    line += lines.count(b"\n", 0, at)
-    return (found[1] or b"").decode(errors="replace").strip() or f"{stem_of(file)}, line {line}"
+def _last_document(lines: bytes, file: str, earlier: _Document) -> _Document:
+    """The document in which these lines end. One without an id is named by its number."""
+    if not (ids := _NEW_DOCUMENT.findall(b"\n" + lines)):
+        return earlier
+    name, number = ids[-1].decode(errors="replace").strip(), earlier.number + len(ids)
+    return _Document(name or f"{stem_of(file)}-{number}", number)
 
 
 def _first_named(one: str, other: str) -> str:
     return one or other
 
 
-def _line_end(sentence: Sentence) -> str:
+def _line_end(sentence: ConlluSentence) -> str:
     lines = sentence.comments or sentence.tokens
     return "\r\n" if lines[lines.index("\n") - 1] == "\r" else "\n"
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
-    document = ""
+    document = _NO_DOCUMENT
     for chunk in source.chunks(after_last_blank_line):
         if chunk.line == 1 and (declared := DECLARATION.match(chunk.data[:4096].decode("latin-1"))):
             source.columns[:] = declared[1].split()
         yield partial(ConlluBlock, chunk, document, tuple(source.columns) or COLUMNS)
         if mentions_newdoc(np.frombuffer(chunk.data, np.uint8)):
-            document = _last_document(chunk.data, chunk.file, chunk.line) or document
+            document = _last_document(chunk.data, chunk.file, document)
 
 
 class ConlluWriter(Writer):
