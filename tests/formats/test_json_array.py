@@ -75,3 +75,15 @@ def test_a_bad_record_can_be_set_aside(run):
 def test_the_text_is_the_only_field_that_is_plainly_it(fields, found):
     assert text_field(fields) == found
     assert text_field(fields, ["chosen"]) is None
+
+
+@pytest.mark.parametrize("indent", [0, 2])
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table"])
+def test_a_table_from_pandas(run, orient, indent):
+    import pandas as pd
+
+    rows = [{"id": 7, "text": "Vad kostar bilen?"}, {"id": 8, "text": "Stäng dörren."}]
+    index = False if orient == "table" else None
+    pd.DataFrame(rows).to_json("a.json", orient=orient, indent=indent, index=index)
+    lines = run("convert", "a.json", "--to", "jsonl").out.splitlines()
+    assert list(map(json.loads, lines)) == rows

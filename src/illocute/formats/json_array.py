@@ -19,7 +19,10 @@ from illocute.formats.writing import NO_MORE, Columns, Writer
 
 BLOCK_RECORDS = 2048
 _OPENING = re.compile(rb"\s*(?:\[\s*[{\]]|\{(?:.*[,\[{])?[ \t\r]*\n(?!\{))")
-_WRAPPER = re.compile(rb'\s*\{\s*"\w+"\s*:\s*\[\s*\{')
+_WRAPPER = re.compile(
+    rb'\s*\{\s*"\w+"\s*:\s*\[\s*\{'
+    rb'|\{(?:"[^"]*":\{"\d+":|"\d+":\{|"columns":\[|"schema":\{"fields")'  # as pandas writes
+)
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 
@@ -56,11 +59,34 @@ def _values(content: str, file: str) -> Iterator[tuple[int, str]]:
         raise InputError(file, line, "the JSON is nested too deeply") from error
 
 
+def _rows_of_frame(fields: Record, options: ReadOptions) -> list[Record]:
+    """The rows of a table that pandas has written by column, by row, or split. Else none."""
+    columns, data = fields.get("columns"), fields.get("data")
+    if isinstance(columns, list) and isinstance(data, list):
+        names = list(map(str, columns))
+        fit = all(isinstance(row, list) and len(row) == len(names) for row in data)
+        return [dict(zip(names, row, strict=True)) for row in data if fit]
+    if not all(isinstance(value, dict) for value in fields.values()):
+        return []
+    if all(text_field(row, options.text_names) for row in fields.values()):
+        return list(fields.values())
+    rows = dict.fromkeys(row for column in fields.values() for row in column)
+    fit = all(len(column) == len(rows) for column in fields.values())
+    return [{name: column[row] for name, column in fields.items()} for row in rows if fit]
+
+
 def _unwrapped(
     line: int, written: str, file: str, options: ReadOptions
 ) -> Iterator[tuple[int, str]]:
     """The records of a lone object that has no text but one list of objects."""
     fields = _DECODER.decode(written) if written.startswith("{") else {}
+    if _rows_of_frame(fields, options):
+        try:  # again, for the numbers
+            rows = _rows_of_frame(msgspec.json.decode(written), options)
+        except msgspec.DecodeError as error:
+            raise InputError(file, line, f"not JSON: {first_line(error)}") from error
+        yield from ((line, msgspec.json.encode(row).decode()) for row in rows)
+        return
     lists = [name for name, x in fields.items() if isinstance(x, list) and x and type(x[0]) is dict]
     named = text_field(fields.keys() - lists, options.text_names)
     if len(lists) != 1 or named or "annotations" in lists:
