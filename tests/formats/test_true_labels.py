@@ -181,4 +181,36 @@ def test_lines_that_start_with_labels_are_read_so_or_named(run):
     assert "--format 3i4k" in run("tag", "-m", "sv", stdin=Path("known.txt").read_bytes()).err
     Path("titled.txt").write_text("My labels\n" + Path("known.txt").read_text())
     assert "--format 3i4k" in run("tag", "titled.txt", "-m", "sv").err
-    assert not run("tag", "numbered.txt", "-m", "ko", "--format", "text").err
+    assert not run("tag", "numbered.txt", "-m", "sv", "--format", "text").err
+
+
+@pytest.mark.parametrize("output", ["b.csv", "b.jsonl", "b.conllu"])
+def test_a_correction_typed_over_a_scored_label_can_be_used(run, output):
+    Path("a.csv").write_text(
+        "text,speech_act_gold,speech_act,speech_act_score\n"
+        "Kan du stänga dörren?,question,directive,0.9\nVad kostar bilen?,question,question,0.99\n",
+        "utf-8",
+    )
+    assert "--label-column speech_act_replaced" in run("tag", "a.csv", "-m", "sv", "-o", output).err
+    assert examples(output, label_column="speech_act_replaced") == ["directive", "question"]
+
+
+def test_the_latest_note_is_used_with_its_antecedent():
+    notes = ["none", "Ack | CE (1 back)"]
+    write_jsonl("a.jsonl", [{"text": "a", "speech_act_replaced": note} for note in notes])
+    found = read_labels(entries("a.jsonl"), ReadOptions(label_column="speech_act_replaced"))
+    assert (found.true, found.antecedents) == (["none", "CE"], ["", "1"])
+
+
+def test_labels_that_doccano_joined_are_named():
+    Path("a.csv").write_text("text,label\na,ask\nb,C#\nc,tell\n")
+    assert examples("a.csv") == ["ask", "C#", "tell"]
+    Path("a.csv").write_text("text,label\na,ask\nb,ask#tell\nc,tell\n")
+    with pytest.raises(InputError, match=r"line 3: 2 labels \('ask', 'tell'\)"):
+        examples("a.csv")
+
+
+def test_a_filter_does_not_match_a_rejected_label(run):
+    write_jsonl("a.jsonl", [{"text": x, "label": "q", "answer": x} for x in ("reject", "accept")])
+    kept = run("corpus", "filter", "a.jsonl", "--where", "label=q").out
+    assert json.loads(kept)["text"] == "accept"

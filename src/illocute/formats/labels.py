@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -22,7 +23,7 @@ from illocute.formats.fields import (
     find_field,
     no_field,
 )
-from illocute.formats.true_labels import is_guess
+from illocute.formats.true_labels import is_guess, last_replaced
 
 VERDICT, REFUSALS = "answer", ("reject", "ignore")
 """Prodigy's field, and the values with which a person turned a label down."""
@@ -100,6 +101,9 @@ def read_labels(entries: Iterable[Entry], options: ReadOptions, single: bool = T
 
     A record with several is an error, unless they need not be `single`: then they are joined.
     """
+    if spelling(options.label_column or "") == REPLACED:
+        entries = (entry._replace(record=last_replaced(entry.record)) for entry in entries)
+        options = replace(options, label_column=None)
     label = label_in if single else joined_labels
     found, wanted = FileLabels([], [], [], {}), tuple(options.label_names)
     named = spelling(options.label_column or "")
@@ -118,6 +122,10 @@ def read_labels(entries: Iterable[Entry], options: ReadOptions, single: bool = T
     best = min((rank for _, rank in places), default=0)
     places = {key: place for key, place in places.items() if key[1] == best}
     if _fills_in(found, [value for value, _ in places]):
+        alone = {value for value, _ in places}
+        for (value, _), place in places.items():
+            if "#" in value and alone.issuperset(parts := value.split("#")):  # doccano's CSV
+                label(parts, *place)
         for row, key in enumerate(others):
             if not found.true[row] and key in places:
                 found.true[row] = label(key[0], *places[key])
@@ -157,6 +165,11 @@ def label_fields(entry: Entry, options: ReadOptions) -> dict[str, str]:
     ours[place] = joined_labels(own) or joined_labels(other)
     ours[REPLACED] = entry.record.get(REPLACED)
     return {name: text for name, value in ours.items() if (text := as_text(value))}
+
+
+def is_turned_down(record: Record, field: str) -> bool:
+    """Whether the label in this field is one that a person rejected or ignored."""
+    return record.get(VERDICT) in REFUSALS and not (field == LABEL and is_guess(record))
 
 
 def block_labels(block: Block, field: str) -> tuple[list[str], list[str], list[bool]]:

@@ -3,7 +3,7 @@
 A record's `speech_act` and `antecedent` are a model's if it has a score or a gold field, which
 only tagging leaves. Otherwise they are a person's. Tagging moves a person's to the gold fields.
 It never moves a model's there; but as a person may have typed over them, those that it changes
-are noted in `speech_act_replaced`, which nothing reads as a label.
+are noted in `speech_act_replaced`, which is read as a label only if the user names it.
 """
 
 from collections.abc import Collection, Iterable, Mapping
@@ -62,6 +62,15 @@ def distance(written: object) -> int | None:
     return int(digits) if digits.isdecimal() and len(digits) < 10 else None
 
 
+def last_replaced(record: Record) -> Record:
+    """The record with the answer that was replaced last, if any, as its true one."""
+    note = filled(record.get(REPLACED)).rpartition(" | ")[2]
+    label, _, back = note.removesuffix(" back)").rpartition(" (")
+    if not note.endswith(" back)"):
+        label, back = note, ""
+    return {**record, GOLD: label, GOLD_ANTECEDENT: back} if note else record
+
+
 def _with_gold(record: Record) -> Record:
     for name, kept in KEPT_AS.items():
         if name in record and SCORE in record:  # a tagged record whose score has been cleared
@@ -79,7 +88,8 @@ def _with_replaced(record: Record, answers: Mapping[str, object]) -> Record:
         return record
     warn(
         f"labels from an earlier tagging that have changed are noted in {REPLACED}; "
-        f"to make a correction count as a true label, write it in {GOLD}"
+        f"to make a correction count as a true label, write it in {GOLD}, "
+        f"or pass --label-column {REPLACED} if all are corrections"
     )
     return {**record, REPLACED: " | ".join([*noted, old])}
 

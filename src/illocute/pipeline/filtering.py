@@ -12,7 +12,7 @@ from illocute.formats.base import ReadOptions
 from illocute.formats.examples import read_texts
 from illocute.formats.fields import LABEL_NAMES, find_field
 from illocute.formats.folders import files_in
-from illocute.formats.labels import joined_labels
+from illocute.formats.labels import VERDICT, is_turned_down, joined_labels
 from illocute.pipeline.outputs import refuse_to_overwrite
 from illocute.pipeline.record_store import RecordStore
 from illocute.pipeline.reshaping import loose_text
@@ -41,6 +41,10 @@ def matching(
         read: Callable[[str], str] = joined_labels if find_field([field], LABEL_NAMES) else str
         spelt = {spelling(read(value)) for value in values}
         kept &= np.fromiter((spelling(read(x)) in spelt for x in store.values(field)), bool)
+        if read is joined_labels and any(VERDICT in fields for fields in store.fields.values()):
+            kept &= np.fromiter(
+                (not is_turned_down(x.record, field) for x in store.entries()), bool
+            )
     return np.flatnonzero(kept), allowed
 
 
