@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -88,3 +89,23 @@ def test_convert_files_takes_one_path_a_folder_and_bad_records(recwarn):
     assert Path("out/a.csv").read_text("utf-8-sig") == "text\na\n"
     assert read("bad.jsonl")[0]["line"] == 2
     assert any("notes.pdf" in str(warning.message) for warning in recwarn)
+
+
+def test_a_sample_takes_whole_dialogues_and_the_start_of_one(run):
+    records = write("a.jsonl", "antecedent", dialogues=5)
+    run("corpus", "sample", "a.jsonl", "-n", "14", "-o", "b.jsonl")
+    assert all(record in records for record in read("b.jsonl"))
+    assert sorted(Counter(x["dialogue"] for x in read("b.jsonl")).values()) == [2, 6, 6]
+    run("corpus", "sample", "a.jsonl", "-n", "14", "--alone", "-o", "b.jsonl")
+    assert len({record["dialogue"] for record in read("b.jsonl")}) > 3
+
+
+@pytest.mark.parametrize("field", ["antecedent", "speaker"])
+def test_a_split_keeps_dialogues_whole(run, field):
+    records = write("a.jsonl", field, dialogues=5)
+    result = run("corpus", "split", "a.jsonl", "-o", "b.jsonl", "c.jsonl")
+    assert "some texts are in several parts: 5" in result.err
+    assert len(read("c.jsonl")) == 6 and len({x["dialogue"] for x in read("c.jsonl")}) == 1
+    assert sorted(read("b.jsonl") + read("c.jsonl"), key=lambda x: x["id"]) == records
+    run("corpus", "split", "a.jsonl", "--alone", "-o", "b.jsonl", "c.jsonl")
+    assert not {x["text"] for x in read("b.jsonl")} & {x["text"] for x in read("c.jsonl")}

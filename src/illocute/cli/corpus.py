@@ -53,6 +53,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-n", "--count", type=positive, default=AUDITED, metavar="N", help=f"default: {AUDITED}"
     )
     add_groups(of["audit"])
+    for name in ("sample", "shuffle", "split"):
+        of[name].add_argument("--alone", action="store_true", help="do not keep dialogues whole")
     of["dedupe"].add_argument(
         "--loose", action="store_true", help="ignore letter case and punctuation too"
     )
@@ -150,9 +152,9 @@ def run(options: argparse.Namespace) -> None:
                     remark = f" Of those, {len(found):,} match; the rest lead up to them."
             case "sample":
                 count = options.count or round(options.share * len(store))
-                chosen = [reshaping.sample(store, count, seed)]
+                chosen = [reshaping.sample(store, count, seed, options.alone)]
             case "shuffle":
-                chosen = [reshaping.shuffle(store, seed)]
+                chosen = [reshaping.shuffle(store, seed, options.alone)]
             case "dedupe":
                 kept, conflicts = reshaping.dedupe(store, options.loose)
                 chosen = [kept]
@@ -160,7 +162,10 @@ def run(options: argparse.Namespace) -> None:
             case "balance":
                 chosen = [reshaping.balance(store, options.count, options.up, seed)]
             case "split":
-                chosen = reshaping.split(store, shares, options.group, options.drop_shared, seed)
+                whole = store.is_talk and not (options.group or options.alone)
+                chosen = (whole and reshaping.split_talk(store, shares, seed)) or reshaping.split(
+                    store, shares, options.group, options.drop_shared, seed
+                )
             case _:
                 chosen = [np.arange(len(store))]
         write(*chosen)

@@ -100,6 +100,14 @@ class RecordStore:
         names = self._names(lambda fields: find_field(fields, wanted), "dialogue", None)
         return self.keys(lambda e: (e.file, dialogue_in(as_text(e.record.get(names[e.file])))))
 
+    @property
+    def is_talk(self) -> bool:
+        """Whether records have antecedents, or speakers and dialogues."""
+        return bool(self.antecedents) or any(
+            all(find_field(fields, [name]) for name in self._options.voice_names)
+            for fields in self.fields.values()
+        )
+
     def labels(self, required: bool) -> tuple[np.ndarray, list[str]]:
         """A number for each record's label, and the labels. That of a record with none is empty.
 

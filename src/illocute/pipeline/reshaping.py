@@ -6,7 +6,7 @@ import numpy as np
 
 from illocute._util.sampling import evened, linked, partition
 from illocute.data.normalisation import evenly_spelt
-from illocute.errors import IllocuteError
+from illocute.errors import IllocuteError, warn
 from illocute.features.characters import wording
 from illocute.formats.base import Entry
 from illocute.pipeline.record_store import RecordStore
@@ -28,16 +28,17 @@ def _same_wording(entry: Entry) -> str | None:
     return loose_text(entry.text) or None
 
 
-def sample(store: RecordStore, count: int, seed: int) -> np.ndarray:
+def sample(store: RecordStore, count: int, seed: int, alone: bool = False) -> np.ndarray:
+    """The start of a shuffle, so only the last dialogue drawn can lack its end."""
     if count > len(store):
         raise IllocuteError(f"{store.name}: cannot draw {count:,} records from {len(store):,}")
-    return np.sort(np.random.default_rng(seed).permutation(len(store))[:count])
+    return np.sort(shuffle(store, seed, alone)[:count])
 
 
-def shuffle(store: RecordStore, seed: int) -> np.ndarray:
+def shuffle(store: RecordStore, seed: int, alone: bool = False) -> np.ndarray:
     """Where records have antecedents and there are several dialogues, those stay whole."""
     rng = np.random.default_rng(seed)
-    if store.antecedents and (dialogues := store.dialogues()).any():
+    if store.antecedents and not alone and (dialogues := store.dialogues()).any():
         return np.argsort(rng.permutation(dialogues.max() + 1)[dialogues], kind="stable")
     return rng.permutation(len(store))
 
@@ -56,6 +57,26 @@ def balance(store: RecordStore, count: int | None, up: bool, seed: int) -> np.nd
         raise IllocuteError(f"{store.name}: no record has a label")
     sizes = np.unique(labels[rows], return_counts=True)[1]
     return rows[evened(labels[rows], count or (sizes.max() if up else sizes.min()), seed)]
+
+
+def split_talk(store: RecordStore, shares: Sequence[float], seed: int) -> list[np.ndarray]:
+    """Parts of whole dialogues, which share no wording if that can be. No parts, if too few."""
+    texts, dialogues = store.keys(_same_wording), store.dialogues()
+    labels, wanted = store.labels(required=False)[0], np.array(shares) / sum(shares)
+    for groups, drift in ((linked(dialogues, texts), MOST_DRIFT), (dialogues, 2 * MOST_DRIFT)):
+        parts = partition(groups, labels, shares, seed)
+        sizes = np.bincount(parts, minlength=len(shares))
+        if sizes.all() and np.abs(sizes / len(store) - wanted).max() <= drift:
+            chosen = [np.flatnonzero(parts == part) for part in range(len(shares))]
+            seen = np.bincount(np.concatenate([np.unique(texts[rows]) for rows in chosen]))
+            if shared := (seen > 1).sum():
+                warn(
+                    f"dialogues stay whole, so some texts are in several parts: {shared:,}; "
+                    "--alone keeps those together instead"
+                )
+            return chosen
+    warn(f"{store.name}: too few dialogues to keep them whole in these shares")
+    return []
 
 
 def split(
