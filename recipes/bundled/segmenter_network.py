@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from illocute.models.students.segmenter_kernel import CLUES, Weights
+from illocute.models.students.segmenter_kernel import CLUES, SegmenterWeights
 
 VECTOR, STATE, HIDDEN = 32, 48, 32
 STYLES = 3
@@ -46,7 +46,7 @@ class Network(nn.Module):
         sides = torch.cat([states[:-1, :, :STATE], states[1:, :, STATE:]], 2)
         return self.output(self.hidden(sides).relu())[..., 0]
 
-    def weights(self) -> Weights:
+    def weights(self) -> SegmenterWeights:
         found = {name: value.detach().numpy() for name, value in self.named_parameters()}
 
         def both(name: str) -> np.ndarray:
@@ -54,7 +54,7 @@ class Network(nn.Module):
 
         vectors, clues = found["vectors.weight"], found["clues.weight"]
         steps = np.abs(vectors).max(1) / np.float32(127)
-        return Weights(
+        return SegmenterWeights(
             np.rint(vectors / steps[:, None]).astype(np.int8),
             steps,
             clues[:CLUES],

@@ -27,7 +27,7 @@ from illocute.features.trees import (
 from illocute.features.units import mix
 
 
-class Words(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class BlockLemmas(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The lemmas that blocks depend on in one language."""
 
     interrogative_pronouns: tuple[str, ...]
@@ -97,7 +97,7 @@ class Sequences(NamedTuple):
 
 
 class BlockFinder:
-    def __init__(self, words: Words) -> None:
+    def __init__(self, words: BlockLemmas) -> None:
         known = [(c, v, trait) for c, values in _TRAITS.items() for v, trait in values.items()]
         lists = zip(
             msgspec.structs.astuple(words), (Trait.WHO, Trait.WHERE, Trait.YOU), strict=True

@@ -13,7 +13,7 @@ from illocute.formats.labelled_lines import MARKED, split_marks
 from illocute.formats.names import STANDARD
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import lines_of
-from illocute.formats.timed.layouts import SAMPLE_LINES, Layout, TypedTurn, layout_of
+from illocute.formats.timed.layouts import SAMPLE_LINES, TranscriptLayout, TypedTurn, layout_of
 from illocute.formats.timed.non_speech import SpeechBlock
 
 TIME = "time"
@@ -72,7 +72,7 @@ def _numbered(chunk: Chunk) -> Iterator[tuple[int, str]]:
     return enumerate(lines_of(chunk), chunk.line)
 
 
-def block_of(file: str, turns: list[TypedTurn], layout: Layout) -> TurnBlock:
+def block_of(file: str, turns: list[TypedTurn], layout: TranscriptLayout) -> TurnBlock:
     texts, labels = [turn.text for turn in turns], [turn.label for turn in turns]
     fields = {SPEAKER: [turn.speaker for turn in turns], TEXT: texts}
     if layout.has_times:

@@ -11,7 +11,7 @@ import numpy as np
 from illocute.data.scheme import spelling
 from illocute.reports.estimation import Domain, contrast
 from illocute.reports.groups import YEAR, group_key
-from illocute.reports.results import GroupDifference, Plan, Trend, group_name
+from illocute.reports.results import AuditPlan, GroupDifference, Trend, group_name
 
 MOST_PAIRED = 6
 """With more values than this, each is compared with the largest only."""
@@ -69,7 +69,9 @@ def trends(groups: Groups, by: Sequence[str], labels: list[str]) -> list[Trend]:
     return found
 
 
-def plan(name: str, domain: Domain, interval: Callable[[float], np.ndarray], width: float) -> Plan:
+def plan(
+    name: str, domain: Domain, interval: Callable[[float], np.ndarray], width: float
+) -> AuditPlan:
     """`interval` gives the acts' intervals for a sample that is so many times as large."""
     audited = len(domain.weights)
 
@@ -79,4 +81,4 @@ def plan(name: str, domain: Domain, interval: Callable[[float], np.ndarray], wid
     left = domain.size - audited
     more = bisect_left(range(left + 1), True, key=lambda more: widest(more) <= width)
     rounded = min(10 * math.ceil(more / 10), left) if more <= left else None
-    return Plan(name, audited, round(widest(0), 6), width, rounded)
+    return AuditPlan(name, audited, round(widest(0), 6), width, rounded)

@@ -25,7 +25,7 @@ from illocute.reports.tables import printable
 HEADER = ("file", "line", "id", "dialogue", "before", "match", "after")
 
 
-class Turn(msgspec.Struct, gc=False):
+class ConcordanceTurn(msgspec.Struct, gc=False):
     file: str
     line: int
     id: str
@@ -40,9 +40,9 @@ class Turn(msgspec.Struct, gc=False):
 
 
 class Hit(msgspec.Struct):
-    before: list[Turn]
-    match: list[Turn]
-    after: list[Turn]
+    before: list[ConcordanceTurn]
+    match: list[ConcordanceTurn]
+    after: list[ConcordanceTurn]
 
     @property
     def row(self) -> tuple[object, ...]:
@@ -84,7 +84,7 @@ class Concordance:
         wanted, around = list(map(spelling, self.query.acts)), self.query.context
         end = around + len(wanted)
         for _, turns in groupby(self._turns(), attrgetter("file", "dialogue")):
-            window: deque[Turn | None] = deque([None] * (end + around), end + around)
+            window: deque[ConcordanceTurn | None] = deque([None] * (end + around), end + around)
             for turn in _padded(turns, around):
                 window.append(turn)
                 if (first := window[around]) and self._spelt[first.label] == wanted[0]:
@@ -105,11 +105,11 @@ class Concordance:
         chosen = heapq.nsmallest(count, enumerate(self.hits()), key=lambda _: key())
         return [hit for _, hit in sorted(chosen)]
 
-    def _voiced(self, match: list[Turn]) -> bool:
+    def _voiced(self, match: list[ConcordanceTurn]) -> bool:
         speakers = pairwise(speaker_in(turn.speaker) for turn in match)
         return not self.query.other_speaker or all(a and b and a != b for a, b in speakers)
 
-    def _turns(self) -> Iterator[Turn]:
+    def _turns(self) -> Iterator[ConcordanceTurn]:
         for found in labelled_blocks(self.files, self._options, self._model):
             block, labels = found.block, found.labels
             self._by_model |= bool(found.by_model)
@@ -122,10 +122,12 @@ class Concordance:
             lines, (ids, speakers, dialogues) = block.columns(("id", *self._options.voice_names))
             rows = zip(lines, ids, dialogues, speakers, block.texts, labels, strict=False)
             for line, name, dialogue, speaker, *said in compress(rows, found.is_turn):
-                yield Turn(block.file, line, name, dialogue_in(dialogue), speaker.strip(), *said)
+                yield ConcordanceTurn(
+                    block.file, line, name, dialogue_in(dialogue), speaker.strip(), *said
+                )
 
 
-def _padded(turns: Iterable[Turn], count: int) -> Iterator[Turn | None]:
+def _padded(turns: Iterable[ConcordanceTurn], count: int) -> Iterator[ConcordanceTurn | None]:
     yield from turns
     yield from [None] * count
 
@@ -136,7 +138,7 @@ def _label_of(scheme: Scheme, act: str) -> str:
     return scheme.names[index]
 
 
-def place(turn: Turn) -> str:
+def place(turn: ConcordanceTurn) -> str:
     return f"{PurePath(turn.file).name}:{turn.line}"
 
 

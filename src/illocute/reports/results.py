@@ -59,7 +59,7 @@ class Trend(msgspec.Struct):
     high: float
 
 
-class Plan(msgspec.Struct):
+class AuditPlan(msgspec.Struct):
     """How many `more` audited records would narrow all of a group's intervals to `wanted`."""
 
     group: str
@@ -99,7 +99,7 @@ class CorpusReport(msgspec.Struct):
     groups: list[Group]
     differences: list[GroupDifference]
     trends: list[Trend]
-    plan: list[Plan]
+    plan: list[AuditPlan]
     transitions: list[Transition]
     examples: list[Example]
 

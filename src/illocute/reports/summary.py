@@ -22,11 +22,11 @@ from illocute.reports.estimation import AuditedShare, Domain, counted_share
 from illocute.reports.groups import group_key, in_order
 from illocute.reports.results import (
     Act,
+    AuditPlan,
     CorpusReport,
     Estimate,
     Example,
     Group,
-    Plan,
     Transition,
     group_name,
 )
@@ -141,7 +141,7 @@ class Summary:
         domains: Sequence[Domain | None],
         width: float,
         seed: int,
-    ) -> tuple[list[Group], list[Plan]]:
+    ) -> tuple[list[Group], list[AuditPlan]]:
         counted, worth = map(np.array, zip(*map(counted_share, self._counted), strict=True))
         sizes = np.array([[domain.size] for domain in self._counted])
         counts = (counted[..., 0] * sizes).round().astype(int)

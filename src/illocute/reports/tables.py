@@ -11,12 +11,12 @@ from msgspec import structs
 from illocute.evaluation.report import table
 from illocute.formats.formulas import inert
 from illocute.reports.results import (
+    AuditPlan,
     CorpusReport,
     Estimate,
     Example,
     Group,
     GroupDifference,
-    Plan,
     Transition,
     Trend,
 )
@@ -25,14 +25,14 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
 _ROWS = {
     "differences": GroupDifference,
     "trends": Trend,
-    "plan": Plan,
+    "plan": AuditPlan,
     "transitions": Transition,
     "examples": Example,
 }
 WHOLE = "(all)"
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     title: str
     header: list[str]
     rows: Sequence[Sequence[object]]
@@ -63,7 +63,7 @@ def compared(report: CorpusReport) -> str:
     return "corrected" if report.whole.audited else "as counted"
 
 
-def shares(report: CorpusReport, groups: Sequence[Group] = ()) -> Table:
+def shares(report: CorpusReport, groups: Sequence[Group] = ()) -> ReportTable:
     """Those of the groups, or else of the whole corpus."""
     header = [*report.by * bool(groups), "label", "count", "share (95% interval)"]
     rows = [
@@ -76,11 +76,11 @@ def shares(report: CorpusReport, groups: Sequence[Group] = ()) -> Table:
         for group in groups or [report.whole]
         for act in group.acts
     ]
-    return Table("", header + ["corrected"] * report.is_corrected, rows)
+    return ReportTable("", header + ["corrected"] * report.is_corrected, rows)
 
 
-def differences(report: CorpusReport) -> Table:
-    return Table(
+def differences(report: CorpusReport) -> ReportTable:
+    return ReportTable(
         f"Differences in percentage points, {compared(report)}",
         ["group", "minus", "label", "difference (95% interval)"],
         [
@@ -90,8 +90,8 @@ def differences(report: CorpusReport) -> Table:
     )
 
 
-def trends(report: CorpusReport) -> Table:
-    return Table(
+def trends(report: CorpusReport) -> ReportTable:
+    return ReportTable(
         f"Trends in percentage points a year, {compared(report)}",
         ["group", "years", "label", "change (95% interval)"],
         [
@@ -106,9 +106,9 @@ def trends(report: CorpusReport) -> Table:
     )
 
 
-def plan(report: CorpusReport) -> Table:
+def plan(report: CorpusReport) -> ReportTable:
     wanted = f"{100 * report.plan[0].wanted:g}" if report.plan else ""
-    return Table(
+    return ReportTable(
         f"More labels, for intervals at most {wanted} percentage points wide",
         ["group", "audited", "widest interval", "more labels"],
         [
@@ -123,17 +123,17 @@ def plan(report: CorpusReport) -> Table:
     )
 
 
-def transitions(report: CorpusReport) -> Table:
-    return Table(
+def transitions(report: CorpusReport) -> ReportTable:
+    return ReportTable(
         "Transitions, as counted",
         ["label", "next", "count", "share", "by another speaker"],
         [(x.label, x.next, x.count, f"{x.share:.1%}", x.by_another) for x in report.transitions],
     )
 
 
-def examples(report: CorpusReport) -> Table:
+def examples(report: CorpusReport) -> ReportTable:
     rows = [(x.label, x.score or "", x.text) for x in report.examples]
-    return Table("Typical examples", ["label", "score", "text"], rows)
+    return ReportTable("Typical examples", ["label", "score", "text"], rows)
 
 
 def as_text(report: CorpusReport, parts: Sequence[str]) -> str:

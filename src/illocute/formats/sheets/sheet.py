@@ -10,7 +10,7 @@ from python_calamine import CalamineSheet
 from illocute.formats.base import ReadOptions
 from illocute.formats.fields import Record, as_text, find_field
 from illocute.formats.header import HEADER_WITHIN, column_names, content_field, find_header
-from illocute.formats.sheets.workbook import Layout
+from illocute.formats.sheets.workbook import SheetLayout
 from illocute.formats.sheets.worksheet import corners
 
 Merged = Sequence[tuple[tuple[int, int], tuple[int, int]]]
@@ -29,7 +29,7 @@ def _is_filled(row: list[Any]) -> bool:
 
 class Sheet:
     def __init__(
-        self, sheet: CalamineSheet, layout: Layout, merged: Merged, options: ReadOptions
+        self, sheet: CalamineSheet, layout: SheetLayout, merged: Merged, options: ReadOptions
     ) -> None:
         self.name, self.layout, self._merged = sheet.name, layout, merged
         self._rows: list[list[Any]] = sheet.to_python(skip_empty_area=False) or [[]]

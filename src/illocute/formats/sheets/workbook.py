@@ -31,7 +31,7 @@ _UNSAVED = re.compile(
 _BOOK, _CHAIN = "xl/workbook.xml", "xl/calcChain.xml"
 
 
-class Layout(NamedTuple):
+class SheetLayout(NamedTuple):
     """What a sheet's XML tells beyond the values of its cells."""
 
     part: str = ""
@@ -70,7 +70,7 @@ class Workbook:
 
     def __init__(self, file: str, data: bytes) -> None:
         self.file, self.is_ods = file, False
-        self.layouts: dict[str, Layout] = {}
+        self.layouts: dict[str, SheetLayout] = {}
         if not data.startswith(b"PK"):
             return
         with self._sound():
@@ -112,7 +112,7 @@ class Workbook:
             if link.get("Type", "").endswith(f"/{kind}")
         }
 
-    def _layout(self, name: str, part: str) -> Layout:
+    def _layout(self, name: str, part: str) -> SheetLayout:
         letters, rows, xml = set(), 0, self._archive.read(part)
         for cell in _FILLED.finditer(xml):
             letters.add(cell[1])
@@ -123,7 +123,7 @@ class Workbook:
         tables = {table: self._tree(table) for table in self._linked(part, "table").values()}
         for table in tables.values():
             corners(table.get("ref"))
-        return Layout(part, filled, unsaved[1].decode() if unsaved else "", tables)
+        return SheetLayout(part, filled, unsaved[1].decode() if unsaved else "", tables)
 
     def edited(self, edits: Mapping[str, Edit]) -> bytes:
         """The file with these changes to its sheets. A table takes in the columns next to it."""

@@ -18,7 +18,7 @@ from illocute.formats.documents import Answers, Builder, RecordBlock, whole
 from illocute.formats.fields import TEXT_NAMES, as_text, find_field, text_field
 from illocute.formats.header import text_column
 from illocute.formats.sheets.sheet import Sheet
-from illocute.formats.sheets.workbook import MOST_COLUMNS, Edit, Layout, Workbook, check_size
+from illocute.formats.sheets.workbook import MOST_COLUMNS, Edit, SheetLayout, Workbook, check_size
 from illocute.formats.streams import Source
 from illocute.formats.true_labels import relabel
 
@@ -101,7 +101,7 @@ def _sheets(workbook: Workbook, data: bytes, options: ReadOptions) -> Iterator[S
             sheet = book.get_sheet_by_name(name, load_merged_cells=not workbook.is_ods)
             check_size(file, name, *(last + 1 for last in sheet.end or (0, 0)))
             merged = [] if workbook.is_ods else sheet.merged_cell_ranges or []
-            yield Sheet(sheet, workbook.layouts.get(name, Layout()), merged, options)
+            yield Sheet(sheet, workbook.layouts.get(name, SheetLayout()), merged, options)
     except python_calamine.CalamineError as error:
         cause = f"not an xlsx workbook, nor xls or ods, or it has a password: {first_line(error)}"
         raise InputError(file, None, cause) from error

@@ -12,7 +12,7 @@ from illocute.formats.labels import label_fields
 from illocute.formats.names import stem_of
 from illocute.formats.timed.chat import CORPUS, EXACT, TIERS, dependent_tiers, on_a_line
 from illocute.formats.timed.chat_words import main_tier, texts_of
-from illocute.formats.timed.timeline import Turn, field_names, turns_of
+from illocute.formats.timed.timeline import TimedTurn, field_names, turns_of
 
 _LANGUAGES = {"en": "eng", "sv": "swe", "ko": "kor"}
 _LABELS = (LABEL, SCORE, GOLD)
@@ -45,7 +45,7 @@ def build(builder: Builder) -> Iterator[bytes]:
     yield b"@End\n"
 
 
-def _codes(turns: list[Turn]) -> dict[str, str]:
+def _codes(turns: list[TimedTurn]) -> dict[str, str]:
     speakers = enumerate(dict.fromkeys(turn.speaker for turn in turns) or [""], 1)
     fits = re.compile(r"(?!SP\d)[A-Za-z0-9]{1,7}").fullmatch
     return {speaker: speaker if fits(speaker) else f"SP{number}" for number, speaker in speakers}
@@ -65,7 +65,7 @@ def _header(builder: Builder, codes: dict[str, str]) -> list[str]:
     ]
 
 
-def _bullets(turns: list[Turn]) -> Iterator[str]:
+def _bullets(turns: list[TimedTurn]) -> Iterator[str]:
     """CHAT wants them in order, and none within an earlier one of the same speaker."""
     latest, ends = 0, dict[str, int]()
     for turn in turns:

@@ -38,7 +38,7 @@ class TypedTurn:
     label: str = ""
 
 
-class Layout(ABC):
+class TranscriptLayout(ABC):
     """Reads the lines of one transcript, in as many parts as they come."""
 
     has_times = True
@@ -61,7 +61,7 @@ class Layout(ABC):
             warn(f"{file}: passed over {places}: a heading or a notice, and nobody's words")
 
 
-class NameAndColon(Layout):
+class NameAndColon(TranscriptLayout):
     """`Ann: text`. A line that names no speaker is more from the last one."""
 
     has_times = False
@@ -126,7 +126,7 @@ class NameAndTab(NameAndColon):
         )
 
 
-class Headings(Layout):
+class Headings(TranscriptLayout):
     """A name and a time on one line, and the words below: Otter, Teams and Zoom's captions."""
 
     _STAMP = r"\d{1,3}:\d\d?(?::\d\d?)?(?:[.,]\d{1,3})?" + HALF_DAY
@@ -198,7 +198,7 @@ class Headings(Layout):
         return []
 
 
-class Messages(Layout):
+class Messages(TranscriptLayout):
     """A chat as WhatsApp or Zoom saves it. A message goes on until the next one's time."""
 
     _HOUR = r"\d{1,2}(?:[:.]| h )\d\d(?:[:.]\d\d)?[^\d\]:–-]{0,16}?"
@@ -267,7 +267,7 @@ def _after(line: str, count: int) -> str:
     return line[next(at for seen, at in enumerate(places, 1) if seen == count) :]
 
 
-def _kind_of(line: str) -> type[Layout] | None:
+def _kind_of(line: str) -> type[TranscriptLayout] | None:
     if Messages.head(line):
         return Messages
     if Headings.heading(line):
@@ -276,7 +276,7 @@ def _kind_of(line: str) -> type[Layout] | None:
     return NameAndColon if found and looks_like_a_name(found["speaker"]) else None
 
 
-def layout_of(lines: Sequence[str], labels: Container[str] = ()) -> Layout:
+def layout_of(lines: Sequence[str], labels: Container[str] = ()) -> TranscriptLayout:
     """The layout that most of the first lines have. `labels` may stand before a tab."""
     sample = [line for line in lines[:SAMPLE_LINES] if line.strip()]
     votes = Counter(filter(None, map(_kind_of, sample)))

@@ -21,7 +21,7 @@ BRIEFEST = 0.002
 
 
 @dataclass(eq=False, slots=True)
-class Turn:
+class TimedTurn:
     speaker: str
     text: str
     fields: dict[str, str]
@@ -34,13 +34,13 @@ class Turn:
         return self.start >= 0
 
 
-def turns_of(builder: Builder, held: Callable[[str], str]) -> tuple[list[Turn], str | None]:
+def turns_of(builder: Builder, held: Callable[[str], str]) -> tuple[list[TimedTurn], str | None]:
     """The records, and their recording as seen from the output's folder.
 
     Times count only if they lie on one line of time. Otherwise they stay among the fields.
     `held` gives as much of a text as the format can hold.
     """
-    turns: list[Turn] = []
+    turns: list[TimedTurn] = []
     sources, spans = set(), []
     altered: dict[str, list[int]] = {}
     for entry in builder.entries():
@@ -56,7 +56,7 @@ def turns_of(builder: Builder, held: Callable[[str], str]) -> tuple[list[Turn], 
         if path:
             fields[AUDIO] = relative(path, builder.folder)
         sources.add(entry.file)
-        turns.append(Turn(speaker, held(entry.text), fields))
+        turns.append(TimedTurn(speaker, held(entry.text), fields))
         spans.append(_span(fields))
         if turns[-1].text != entry.text:
             altered.setdefault(entry.file, []).append(entry.line)
@@ -90,14 +90,14 @@ def _span(fields: dict[str, str]) -> tuple[float, float] | None:
 
 def on_tiers(
     builder: Builder, digits: int, held: Callable[[str], str]
-) -> tuple[dict[str, list[Turn]], str | None]:
+) -> tuple[dict[str, list[TimedTurn]], str | None]:
     """A tier for each speaker, and another where a speaker's own turns overlap."""
     turns, recording = turns_of(builder, held)
     _fill_in_times(turns)
     for turn in turns:
         turn.start = round(turn.start, digits)
         turn.end = round(max(turn.end, turn.start + BRIEFEST), digits)
-    tiers: dict[str, list[Turn]] = {}
+    tiers: dict[str, list[TimedTurn]] = {}
     lanes: dict[str, list[str]] = {}
     for turn in sorted(turns, key=lambda turn: (turn.start, turn.end)):
         own = lanes.setdefault(turn.speaker, [])
@@ -116,11 +116,11 @@ def on_tiers(
     return tiers, recording
 
 
-def field_names(turns: list[Turn]) -> list[str]:
+def field_names(turns: list[TimedTurn]) -> list[str]:
     return list(dict.fromkeys(name for turn in turns for name in turn.fields))
 
 
-def _fill_in_times(turns: list[Turn]) -> None:
+def _fill_in_times(turns: list[TimedTurn]) -> None:
     """Turns without times follow the one before, for as long as reading takes and room allows."""
     for turn, following in pairwise([*(turn for turn in turns if turn.timed), None]):
         if turn and turn.end < 0:
@@ -141,11 +141,11 @@ def _fill_in_times(turns: list[Turn]) -> None:
             turn.start, turn.end, start = start, start + length, start + length
 
 
-def _reading_time(turn: Turn) -> float:
+def _reading_time(turn: TimedTurn) -> float:
     return float(1 + len(turn.text) // CHARACTERS_A_SECOND)
 
 
-def _tier_name(speaker: str, taken: dict[str, list[Turn]]) -> str:
+def _tier_name(speaker: str, taken: dict[str, list[TimedTurn]]) -> str:
     """A name that will be read as a tier of utterances."""
     plain = speaker.isprintable() and "@" not in speaker and is_for_speech(speaker)
     name = stem = (speaker if plain and not is_nobody(speaker) else SPEAKER) if speaker else "text"
@@ -155,7 +155,7 @@ def _tier_name(speaker: str, taken: dict[str, list[Turn]]) -> str:
     return name
 
 
-def _recount(turns: list[Turn], places: dict[Turn, int]) -> None:
+def _recount(turns: list[TimedTurn], places: dict[TimedTurn, int]) -> None:
     """Antecedents count records, and these are now in the order of their times."""
     for at, turn in enumerate(turns):
         for name in (ANTECEDENT, KEPT_AS[ANTECEDENT]):

@@ -11,7 +11,7 @@ from illocute.data.fields import SENTIMENT
 from illocute.data.scheme import BUNDLED, spelling
 from illocute.data.utterances import Utterance
 from illocute.errors import IllocuteError
-from illocute.features.blocks import BlockFinder, Sequences, Words
+from illocute.features.blocks import BlockFinder, BlockLemmas, Sequences
 from illocute.models import folder, loader
 from illocute.models.base import Preprocessors
 
@@ -19,7 +19,7 @@ NEUTRAL = {"neutral", "neu"}
 
 
 class Language(msgspec.Struct):
-    words: Words | None = None
+    words: BlockLemmas | None = None
     parser: str | None = None
     sentiment: str | None = None
 
@@ -36,7 +36,9 @@ def is_neutral(sentiment: str) -> bool:
 class Analyser:
     """Loads a preprocessor only when a record lacks what it gives. Threads take turns to use it."""
 
-    def __init__(self, language: str, words: Words | None, preprocessors: Preprocessors) -> None:
+    def __init__(
+        self, language: str, words: BlockLemmas | None, preprocessors: Preprocessors
+    ) -> None:
         known = languages().get(language.lower(), Language())
         words = words or known.words
         if words is None:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from illocute.data.scheme import Scheme, spelling
-from illocute.features.blocks import BLOCKS, Words
+from illocute.features.blocks import BLOCKS, BlockLemmas
 from illocute.formats.streams import Source
 
 MAX_BYTES = 4 << 20
@@ -29,7 +29,7 @@ class RuleFile(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, k
     language: str | None = None
     default: str | None = None
     sentiment: dict[str, str] | None = None
-    words: Words | None = None
+    words: BlockLemmas | None = None
     rules: list[Rule]
 
     @classmethod

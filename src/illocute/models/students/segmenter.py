@@ -15,7 +15,7 @@ from illocute.features.gaps import Words, words_in
 from illocute.features.units import Vocabulary
 from illocute.features.words import KIND_BITS, QUESTION
 from illocute.models import folder
-from illocute.models.students.segmenter_kernel import CLUES, Weights, scores_of
+from illocute.models.students.segmenter_kernel import CLUES, SegmenterWeights, scores_of
 from illocute.models.students.windows import padded
 
 FORMAT_VERSION = 1
@@ -58,7 +58,9 @@ class Segmenter:
         self.arrays, self.table = arrays, arrays["characters"]
         self.vocabulary = Vocabulary.of_keys(self.table, arrays["keys"], 1)
         self.listed = Listed(*(arrays[name] for name in Listed._fields))
-        self.weights = Weights(*(padded(arrays[name], 1) for name in Weights._fields))
+        self.weights = SegmenterWeights(
+            *(padded(arrays[name], 1) for name in SegmenterWeights._fields)
+        )
         (units, width), (_, size, gates) = arrays["vectors"].shape, arrays["recurrent"].shape
         if (
             (units, gates, width % 8, size % 8) != (self.vocabulary.size, 4 * size, 0, 0)

@@ -23,7 +23,7 @@ _WINDOW = 256
 _FAST = {"fastmath": {"reassoc", "contract", "nsz", "arcp", "nnan"}, "error_model": "numpy"}
 
 
-class Weights(NamedTuple):
+class SegmenterWeights(NamedTuple):
     vectors: np.ndarray
     vector_steps: np.ndarray
     clues: np.ndarray
@@ -154,7 +154,7 @@ def scores_of(
     rulings: np.ndarray,
     abbreviations: np.ndarray,
     vocabulary: Vocabulary,
-    weights: Weights,
+    weights: SegmenterWeights,
     style: int,
 ) -> np.ndarray:
     """The score of each gap that is to be judged, and zero for the others."""
