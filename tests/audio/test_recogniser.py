@@ -1,13 +1,19 @@
 import csv
 import json
+import wave
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from fastapi.testclient import TestClient
+from msgspec import structs
 
+import illocute
 from illocute.audio import pauses
 from illocute.audio.recogniser import Recogniser
 from illocute.pipeline.listening import unpunctuated
+from illocute.web.service import application
 from tests.support.voices import RATE, hum, needs_espeak, write
 
 TINY = "openai/whisper-tiny"
@@ -108,3 +114,90 @@ def test_a_table_has_room_for_the_error_of_a_later_clip(run, monkeypatch):
     write("a.wav", talk(hum("fall"))), write("b.wav", np.zeros(RATE))
     assert run("tag", "a.wav", "b.wav", "-m", "sv", "-o", "out.csv").status == 0
     assert "b.wav: no voice" in Path("out.csv").read_text("utf-8")
+
+
+def said(monkeypatch, *texts):
+    guesses = iter(texts)
+    monkeypatch.setattr(Recogniser, "_text", lambda *_: next(guesses))
+
+
+def tagged(run, *arguments):
+    return [json.loads(line) for line in run("tag", *arguments).out.splitlines()]
+
+
+def test_the_marks_stay_for_a_model_that_does_not_listen(run, monkeypatch):
+    said(monkeypatch, "Du dricker te?")
+    write("a.wav", talk(hum("fall")))
+    (record,) = tagged(run, "a.wav", "-m", "sv")
+    assert (record["text"], record["speech_act"]) == ("Du dricker te?", "question")
+
+
+def test_a_guessed_full_stop_does_not_hide_a_rise(run, monkeypatch):
+    model = illocute.load("en")
+    model.scheme = structs.replace(model.scheme, rise={"statement": "question"})
+    model.save("rising")
+    write("a.wav", talk(hum("fall"), hum("high_rise"), hum("fall")))
+    said(monkeypatch, "You drink tea?", "You drink coffee.", "I drink water.")
+    labels = [record["speech_act"] for record in tagged(run, "a.wav", "-m", "rising")]
+    assert labels == ["question", "question", "statement"]
+
+
+def test_a_segment_is_cut_into_acts_and_its_ending_is_the_last_one_s(run, monkeypatch):
+    said(monkeypatch, "회의가 벌써 끝났어요. 천천히 가고 있어요.")
+    write("a.wav", talk(hum("high_rise")))
+    first, second = tagged(run, "a.wav", "-m", "ko")
+    assert (first["text"], first["speech_act"]) == ("회의가 벌써 끝났어요.", "statement")
+    assert (second["text"], second["speech_act"]) == ("천천히 가고 있어요", "question")
+    assert first["start"] < first["end"] == second["start"] < second["end"]
+
+
+@pytest.mark.parametrize("leak", [0, 0.1])
+def test_each_channel_of_a_call_is_a_speaker(run, monkeypatch, leak):
+    left, right = np.zeros((2, 6 * RATE))
+    left[RATE // 2 :][:RATE] = left[4 * RATE :][:RATE] = hum("fall")
+    right[2 * RATE :][:RATE] = right[int(4.5 * RATE) :][:RATE] = hum("high_rise", 220)
+    with wave.open("call.wav", "wb") as file:
+        file.setparams((2, 2, RATE, 0, "NONE", ""))
+        file.writeframes(
+            (np.c_[left, right + leak * left * (left * right == 0)] * 32767).astype("<i2")
+        )
+    said(monkeypatch, *["천천히 가고 있어"] * 4)
+    records = tagged(run, "call.wav", "-m", "ko", "--channels")
+    assert [record["speaker"] for record in records] == ["channel 1", "channel 2"] * 2
+    assert [record["speech_act_contour"] for record in records] == ["fall", "high_rise"] * 2
+
+
+@pytest.mark.parametrize(
+    ("language", "codes"),
+    [("nb", "no no no"), ("zh-CN", "zh zh zh"), ("he", "he he he"), ("mul", "None sv None")],
+)
+def test_whisper_is_told_the_language_or_detects_it(language, codes):
+    asked = []
+
+    def transcribe(sound, language, **_):
+        asked.append(language)
+        return [Mock(text="hej", no_speech_prob=0)], Mock(language=language or "sv")
+
+    recogniser, long = Recogniser(), np.tile(hum("level"), 3)
+    recogniser._loaded = Mock(supported_languages=["no", "zh", "he", "sv"], transcribe=transcribe)
+    write("a.wav", talk(long, hum("fall"), long))
+    list(recogniser.utterances("a.wav", language))
+    assert " ".join(map(str, asked)) == codes
+
+
+def test_real_whisper_invents_no_words_for_a_tone(whisper):
+    write("a.wav", talk(hum("level"), 0.3 * np.sin(np.arange(RATE) * 2 * np.pi * 425 / RATE)))
+    assert [s.text for s in Recogniser(whisper).utterances("a.wav", "en")] == ["", ""]
+
+
+@needs_espeak
+def test_real_whisper_behind_the_service(whisper):
+    from recipes.data.speech import say
+
+    write("a.wav", talk(say("What time is it?", "en-us", 0.9)))
+    client = TestClient(application({"en": illocute.load("en")}, 1000, Recogniser(whisper)))
+    answer = client.post("/audio", files={"audio": Path("a.wav").read_bytes()}).json()
+    assert (unpunctuated(answer["transcript"]).lower(), answer["label"]) == (
+        "what time is it",
+        "question",
+    )

@@ -49,6 +49,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--strict-audio", action="store_true", help="stop at a recording that cannot be heard"
     )
     audio.add_argument(
+        "--channels", action="store_true", help="take each channel of a recording for a speaker"
+    )
+    audio.add_argument(
         "--recogniser",
         metavar="NAME",
         help="for a FILE that is a recording: a Whisper model's folder or Hugging Face name "
@@ -93,6 +96,7 @@ def run(options: argparse.Namespace) -> None:
         min_score=options.min_score,
         strict_audio=options.strict_audio,
         recogniser=options.recogniser,
+        channels=options.channels,
         parser=options.parser,
         sentiment=options.sentiment,
         threads=options.threads,

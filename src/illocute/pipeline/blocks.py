@@ -97,14 +97,13 @@ class BlockTagger:
         return (partial(self._tag, parse, not at) for at, parse in enumerate(self.batches(file)))
 
     def _transcribe_and_tag(self, file: str) -> TaggedBlock:
-        language = self.model.scheme.language
         try:
-            batch = listening.transcribed(file, self.target, language, self.recogniser)
+            batch = listening.transcribed(file, self.target, self.model, self.recogniser)
         except RecordingError as error:
             if self.strict_audio:
                 raise
             block, predictions = self._tag(
-                lambda: listening.transcription_failed(file, self.target)
+                lambda: listening.transcription_failed(file, self.target, self.recogniser)
             )
             failure = AudioOutcome(None, fault=error.fault, message=str(error))
             return TaggedBlock(block, replace(predictions, audio_outcomes=[failure]))

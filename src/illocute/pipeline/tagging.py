@@ -57,6 +57,7 @@ def tag_files(
     min_score: float | None = None,
     strict_audio: bool = False,
     recogniser: str | None = None,
+    channels: bool = False,
     parser: str | None = None,
     sentiment: str | None = None,
     threads: int | None = None,
@@ -81,6 +82,7 @@ def tag_files(
         min_score: A text that scores lower gets no label. By default, the model's own minimum.
         strict_audio: Whether to stop at a recording that cannot be heard.
         recogniser: A Whisper model's folder or name.
+        channels: Whether each channel of a recording is a speaker, as in a call.
         parser: For rules given by name or path, as in `illocute.load`.
         sentiment: Likewise.
         threads: The most cores to use.
@@ -119,7 +121,7 @@ def tag_files(
             without=[without] if isinstance(without, str) else without,
             min_score=min_score,
             strict_audio=strict_audio or (len(paths) == 1 and is_recording(paths[0])),
-            recogniser=Recogniser(recogniser),
+            recogniser=Recogniser(recogniser, channels),
         )
 
         def run(files: list[str], target: str, options: ReadOptions) -> None:
@@ -152,7 +154,8 @@ def _tag_into_file(
     options, target = tagger.options, tagger.target
     adds_fields = tagger.explain or tagger.resolve
     writer = writer_for(files, target, options, output_format, adds_fields)
-    reading = replace(options, scheme=None, set_aside=None), options.set_aside is None
+    plain = replace(options, scheme=None, set_aside=None)
+    reading = plain, options.set_aside is None, tagger.recogniser.channels
     tagging = tagger.explain, tagger.live, tagger.without, tagger.min_score, tagger.strict_audio
     others = [tagger.recogniser.name, *(spec.preprocessors if spec else ())]
     settings = spec, reading, output_format, tagging, tagger.resolve, others, folder_stamps(others)

@@ -19,7 +19,7 @@ from illocute.models.base import Model
 from illocute.models.cascade import Cascade
 from illocute.models.resolution import can_resolve
 from illocute.models.students.segmenter import Parts, bundled_segmenter
-from illocute.pipeline.listening import unpunctuated
+from illocute.pipeline.listening import as_read
 from illocute.pipeline.splitting import is_for_talk
 from illocute.web import uploads
 from illocute.web.messages import (
@@ -178,8 +178,8 @@ class Tagger:
                     raise IllocuteError(f"{self.about.name} needs the words too, as 'text'")
                 said = self._recogniser.utterances(path, self.about.language)
                 transcript = " ".join(piece.text for piece in said)
-                text = unpunctuated(transcript)
-        spoken = [Utterance(text, audio=(sound, RATE))]
+                text = as_read(transcript, self._model)
+        spoken = [Utterance(text, audio=(sound, RATE), transcribed=transcript is not None)]
         (found,) = self._model.tag(spoken, explain=call.explain, min_score=call.min_score)
         if found.audio_error:
             raise IllocuteError(found.audio_error.replace("item 0", "audio", 1))
