@@ -1,4 +1,4 @@
-"""The second step of `ko`: its n-gram weights learn everyday turns, and the rest stays as it is."""
+"""The second step of `ko`: its last layer and its n-gram weights learn everyday turns."""
 
 import csv
 import json
@@ -16,9 +16,11 @@ from illocute.features.ngrams import ORDERS, hash_ngrams
 from illocute.formats.examples import Examples
 from illocute.models.students.student import Reader, Student
 
-COMMENTS, STEPS, PENALTY = 15_000, 25, 0.1
-STYLE_WEIGHT, OLD_WEIGHT = 0.12, 1.0
-"""Beside a written turn: a sentence of StyleKQC, and a text whose answer is to stay."""
+COMMENTS, STEPS, PENALTY = 15_000, 35, 0.15
+TURN_WEIGHT, STYLE_WEIGHT = 1.5, 0.1
+"""Of a written turn and of a sentence of StyleKQC, beside a text whose answer is to stay."""
+SPREAD = 0.03
+"""That of each of the network's features. It sets how freely the last layer may change."""
 CHECK = Path(__file__).parents[2] / "benchmarks/assistant_ko.tsv"
 """Turns to check on. No written or pooled text that is the same as one of them is learnt."""
 
@@ -54,24 +56,48 @@ def adapted(student: Student, turns: Examples, styled: Examples, unchanged: list
     labels, targets = np.r_[turns.labels, styled.labels], softmax(logits)
     targets[: len(labels)] = np.eye(len(student.labels))[labels]
     sizes = [len(turns), len(styled), len(unchanged)]
-    weights = np.repeat(np.float32([1, STYLE_WEIGHT, OLD_WEIGHT]), sizes)[:, None]
-    used = np.unique(ngrams.indices)
-    ngrams = ngrams[:, used]
+    weights = np.repeat(np.float32([TURN_WEIGHT, STYLE_WEIGHT, 1]), sizes)[:, None]
+    used, features = np.unique(ngrams.indices), _features(student, batch)
+    ngrams, means, scales = ngrams[:, used], features.mean(0), SPREAD / (features.std(0) + 1e-6)
+    features -= means
+    features *= scales
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        change = flat.reshape(len(used), -1).astype(np.float32)
-        found = softmax(logits + ngrams @ change)
+        change = flat.reshape(-1, logits.shape[1]).astype(np.float32)
+        found = softmax(logits + ngrams @ change[: len(used)] + features @ change[len(used) :])
         entropy = -(weights * targets * np.log(found + 1e-30)).sum(dtype=float)
-        slope = ngrams.T @ (weights * (found - targets)) + PENALTY * change
+        errors = weights * (found - targets)
+        slope = np.vstack([ngrams.T @ errors, features.T @ errors]) + PENALTY * change
         return entropy + PENALTY / 2 * flat @ flat, slope.ravel().astype(float)
 
-    start, options = np.zeros(len(used) * len(student.labels)), {"maxiter": STEPS, "maxcor": 4}
+    start = np.zeros((len(used) + len(means)) * logits.shape[1])
+    options = {"maxiter": STEPS, "maxcor": 4}
     fitted = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
-    phrases = old.phrases * old.phrase_steps
-    phrases[used] += fitted.reshape(len(used), -1)
+    by_ngram, by_feature = np.split(np.float32(fitted).reshape(-1, logits.shape[1]), [len(used)])
+    phrases, output = old.phrases * old.phrase_steps, by_feature.T * scales
+    phrases[used] += by_ngram
     steps = (np.abs(phrases).max(0) / 127).clip(1e-12)
-    new = old._replace(phrases=np.rint(phrases / steps).astype(np.int8), phrase_steps=steps)
+    new = old._replace(
+        phrases=np.rint(phrases / steps).astype(np.int8),
+        phrase_steps=steps,
+        output=old.output + output,
+        output_bias=old.output_bias - output @ means,
+    )
     return Student(turns.scheme, student.normalisation, Reader(student.reader.vocabulary, new))
+
+
+def _features(student: Student, batch: Utterances) -> np.ndarray:
+    """What the last layer is given."""
+    vocabulary, weights = student.reader.vocabulary, student.reader.weights
+    size = weights.output.shape[1]
+    zeros = np.zeros(size, np.float32)
+    passing = weights._replace(
+        phrases=np.zeros((1, size), np.int8),
+        phrase_steps=zeros,
+        output=np.eye(size, dtype=np.float32),
+        output_bias=zeros,
+    )
+    return Reader(vocabulary, passing).outputs(*vocabulary.cut(batch.packed))
 
 
 def _ngrams(student: Student, batch: Utterances) -> sparse.csr_matrix:

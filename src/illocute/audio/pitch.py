@@ -19,6 +19,8 @@ SHORTEST_RUN, FEWEST_VOICED, PAUSE, REGISTER = 3, 5, 20, 100
 """In frames. The last REGISTER voiced ones give the speaker's usual pitch."""
 SURE, CLEAR = 0.5, 0.875
 """The voicing from which a frame is voiced, and from which it cannot be noise."""
+FADED, PURE = 17, 0.93
+"""Last frames that are so many decibels down need this voicing, or they are breath or echo."""
 LEAP = 4.0
 """More semitones than a voice glides in one frame."""
 NO_VOICE = "no voice can be heard in the recording"
@@ -85,7 +87,7 @@ def _sounding(spreads: np.ndarray) -> tuple[int, int, float]:
 def _voiced(tones: np.ndarray, voicing: np.ndarray, sonority: np.ndarray) -> np.ndarray:
     """The frames of the runs with no leap in them, less faint and stray ones; or else none."""
     frames, count, start = np.empty(len(tones), np.int64), 0, 0
-    faint = np.where(voicing >= SURE, sonority, -np.inf).max() - RANGE
+    top = np.where(voicing >= SURE, sonority, -np.inf).max()
     for t in range(1, len(tones) + 1):
         joined = t < len(tones) and min(voicing[t - 1], voicing[t]) >= SURE
         if joined and abs(tones[t] - tones[t - 1]) <= LEAP:
@@ -93,11 +95,13 @@ def _voiced(tones: np.ndarray, voicing: np.ndarray, sonority: np.ndarray) -> np.
         alone = count > 0 and start > frames[count - 1] + PAUSE
         if (
             t - start >= (FEWEST_VOICED if alone else SHORTEST_RUN)
-            and sonority[start:t].max() > faint
+            and sonority[start:t].max() > top - RANGE
         ):
             frames[count : count + t - start] = np.arange(start, t)
             count += t - start
         start = t
+    while count and sonority[frames[count - 1]] < top - FADED and voicing[frames[count - 1]] < PURE:
+        count -= 1
     clear = (voicing[frames[:count]] >= CLEAR).sum()
     return frames[: count if count >= FEWEST_VOICED and clear >= SHORTEST_RUN else 0]
 
