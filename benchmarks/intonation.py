@@ -9,9 +9,11 @@ from pathlib import Path
 import numpy as np
 
 import illocute
+from illocute.audio.recogniser import Recogniser
 from illocute.evaluation.report import table
 from illocute.formats.examples import read_examples
 from illocute.models.cascade import Cascade
+from illocute.pipeline.blocks import BlockTagger
 from recipes.bundled.ko_intonation import PAPER_GATE
 from recipes.data.speech import CONTOURS, RATE, Recording, say
 
@@ -88,10 +90,27 @@ def korean(folder: Path) -> Iterator[tuple[object, ...]]:
             yield name, speakers, *cells, float(heard[chosen].mean())
 
 
+def from_speech(folder: Path, recogniser: str) -> tuple[object, ...]:
+    """The unseen speakers' questions and a quarter of their other clips, with no text given."""
+    with (folder / "manifest.csv").open(encoding="utf-8", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["speaker"] in UNSEEN]
+    tagger, cells = BlockTagger(illocute.load("ko"), recogniser=Recogniser(recogniser)), []
+    for asks, step in (("yes", 1), ("no", 4)):
+        files = [folder / row["audio"] for row in rows if row["asks"] == asks][::step]
+        last = ((found.labels or [None])[-1] for _, found in tagger.tagged(files))
+        right = sum((label == "question") == (asks == "yes") for label in last)
+        cells.append(f"{right} of {len(files)}")
+    return recogniser, *cells
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="with korean/speech/ and prosody/, if at hand")
-    data = parser.parse_args().data
+    parser.add_argument("--recogniser", help="a Whisper model, to score speech without its text")
+    data = (given := parser.parse_args()).data
+    if given.recogniser:
+        row = from_speech(data / "korean/speech", given.recogniser)
+        print(table(["from speech alone", "questions found", "others left"], [row]), end="\n\n")
     if (data / "prosody").is_dir():
         heads = ["speakers", *RIGHT, "rise and fall, balanced", "RFR, share"]
         print(table(heads, list(real(data / "prosody"))), end="\n\n")

@@ -35,7 +35,7 @@ CONTRASTS = [(1, 2, 3, 4), (1, 3), (2, 4), (3, 6), (1, 6)]
 """Labels of 3i4K that are told apart on its own texts, to give hints about the ambiguous ones."""
 WH = re.compile("왜|뭐|뭘|무슨|무엇|어디|언제|누구|누가|어떻|어떤|얼마|몇|어때|어느")
 INDEFINITE = re.compile("좀|뭐라도|누군가|어딘가|언젠가")
-HIGH_RISE, FALL, STATEMENT = 1, 5, 1
+HIGH_RISE, FALL, STATEMENT, QUESTION, RHETORICAL = 1, 5, 1, 2, 4
 """As `intodep.txt` numbers them."""
 SURE = 30
 """The logit that stands for a contour which the corpus gives."""
@@ -56,11 +56,12 @@ def readings_in(data: Path, corpus: Examples) -> list[tuple[int, int, str]]:
 
     Words like "who" also mean "someone", and `intodep.txt` reads them so under a fall. In real
     speech they mostly still ask. So 3i4K's clear texts with such words stand in for those readings.
+    A high rise asks; whether that is rhetorical is left to the first stage.
     """
     lines = (data / "intodep.txt").read_text("utf-8-sig").splitlines()
     rows = [(int(a), int(b), text) for a, b, text in (line.split("\t") for line in lines)]
     kept = [
-        (contour, label, text)
+        (contour, QUESTION if (contour, label) == (HIGH_RISE, RHETORICAL) else label, text)
         for contour, label, text in rows
         if contour == HIGH_RISE
         or label != STATEMENT

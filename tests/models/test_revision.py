@@ -77,8 +77,13 @@ def test_a_rise_is_heard_wherever_the_ending_can_ask(ko, text, told):
 
 
 def test_a_question_that_falls_stays_one(ko):
-    texts = ["지금 몇 시예요", "화장실이 어디야", "배송비는 얼마인가요"]
-    assert ko.tag(said(text, "fall") for text in texts).labels == ["question"] * 3
+    texts = ["지금 몇 시예요", "화장실이 어디야", "어디서 오셨어요", "왜 거짓말했어"]
+    assert ko.tag(said(text, "fall") for text in texts).labels == ["question"] * 4
+
+
+def test_everyday_turns(ko):
+    texts = ["멈춰", "왜 두 번 결제됐죠?", "로그인이 안 돼요."]
+    assert ko.tag(texts).labels == ["command", "question", "statement"]
 
 
 def test_the_surer_the_text_the_clearer_a_rise_must_be():

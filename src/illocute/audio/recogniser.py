@@ -24,8 +24,9 @@ TELLING = 2.5
 """Seconds. In a shorter utterance, a language is less sure than that of the one before."""
 ECHO = 0.9
 """The correlation in loudness from which two channels hold the same voice."""
-_NOISE = re.compile(r"(?i)\[[^\]]*\]|\([^)]*\)|\*[^*]*\*|[♪♫]|(\D{1,30}?)\1{9,}")
-"""How Whisper writes what is not speech: [Music], (laughs), or the same thing ten times over."""
+_NOISE = re.compile(r"(?i)\[[^\]]*\]|\([^)]*\)|\*[^*]*\*|[♪♫]|([^\W\d])\1{9,}")
+"""How Whisper writes what is not speech: [Music], (laughs), or one letter ten times over."""
+_LOOP = re.compile(r"(\D{2,40}?)\1{5,}")
 
 
 class Segment(NamedTuple):
@@ -83,7 +84,7 @@ class Recogniser:
         text = " ".join(piece.text for piece in pieces if piece.no_speech_prob <= NO_SPEECH)
         if text and telling:
             detected.append(about.language)
-        return " ".join(_NOISE.sub(" ", text).split())
+        return " ".join(_LOOP.sub(r"\1", _NOISE.sub(" ", text)).split())
 
     @cached_property
     def _loaded(self) -> Any:

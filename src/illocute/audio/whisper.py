@@ -29,6 +29,7 @@ def load(name: str) -> Any:
         import huggingface_hub as hub
     try:
         if not path.is_dir():
+            hub.utils.disable_progress_bars()  # or else each run would count the cached files
             wanted = ["*.json", "*.txt", CONVERTED, ORIGINAL]
             path = Path(hub.snapshot_download(name, allow_patterns=wanted))
         if not (path / CONVERTED).is_file():
