@@ -27,9 +27,10 @@ def load(name: str) -> Any:
     with needs_extra("asr", "transcribing a recording"):
         import faster_whisper
         import huggingface_hub as hub
+        from huggingface_hub.utils import disable_progress_bars
     try:
         if not path.is_dir():
-            hub.utils.disable_progress_bars()  # or else each run would count the cached files
+            disable_progress_bars()  # or else each run would count the cached files
             wanted = ["*.json", "*.txt", CONVERTED, ORIGINAL]
             path = Path(hub.snapshot_download(name, allow_patterns=wanted))
         if not (path / CONVERTED).is_file():
