@@ -109,3 +109,23 @@ def test_a_split_keeps_dialogues_whole(run, field):
     assert sorted(read("b.jsonl") + read("c.jsonl"), key=lambda x: x["id"]) == records
     run("corpus", "split", "a.jsonl", "--alone", "-o", "b.jsonl", "c.jsonl")
     assert not {x["text"] for x in read("b.jsonl")} & {x["text"] for x in read("c.jsonl")}
+
+
+def test_a_split_fills_its_parts_though_each_label_stands_once(run):
+    Path("a.csv").write_text("text,label\n" + "".join(f"said {x},{x}\n" for x in "abcde"))
+    assert "wrote 4 and 1" in run("corpus", "split", "a.csv", "-o", "b.csv", "c.csv").err
+
+
+@pytest.mark.parametrize("action", ["shuffle", "sample -n 4", "filter --where text=b"])
+def test_a_sentence_stays_in_its_conllu_document(run, action):
+    word = "1\ta\t_\t_\t_\t_\t_\t_\t_\t_\n\n"
+    Path("a.conllu").write_text(
+        "".join(
+            f"# newdoc id = {name}\n" * (text == "a") + f"# of = {name}\n# text = {text}\n{word}"
+            for name in "xyz"
+            for text in "abc"
+        )
+    )
+    run("corpus", *action.split(), "a.conllu", "-o", "b.conllu")
+    run("convert", "b.conllu", "-o", "b.jsonl")
+    assert len(read("b.jsonl")) > 2 and all(x["dialogue"] == x["of"] for x in read("b.jsonl"))

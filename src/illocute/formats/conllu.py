@@ -192,6 +192,22 @@ def _last_document(lines: bytes, file: str, earlier: _Document) -> _Document:
     return _Document(name or f"{stem_of(file)}-{number}", number)
 
 
+def in_their_documents(sentences: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """Sentences as written, each given with its dialogue, which begins anew where it must."""
+    current = ""
+    for written, dialogue in sentences:
+        comments = "\n" + written
+        if _NEW_DOCUMENT.search(comments.encode()):
+            current = dialogue
+        elif dialogue != current and not _comment(f"(?i:{DIALOGUE})").search(comments):
+            end = "\r\n" if written.endswith("\r\n") else "\n"
+            written, current = (
+                f"# newdoc{f' id = {dialogue}' * bool(dialogue)}{end}{written}",
+                dialogue,
+            )
+        yield written
+
+
 def _first_named(one: str, other: str) -> str:
     return one or other
 

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from illocute._util.progress import progress
-from illocute.data.fields import AUDIO, AUDIO_FOLDER
+from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE
 from illocute.errors import IllocuteError, warn
 from illocute.formats.base import Entry, ReadOptions
 from illocute.formats.catalogue import named
+from illocute.formats.conllu import in_their_documents
 from illocute.formats.fields import (
     ANTECEDENT,
     GOLD,
@@ -71,12 +73,12 @@ class RecordOutput:
         bare = self._format.name == "text" and not any(
             label_field(fields, self._options) for fields in store.fields.values()
         )
-        convert = self._converter(store, moved)
+        convert, written = self._converter(store, moved), self._written(store, rows)
         yield "".join(store.heads).encode() * as_written, 0
         for start in range(0, len(rows), WRITTEN_AT_ONCE):
             some = rows[start : start + WRITTEN_AT_ONCE].tolist()
             if as_written:
-                data = "".join(map(store.written, some)).encode()
+                data = "".join(islice(written, len(some))).encode()
             elif bare:
                 data = "".join(one_line(store.entry(row).text) + "\n" for row in some).encode()
             else:
@@ -89,6 +91,13 @@ class RecordOutput:
 
     def finish(self, write: Callable[[bytes], object]) -> None:
         self._writer.finish(write)
+
+    def _written(self, store: RecordStore, rows: np.ndarray) -> Iterator[str]:
+        written = map(store.written, rows)
+        if self._format.name != "conllu" or all(DIALOGUE not in x for x in store.fields.values()):
+            return written
+        dialogues = (store.entry(row).record.get(DIALOGUE, "") for row in rows)
+        return in_their_documents(zip(written, dialogues, strict=True))
 
     def _mended(self, store: RecordStore, rows: np.ndarray) -> dict[int, dict[str, int | None]]:
         name = "standard output" if self.target == STANDARD else self.target

@@ -75,7 +75,7 @@ def split_talk(store: RecordStore, shares: Sequence[float], seed: int) -> list[n
                     "--alone keeps those together instead"
                 )
             return chosen
-    warn(f"{store.name}: too few dialogues to keep them whole in these shares")
+    warn(f"{store.name}: too few dialogues for these shares, so they are not kept whole")
     return []
 
 
@@ -86,6 +86,8 @@ def split(
     texts, (labels, _) = store.keys(_same_wording), store.labels(required=False)
     groups = store.groups(group) if group else texts
     parts = alone = partition(groups, labels, shares, seed)
+    if len(np.unique(parts)) < len(shares):  # each label is so rare that it goes to the largest
+        parts = alone = partition(groups, labels := np.zeros_like(labels), shares, seed)
     if group and drop_shared:
         last = np.zeros(len(store), np.int64)
         np.maximum.at(last, texts, parts)
@@ -95,7 +97,7 @@ def split(
     chosen = [np.flatnonzero(parts == part) for part in range(len(shares))]
     sizes, possible = np.array(list(map(len, chosen))), np.bincount(alone, minlength=len(shares))
     if not possible.all():
-        what = f"values of '{group}'" if group else "different texts of each label"
+        what = f"values of '{group}'" if group else "different texts"
         raise IllocuteError(
             f"{store.name}: too few {what} to fill {len(shares)} parts in these shares"
         )
