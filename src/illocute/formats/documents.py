@@ -39,13 +39,16 @@ Answers = Mapping[str, Sequence[Any]]
 """For each field that tagging adds, a value or None for each record. Empty when converting."""
 
 
-def whole(source: Source, pieces: Iterable[bytes]) -> bytes:
-    data = bytearray()
+def limited(source: Source, pieces: Iterable[bytes]) -> Iterator[bytes]:
+    size = 0
     for piece in pieces:
-        data += piece
-        if len(data) > MAX_DOCUMENT_BYTES:
+        if (size := size + len(piece)) > MAX_DOCUMENT_BYTES:
             raise InputError(source.name, None, TOO_LARGE)
-    return bytes(data)
+        yield piece
+
+
+def whole(source: Source, pieces: Iterable[bytes]) -> bytes:
+    return b"".join(limited(source, pieces))
 
 
 def whole_text(source: Source) -> str:

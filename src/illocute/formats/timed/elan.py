@@ -3,19 +3,18 @@
 A file is amended through lxml: pympi would drop its links to vocabularies and lexicons.
 """
 
+import io
 import mimetypes
 import os
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import Any
 from urllib.parse import unquote
-
-from lxml import etree
 
 from illocute.errors import InputError
 from illocute.formats.base import Parse, ReadOptions, ready
-from illocute.formats.documents import Answers, Builder, changes, recording_beside, whole
+from illocute.formats.documents import Answers, Builder, changes, limited, recording_beside
 from illocute.formats.fields import LABEL
 from illocute.formats.markup import XmlSource, as_utf8, permitted
 from illocute.formats.streams import Source
@@ -28,7 +27,7 @@ from illocute.formats.timed.timeline import field_names, on_tiers
 class ElanBlock(TierBlock):
     def __init__(self, document: Document, options: ReadOptions) -> None:
         self._document, self._scheme = document, options.scheme
-        tiers = _tiers(document, options)
+        tiers, referring = _tiers(document, options)
         tops = [tier for name, tier in tiers.items() if not document.parent_of(name)]
         usual = [
             t for top in tops if not owner(top.name, tiers) for t in _spoken(top, tiers, document)
@@ -50,8 +49,7 @@ class ElanBlock(TierBlock):
                     continue
                 read.add(other.name)
             for child in document.associates(tier.name):
-                values = {a.get("ANNOTATION_REF"): _value(a) for a in document.annotations(child)}
-                name = _field_in(child, tier.name)
+                name, values = _field_in(child, tier.name), referring[child]
                 tier.fields[name] = [values.get(mark.id, "") for mark in tier.marks]
                 read.add(child)
         unread = [name for name, tier in tiers.items() if name not in read and any(tier.texts)]
@@ -69,15 +67,13 @@ class ElanBlock(TierBlock):
         for parent in dict.fromkeys(tier.name for tier, _ in self.rows):
             if answers and self._scheme and (labels := self._child(parent, LABEL)):
                 self._document.set_menu(labels, self._scheme)
-        return b"".join(self._document.written())
+        output = io.BytesIO()  # unlike `join`, it never holds the text twice
+        output.writelines(self._document.written())
+        return output.getvalue()
 
     def _child(self, parent: str, field: str) -> str | None:
         children = reversed(self._document.associates(parent))
         return next((child for child in children if _field_in(child, parent) == field), None)
-
-
-def _value(annotation: Any) -> str:
-    return (annotation.findtext("ANNOTATION_VALUE") or "").strip()
 
 
 def _field_in(child: str, parent: str) -> str:
@@ -87,38 +83,47 @@ def _field_in(child: str, parent: str) -> str:
     return label_in(name) or name
 
 
-def _tiers(document: Document, options: ReadOptions) -> dict[str, Tier]:
+def _times(document: Document) -> dict[str, tuple[float, bool]]:
+    """For each slot, its time or else the latest before it, and whether it has one of its own."""
     times, latest = {}, 0.0
-    for slot in document.root.iterfind("TIME_ORDER/TIME_SLOT"):
-        value = slot.get("TIME_VALUE", "").strip()
-        if value and not re.fullmatch(r"[0-9]{1,12}", value):
+    for line, name, written in document.take_slots():
+        if (value := written.strip()) and not re.fullmatch(r"[0-9]{1,12}", value):
             cause = f"a time must be a whole number of milliseconds, not '{value[:40]}'"
-            raise InputError(document.file, slot.sourceline, cause)
+            raise InputError(document.file, line, cause)
         latest = int(value) / 1000 if value else latest
-        times[slot.get("TIME_SLOT_ID")] = latest, bool(value)
+        times[name] = latest, bool(value)
+    return times
+
+
+def _tiers(
+    document: Document, options: ReadOptions
+) -> tuple[dict[str, Tier], dict[str, dict[str | None, str]]]:
+    """The tiers, and the values of those that go one to one, by the annotation referred to."""
+    times, referring = _times(document), {}
     tiers: dict[str, Tier] = {}
-    marks: dict[str, Mark] = {}
+    marks: dict[str | None, Mark] = {}
     for name in document.parents_first():
         inherited = tiers[parent].participant if (parent := document.parent_of(name)) else ""
         tier = tiers[name] = Tier(name, [], document.tiers[name].get("PARTICIPANT") or inherited)
-        whole_span = document.is_associate(name)
-        for annotation in document.annotations(name):
-            line, own = annotation.sourceline, annotation.get("ANNOTATION_ID", "")
+        annotations, written = document.take_annotations(name), list[bytes]()
+        if whole_span := document.is_associate(name):
+            referring[name] = {annotation.parent: annotation.value for annotation in annotations}
+        for at, (line, own, value, referred, slots) in enumerate(annotations):
             try:
-                if annotation.tag == "REF_ANNOTATION":
-                    _, start, end, _, _, aligned = marks[annotation.get("ANNOTATION_REF")]
+                if slots is None:
+                    _, start, end, _, _, aligned = marks[referred]
                     aligned = aligned and whole_span
                 else:
-                    slots = (times[annotation.get(f"TIME_SLOT_REF{n}")] for n in (1, 2))
-                    (start, begins), (end, ends) = slots
+                    (start, begins), (end, ends) = times[slots[0]], times[slots[1]]
                     aligned = begins and ends
             except KeyError as error:
                 cause = f"annotation '{own}' refers to {error}, which the file does not have"
-                options.reject(InputError(document.file, line, cause), etree.tostring(annotation))
+                written = written or document.written_annotations(name)
+                options.reject(InputError(document.file, line, cause), written[at])
                 continue
-            marks[own] = Mark(line, start, end, _value(annotation), own, aligned)
+            marks[own] = Mark(line, start, end, value, own, aligned)
             tier.marks.append(marks[own])
-    return {name: tiers[name] for name in document.tiers}
+    return {name: tiers[name] for name in document.tiers}, referring
 
 
 def _spoken(tier: Tier, tiers: dict[str, Tier], document: Document) -> list[Tier]:
@@ -167,8 +172,9 @@ def _path(url: str) -> str:
 
 def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
     chunks = XmlSource(source.path, source.encoding).chunks(lambda data: data.rfind(b">") + 1)
-    data = as_utf8(whole(source, (chunk.data for chunk in chunks)))
-    yield ready(ElanBlock(Document(source.name, data), options))
+    pieces = limited(source, (chunk.data for chunk in chunks))
+    document = Document(source.name, chain([as_utf8(next(pieces, b""))], pieces))
+    yield ready(ElanBlock(document, options))
 
 
 def build(builder: Builder) -> Iterator[bytes]:
@@ -186,7 +192,7 @@ def build(builder: Builder) -> Iterator[bytes]:
         eaf.add_linked_file(address, permitted(near), kind)
     for name, turns in tiers.items():
         eaf.add_tier(name, part=permitted(turns[0].speaker) or None)
-    document = Document(builder.name, Elan.to_string(eaf).encode())
+    document = Document(builder.name, [Elan.to_string(eaf).encode()])
     ids = document.add_annotations(
         {name: [(t.start, t.end, t.text) for t in turns] for name, turns in tiers.items()}
     )

@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
@@ -13,7 +13,8 @@ from lxml import etree
 from illocute.data.scheme import Scheme
 from illocute.errors import InputError
 from illocute.formats.fields import LABEL
-from illocute.formats.markup import SAFE, permitted, well_formed
+from illocute.formats.markup import permitted
+from illocute.formats.timed.elan_content import ANNOTATIONS, Annotation, Content, Parsed, inside
 from illocute.formats.timed.tiers import tier_for
 
 ASSOCIATION = "Symbolic_Association"
@@ -36,19 +37,14 @@ def _labels(menu: Any) -> list[str]:
 
 
 class Document:
-    def __init__(self, file: str, data: bytes) -> None:
-        with well_formed(file):
-            self.root: Any = etree.fromstring(data, etree.XMLParser(encoding="utf-8", **SAFE))
-        if self.root.tag != "ANNOTATION_DOCUMENT":
-            raise InputError(file, self.root.sourceline, "not an ELAN file: no ANNOTATION_DOCUMENT")
-        self.file, self._crlf = file, b"\r\n" in data[:1000]
+    def __init__(self, file: str, pieces: Iterable[bytes]) -> None:
+        self.file, self._parsed = file, Parsed(file, pieces)
+        self.root, self._contents = self._parsed.root, self._parsed.contents
+        self._numbers = count(self._parsed.highest_number + 1)
         self._step = "".join(c for c in (self.root.text or "").rpartition("\n")[2] if c in " \t")
         self._types = self._by("LINGUISTIC_TYPE", "LINGUISTIC_TYPE_ID")
         self.tiers: dict[str, Any] = {}
         self._children: dict[str, list[str]] = {}
-        self._added: list[bytes] = []
-        """New annotations and time slots as text, which takes a tenth of a tree's memory."""
-        self._place = f"illocute-{secrets.token_hex(8)}"
         for tier in self.root.iterfind("TIER"):
             if (name := tier.get("TIER_ID", "")) in self.tiers or not name:
                 raise InputError(file, tier.sourceline, f"a tier needs a name of its own: '{name}'")
@@ -91,8 +87,18 @@ class Document:
     def associates(self, tier: str) -> list[str]:
         return list(filter(self.is_associate, self.children(tier)))
 
-    def annotations(self, tier: str) -> Iterator[Any]:
-        return self.tiers[tier].iter("ALIGNABLE_ANNOTATION", "REF_ANNOTATION")
+    def take_slots(self) -> list[tuple[int, str, str]]:
+        """The line, id and value of each time slot. They are given once, to save memory."""
+        slots, self._parsed.slots = self._parsed.slots, []
+        return slots
+
+    def take_annotations(self, tier: str) -> list[Annotation]:
+        """Likewise."""
+        return self._parsed.annotations.pop(self.tiers[tier], [])
+
+    def written_annotations(self, tier: str) -> list[bytes]:
+        holders = self._contents[self.tiers[tier]].parsed()
+        return [etree.tostring(found) for holder in holders for found in holder.iter(*ANNOTATIONS)]
 
     def add_tier(self, field: str, parent: str, scheme: Scheme | None) -> str:
         """A tier for a field, with a menu of the scheme's labels if it is to hold those."""
@@ -157,17 +163,10 @@ class Document:
         return element
 
     @cached_property
-    def _numbers(self) -> Iterator[int]:
-        used = self.root.xpath(
-            "//@ANNOTATION_ID | HEADER/PROPERTY[@NAME='lastUsedAnnotationId']/text()"
-        )
-        digits = (name.strip().removeprefix("a") for name in used)
-        return count(1 + max((int(d) for d in digits if d.isdecimal() and len(d) < 18), default=0))
-
-    @cached_property
     def _referred_to(self) -> set[str]:
-        found = self.root.xpath("//@ANNOTATION_REF | //@REF1 | //@REF2 | //@REFS")
-        return {name for names in found for name in names.split()}
+        trees = chain([self.root], *(content.parsed() for content in self._contents.values()))
+        paths = "//@ANNOTATION_REF | //@REF1 | //@REF2 | //@REFS"
+        return {name for tree in trees for names in tree.xpath(paths) for name in names.split()}
 
     def add_annotations(
         self, tiers: dict[str, list[tuple[float, float, str]]]
@@ -191,16 +190,15 @@ class Document:
 
     def set_values(self, tier: str, values: dict[str, str]) -> None:
         """Give annotations of the parent tier these values. An empty one takes the old away."""
-        present = {old.get("ANNOTATION_REF"): old for old in self.annotations(tier)}
-        for parent in present.keys() & values.keys():
-            annotation, value = present[parent], values[parent]
-            if not value and annotation.get("ANNOTATION_ID") not in self._referred_to:
-                (outer := annotation.getparent()).getparent().remove(outer)
-                continue
-            annotation.attrib.pop("CVE_REF", None)
-            del annotation[:]
-            etree.SubElement(annotation, "ANNOTATION_VALUE").text = permitted(value)
-        etree.indent(self.tiers[tier], self._step, level=1)
+        kept, present = Content(), set()
+        for holder in self._contents[self.tiers[tier]].parsed():
+            olds = {old.get("ANNOTATION_REF"): old for old in holder.iter(*ANNOTATIONS)}
+            for parent in olds.keys() & values.keys():
+                self._set_value(olds[parent], values[parent])
+            present.update(olds)
+            etree.indent(holder, self._step, level=1)
+            kept.add(inside(holder).rstrip())
+        self._contents[self.tiers[tier]] = kept
         new = {p: next(self._numbers) for p, value in values.items() if value and p not in present}
         written = (
             self._annotation("REF", f"a{number}", f"ANNOTATION_REF={quoteattr(p)}", values[p])
@@ -209,6 +207,14 @@ class Document:
         self._append(self.tiers[tier], written)
         for counter in self.root.iterfind("HEADER/PROPERTY[@NAME='lastUsedAnnotationId']"):
             counter.text = str(max(new.values(), default=counter.text))
+
+    def _set_value(self, annotation: Any, value: str) -> None:
+        if not value and annotation.get("ANNOTATION_ID") not in self._referred_to:
+            (outer := annotation.getparent()).getparent().remove(outer)
+            return
+        annotation.attrib.pop("CVE_REF", None)
+        del annotation[:]
+        etree.SubElement(annotation, "ANNOTATION_VALUE").text = permitted(value)
 
     def _annotation(self, kind: str, name: str, links: str, value: str) -> str:
         text = escape(permitted(value), {"\r": "&#13;"})
@@ -220,15 +226,19 @@ class Document:
         )
 
     def _append(self, parent: Any, elements: Iterable[str]) -> None:
-        """A comment keeps the place of the new elements until the tree is written."""
-        if data := b"".join(f"\n{self._step * 2}{element}".encode() for element in elements):
-            parent.append(etree.Comment(f"{self._place} {len(self._added)}"))
-            self._added.append(data + f"\n{self._step}".encode())
+        content = self._contents[parent]
+        content.strip_end()
+        content.extend(f"\n{self._step * 2}{element}" for element in elements)
+        content.add(f"\n{self._step}".encode() * bool(content))
 
     def written(self) -> Iterator[bytes]:
+        """A comment keeps the place of each element's content while the tree is written."""
+        place, filled = secrets.token_hex(8), [x for x in self._contents.items() if x[1]]
+        for number, (parent, _) in enumerate(filled):
+            parent[:] = [etree.Comment(f"{place} {number}")]
         tree = etree.tostring(self.root.getroottree(), encoding="UTF-8")
-        parts = re.split(rb"<!--%b (\d+)-->" % self._place.encode(), tree)
-        parts[::2] = map(bytes.rstrip, parts[::2])
-        parts[1::2] = [self._added[int(number)] for number in parts[1::2]]
-        for data in (b'<?xml version="1.0" encoding="UTF-8"?>\n', *parts, b"\n"):
-            yield data.replace(b"\n", b"\r\n") if self._crlf else data
+        first, *rest = re.split(rb"<!--%b (\d+)-->" % place.encode(), tree)
+        pairs = zip(rest[::2], rest[1::2], strict=True)
+        body = chain.from_iterable(chain(filled[int(n)][1], [after]) for n, after in pairs)
+        for data in chain([b'<?xml version="1.0" encoding="UTF-8"?>\n', first], body, [b"\n"]):
+            yield data.replace(b"\n", b"\r\n") if self._parsed.crlf else data
