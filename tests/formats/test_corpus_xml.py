@@ -101,7 +101,7 @@ def test_a_fault_has_its_place(refused, name, content, message):
 
 
 def test_a_long_corpus_keeps_its_lines_and_not_its_tree(run, refused, monkeypatch):
-    posts = "".join(f'<text n="{n}">\n<s>\n<w>Hej</w>\n</s>\n</text>\n' for n in range(20_000))
+    posts = "".join(f'<text n="{n}">\n<s>\n<c>Hej</c>\n</s>\n</text>\n' for n in range(20_000))
     sizes, text = [], words._of_tokens
 
     def measured(sentence, tails):

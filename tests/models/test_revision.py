@@ -199,7 +199,7 @@ def test_an_output_elsewhere_still_finds_its_recordings(run, suffix):
 
 
 def test_a_table_has_the_same_columns_whichever_rows_have_audio(run, monkeypatch):
-    monkeypatch.setattr("illocute.formats.table.BLOCK_CHARACTERS", 10)
+    monkeypatch.setattr("illocute.formats.streams.CHUNK_BYTES", 10)
     rows = f"text,audio\n{SLOWLY},\n{SLOWLY},{hummed('a.wav', 'high_rise')}\n"
     Path("a.csv").write_text(rows, "utf-8")
     found = csv.DictReader(run("tag", "a.csv", "-m", "ko").out.splitlines())

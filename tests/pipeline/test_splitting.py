@@ -245,3 +245,11 @@ def test_a_fragment_in_a_turn_is_resolved(nsu):
     illocute.tag_files(nsu, "a.jsonl", "b.jsonl", split=True, resolve=True)
     parts = list(map(json.loads, Path("b.jsonl").read_text().splitlines()))
     assert columns(parts, "text", "resolved")[2] == ("No.", "I am not coming.")
+
+
+def test_a_split_table_keeps_its_separator_mark_and_line_breaks(run):
+    Path("a.csv").write_bytes("\ufefftext;n\r\nHej. Vem?;1\r\n".encode())
+    assert run("tag", "a.csv", "-m", "sv", "--split", "-o", "b.csv").status == 0
+    header, *rows, end = Path("b.csv").read_bytes().decode().split("\r\n")
+    assert header.startswith("\ufefftext;n;") and not end
+    assert [row.split(";")[0] for row in rows] == ["Hej.", "Vem?"]

@@ -63,6 +63,9 @@ class Format(NamedTuple):
         return self.writable and not self.lines
 
 
+_SENTENCES = "corpus_xml.sentences:SentenceAmender"
+
+
 def _lines(name: str, reader: str, turns: bool = False, **settings: object) -> Format:
     writer, suffixes = "labelled_lines:LineWriter", (".txt", ".text", "")
     return Format(name, suffixes, reader, writer, settings=settings, lines=True, turns=turns)
@@ -111,8 +114,8 @@ _ALL = (
     _lines("transcript", "transcript:read", turns=True),
     _lines("mrda", "transcript:read_barred", turns=True, tags=("basic", "general", "full")),
     _lines("swda", "transcript:read_barred", turns=True, tags=("tag",)),
-    _document("xml", (".xml",), "corpus_xml.xml"),
-    _document("vrt", (".vrt", ".vert"), "corpus_xml.vrt", joins=True),
+    _document("xml", (".xml",), "corpus_xml.xml", _SENTENCES),
+    _document("vrt", (".vrt", ".vert"), "corpus_xml.vrt", _SENTENCES, joins=True),
     _document("chat", (".cha",), "timed.chat", timed=True)._replace(
         builder="timed.chat_builder:build"
     ),

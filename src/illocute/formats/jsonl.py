@@ -1,9 +1,11 @@
 """JSON Lines. Records that had no label are written back byte for byte, with two more fields."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import cache, cached_property, lru_cache, partial
 from itertools import count, repeat
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -18,7 +20,6 @@ from illocute.formats.fields import (
     ANSWERS,
     ANTECEDENT,
     LABEL,
-    SCORE,
     TEXT,
     Record,
     as_text,
@@ -30,19 +31,13 @@ from illocute.formats.spans import Spans, interleave
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import TextBlock
 from illocute.formats.transcript import TurnBlock
-from illocute.formats.writing import (
-    NO_MORE,
-    Columns,
-    Writer,
-    score_steps,
-    tagged_entries,
-    written_scores,
-)
+from illocute.formats.writing import NO_MORE, Columns, Writer, answer_spans, tagged_entries
 
 _ENCODER = msgspec.json.Encoder()
-_WHOLE = msgspec.json.Decoder(float_hook=str)
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _AUDIO_KEY = re.compile(rb'"\s*audio\s*"\s*:', re.IGNORECASE)
+_KEY_ENDS = [re.compile(letters + rb'\s*"\s*:') for letters in (b"udio", b"UDIO")]
+"""These are found far sooner."""
 
 
 class JsonBlock(Block):
@@ -62,7 +57,7 @@ class JsonBlock(Block):
         if (content[starts] != ord("{")).any() or (content[braces] != ord("}")).any():
             return None
         try:
-            self.texts = [record.text for record in _unlabelled(text_name).decode_lines(data)]
+            self.texts = list(map(attrgetter(TEXT), _unlabelled(text_name).decode_lines(data)))
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             return None
         return Spans(content, starts, braces) if len(self.texts) == len(starts) else None
@@ -81,20 +76,19 @@ class JsonBlock(Block):
     def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
         if self.openings is None or "_records" in vars(self):
             return super().columns(names)
-        try:
-            records = _WHOLE.decode_lines(self._chunk.data)
-        except (msgspec.DecodeError, UnicodeError, RecursionError):  # in a field that was skipped
-            return super().columns(names)
-        fields = set().union(*records)
-        if len(set(map(spelling, fields))) < len(fields):
-            return super().columns(names)
-        found = (find_field(fields, [name]) for name in names)
-        return count(self._chunk.line), [_texts(records, name) for name in found]
+        data = self._chunk.data
+        with suppress(msgspec.DecodeError, ValueError, RecursionError):
+            try:  # as a rule, the first record has every field
+                columns = _columns(data, _FIELDS.decode(data[: data.index(b"\n")]), names, True)
+            except msgspec.ValidationError:
+                columns = _columns(data, set().union(*_FIELDS.decode_lines(data)), names, False)
+            return count(self._chunk.line), columns
+        return super().columns(names)
 
     @cached_property
     def has_audio(self) -> bool:
         data = self._chunk.data
-        return (b"udio" in data or b"UDIO" in data) and bool(_AUDIO_KEY.search(data))
+        return any(end.search(data) for end in _KEY_ENDS) and bool(_AUDIO_KEY.search(data))
 
     def written(self) -> list[str]:
         lines = self._chunk.text().split("\n")
@@ -129,10 +123,35 @@ def _hint(line: str) -> str:
     return "; JSON has no NaN, so write null" if re.search(r":\s*NaN\s*[,}]", line) else ""
 
 
-def _texts(records: list[Record], name: str | None) -> Iterable[str]:
-    values = [record.get(name, "") for record in records] if name else []
+def _columns(
+    data: bytes, fields: Collection[str], names: tuple[str, ...], closed: bool
+) -> list[Iterable[str]]:
+    """Raises if a field is spelt in two ways or, if `closed`, if a record has other fields."""
+    if len(set(map(spelling, fields))) < len(fields):
+        raise ValueError("each record has to be asked for its own spelling")
+    found = [find_field(fields, [name]) for name in names]
+    wanted = tuple(dict.fromkeys(filter(None, found)))
+    others = tuple(field for field in fields if field not in wanted) if closed else None
+    records = _decoder_of(wanted, others).decode_lines(data)
+    return [_texts(records, f"f{wanted.index(name)}") if name else repeat("") for name in found]
+
+
+@lru_cache(32)
+def _decoder_of(
+    wanted: tuple[str, ...], others: tuple[str, ...] | None
+) -> msgspec.json.Decoder[Any]:
+    """It gives the wanted fields as `f0`, `f1` and so on. Given `others`, it takes no more."""
+    names = {f"f{at}": name for at, name in enumerate((*wanted, *(others or ())))}
+    fields = [(own, Any if name in wanted else msgspec.Raw, "") for own, name in names.items()]
+    closed = others is not None
+    record = msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=closed, gc=False)
+    return msgspec.json.Decoder(record, float_hook=str)
+
+
+def _texts(records: list[Any], attribute: str) -> Iterable[str]:
+    values = list(map(attrgetter(attribute), records))
     kinds = set(map(type, values))
-    return values if kinds == {str} else map(as_text, values) if kinds else repeat("")
+    return values if kinds == {str} else map(str if kinds == {int} else as_text, values)
 
 
 def _plain(raw: msgspec.Raw) -> str | msgspec.Raw | None:
@@ -156,9 +175,9 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
     return (partial(JsonBlock, chunk, options) for chunk in source.chunks())
 
 
-@cache
-def _scores(end: bytes) -> Spans:
-    return Spans.of([score + end for score in (*written_scores(), b"null")])
+def _field(name: str, value: object) -> str:
+    left_out = name == ANTECEDENT and value is None
+    return "" if left_out else f',"{name}":{_ENCODER.encode(value).decode()}'
 
 
 def _escaped(block: TextBlock) -> Spans:
@@ -176,7 +195,6 @@ def _openings(block: Block) -> Spans:
 
 class JsonWriter(Writer):
     def render(self, block: Block, predictions: Predictions, more: Columns = NO_MORE) -> bytes:
-        backs = predictions.antecedents
         if predictions.explanations is not None or more:
             return self._field_by_field(block, predictions, more)
         if isinstance(block, TextBlock):
@@ -187,21 +205,10 @@ class JsonWriter(Writer):
             lead, middles, quote = b"", block.openings, ""
         else:
             return self._field_by_field(block, predictions, more)
-        between = f'{quote},"{LABEL}":%b,"{SCORE}":'.encode()
-        labels = Spans.of([between % _ENCODER.encode(name) for name in (*predictions.names, None)])
-        columns = [
-            Spans.of([lead]).take(np.zeros(len(predictions), int)),
-            middles,
-            labels.take(predictions.indices),
-            _scores(b"}\n" if backs is None else b"").take(score_steps(predictions)),
-        ]
-        if backs is not None:
-            ends = [
-                f',"{ANTECEDENT}":{back}' if back else ""
-                for back in range(backs.max(initial=0) + 1)
-            ]
-            columns.append(Spans.of([f"{end}}}\n".encode() for end in ends]).take(backs))
-        return interleave(*columns)
+        answers = answer_spans(
+            predictions, lambda name, value: quote * (name == LABEL) + _field(name, value), "}\n"
+        )
+        return interleave(Spans.of([lead]).repeated(len(predictions)), middles, *answers)
 
     def _field_by_field(self, block: Block, predictions: Predictions, more: Columns) -> bytes:
         entries = list(tagged_entries(block, predictions, more))

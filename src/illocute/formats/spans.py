@@ -28,6 +28,10 @@ class Spans(NamedTuple):
         ends = np.flatnonzero(data == ord("\n"))
         return cls(data, np.concatenate([[0], ends + 1])[:-1], ends)
 
+    def repeated(self, times: int) -> "Spans":
+        """The first item, so many times."""
+        return Spans(self.data, np.full(times, self.starts[0]), np.full(times, self.ends[0]))
+
     def take(self, indices: np.ndarray) -> "Spans":
         return Spans(self.data, self.starts[indices], self.ends[indices])
 

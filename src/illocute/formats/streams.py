@@ -62,7 +62,7 @@ class Source:
         try:
             for data in self._utf8():
                 data = rest + data
-                if codecs.BOM_UTF8 in data:  # where files have been joined
+                if b"\xef" in data and codecs.BOM_UTF8 in data:  # where files have been joined
                     data = re.sub(rb"(?m)^\xef\xbb\xbf", b"", data)
                 cut = boundary(data)
                 rest = data[cut:]

@@ -2,16 +2,17 @@
 
 import codecs
 import csv
-from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice, repeat
-from typing import NamedTuple
+
+import numpy as np
 
 from illocute.data.fields import AUDIO
 from illocute.errors import InputError
 from illocute.formats.base import Block, Parse, ReadOptions
+from illocute.formats.encoded import Encoded, EncodedBlock
 from illocute.formats.fields import Record, find_field
 from illocute.formats.formulas import restored
 from illocute.formats.header import (
@@ -21,21 +22,12 @@ from illocute.formats.header import (
     names_text,
     text_column,
 )
-from illocute.formats.streams import MAX_RECORD_BYTES, TOO_LONG, Chunk, Source
+from illocute.formats.streams import MAX_RECORD_BYTES, Chunk, Source
+from illocute.formats.table_cells import Cells, regular_cells
+from illocute.formats.table_rows import Row, lines_in, rows_of
 
 SEPARATORS = ",;\t|"
 BLOCK_CHARACTERS = 1 << 18
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-    written: str
-    """The row as it stands in the file, with its line break."""
-
-    @property
-    def is_blank(self) -> bool:
-        return not "".join(self.cells).strip()
 
 
 @dataclass(frozen=True)
@@ -69,8 +61,11 @@ class Table:
 class TableBlock(Block):
     def __init__(self, table: Table, rows: list[Row]) -> None:
         self.file, self.table, self.rows = table.file, table, rows
-        self._records = list(filter(table.is_record, rows))
         self.texts = self._column(table.text_column)
+
+    @cached_property
+    def _records(self) -> list[Row]:
+        return list(filter(self.table.is_record, self.rows))
 
     def cells_of(self, row: Row) -> Record:
         """The cells by name, with any apostrophes that keep them from being formulas."""
@@ -85,8 +80,10 @@ class TableBlock(Block):
     def columns(self, names: tuple[str, ...]) -> tuple[Iterable[int], list[Iterable[str]]]:
         known = self.table.names
         found = (find_field(known, [name]) for name in names)
-        lines = [row.line for row in self._records]
-        return lines, [self._column(known.index(name)) if name else repeat("") for name in found]
+        return self._lines(), [self._column(known.index(n)) if n else repeat("") for n in found]
+
+    def _lines(self) -> list[int]:
+        return [row.line for row in self._records]
 
     @property
     def has_audio(self) -> bool:
@@ -95,8 +92,10 @@ class TableBlock(Block):
     def _column(self, at: int | None) -> list[str]:
         if at is None:
             return [""] * len(self._records)
-        cells = [row.cells[at] if at < len(row.cells) else "" for row in self._records]
-        return [restored(cell) if "'" in cell else cell for cell in cells]
+        return [restored(cell) if "'" in cell else cell for cell in self._cells(at)]
+
+    def _cells(self, at: int) -> list[str]:
+        return [row.cells[at] if at < len(row.cells) else "" for row in self._records]
 
     def written(self) -> list[str]:
         return [row.written for row in self._records]
@@ -106,22 +105,92 @@ class TableBlock(Block):
         return self.table.mark + self.table.preamble + self.table.header.written
 
 
+class RegularBlock(TableBlock, EncodedBlock):
+    """Regular rows, which become Python objects only for whoever asks for those."""
+
+    def __init__(self, table: Table, chunk: Chunk, cells: Cells) -> None:
+        self.file, self.table, self._chunk, self.cells = table.file, table, chunk, cells
+        if table.text_column is not None:
+            texts = cells.column(table.text_column)
+            if ord("'") not in texts.data[texts.starts[texts.starts < texts.ends]]:
+                self.encoded = Encoded(texts)
+
+    @cached_property
+    def texts(self) -> list[str]:  # type: ignore[override]
+        return self._column(self.table.text_column)
+
+    @cached_property
+    def rows(self) -> list[Row]:  # type: ignore[override]
+        lines, table = lines_in([self._chunk], False), self.table
+        layout = table.separator, len(table.names), ReadOptions()
+        return list(rows_of(self.file, lines, self._chunk.line, *layout))
+
+    def _lines(self) -> list[int]:
+        data, starts, _ = self.cells.rows
+        breaks = np.flatnonzero(data == ord("\n"))
+        return (self._chunk.line + np.searchsorted(breaks, starts)).tolist()
+
+    def _cells(self, at: int) -> list[str]:
+        return Encoded(self.cells.column(at)).texts
+
+
 def read(source: Source, options: ReadOptions, usual: str) -> Iterator[Parse]:
     """Read a table whose separator is `usual` unless its header shows another."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
-    lenient = options.set_aside is not None
-    texts = (
-        c.data.decode(errors="surrogateescape") if lenient else c.text() for c in source.chunks()
-    )
-    lines = (line + "\n" for text in texts for line in text.split("\n")[:-1])
-    head = list(islice(lines, HEADER_WITHIN))
+    chunks, first, head = source.chunks(), list[Chunk](), list[str]()
+    while len(head) < HEADER_WITHIN and (chunk := next(chunks, None)):
+        first.append(chunk)
+        head += islice(lines_in([chunk], options.set_aside is not None), HEADER_WITHIN - len(head))
     if not "".join(head).strip():
         return
     table = _find_table(source, head, options, usual)
     above = table.header.line - 1 + table.header.written.count("\n")
+    blocks = _blocks(table, _from_line(above + 1, chain(first, chunks)), options)
+    yield next(blocks, partial(TableBlock, table, []))
+    yield from blocks
+
+
+def _from_line(line: int, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    for chunk in chunks:
+        if chunk.line >= line:
+            yield chunk
+        elif rest := chunk.data.split(b"\n", line - chunk.line)[-1]:
+            yield Chunk(rest, chunk.file, line)
+
+
+def _blocks(table: Table, chunks: Iterator[Chunk], options: ReadOptions) -> Iterator[Parse]:
+    """If most of a chunk is regular, the rest waits for the next: it may be a row cut in two."""
+    held: Chunk | None = None
+    for chunk in chunks:
+        if held:
+            chunk, held = held._replace(data=held.data + chunk.data), None
+        data, _, line = chunk
+        cells = regular_cells(data, table.separator, len(table.names))
+        if len(data) >= min(2 * cells.size, MAX_RECORD_BYTES) or _fault(chunk):
+            yield from _row_by_row(table, chunk, chunks, options)
+            continue
+        yield partial(RegularBlock, table, chunk._replace(data=data[: cells.size]), cells)
+        if cells.size < len(data):
+            held = Chunk(data[cells.size :], table.file, line + data.count(b"\n", 0, cells.size))
+    if held:
+        yield from _row_by_row(table, held, chunks, options)
+
+
+def _row_by_row(
+    table: Table, first: Chunk, later: Iterator[Chunk], options: ReadOptions
+) -> Iterator[Parse]:
+    """The rows from this chunk on, up to one that ends where a chunk does."""
+    lenient, width, end = options.set_aside is not None, len(table.names), first.line
+
+    def chunks() -> Iterator[Chunk]:
+        nonlocal end
+        for chunk in chain([first], later):
+            end = chunk.line + chunk.data.count(b"\n")
+            yield chunk
+
     rows: list[Row] = []
-    size, width, body = 0, len(table.names), chain(head[above:], lines)
-    for row in _rows(source.name, body, above + 1, table.separator, width, options):
+    size, lines = 0, lines_in(chunks(), lenient)
+    for row in rows_of(table.file, lines, first.line, table.separator, width, options):
         fault = _undecoded(table.file, row.line, row.written) if lenient else None
         if fault := fault or (table.overflow(row) if len(row.cells) > width else None):
             options.reject(fault, row.written)
@@ -131,12 +200,15 @@ def read(source: Source, options: ReadOptions, usual: str) -> Iterator[Parse]:
             rows, size = [], 0
         rows.append(row)
         size += len(row.written) + 32
-    yield partial(TableBlock, table, rows)
+        if row.line + row.written.count("\n") == end:
+            break
+    if rows:
+        yield partial(TableBlock, table, rows)
 
 
 def _find_table(source: Source, head: list[str], options: ReadOptions, usual: str) -> Table:
     line, separator = _find_header(head, options, usual)
-    header = next(_rows(source.name, iter(head[line - 1 :]), line, separator, 1, ReadOptions()))
+    header = next(rows_of(source.name, iter(head[line - 1 :]), line, separator, 1, ReadOptions()))
     preamble = "".join(head[: line - 1])
     if fault := _undecoded(source.name, 1, preamble + header.written):
         raise fault
@@ -147,8 +219,12 @@ def _find_table(source: Source, head: list[str], options: ReadOptions, usual: st
 
 
 def _undecoded(file: str, line: int, written: str) -> InputError | None:
+    return _fault(Chunk(written.encode(errors="surrogateescape"), file, line))
+
+
+def _fault(chunk: Chunk) -> InputError | None:
     try:
-        Chunk(written.encode(errors="surrogateescape"), file, line).text()
+        chunk.text()
     except InputError as error:
         return error
     return None
@@ -167,52 +243,3 @@ def _find_header(head: list[str], options: ReadOptions, usual: str) -> tuple[int
         rank = names_text(rows[at], options), len(rows[at]), -max(map(len, rows[at:]))
         found.append((rank, ends[at - 1] + 1 if at else 1, separator))
     return max(found, key=lambda choice: choice[0])[1:]
-
-
-def _rows(
-    file: str, lines: Iterator[str], line: int, separator: str, width: int, options: ReadOptions
-) -> Iterator[Row]:
-    """Split lines into rows.
-
-    Spreadsheets quote the cells of a TSV file as in CSV, while in corpora a quote is just a
-    character. So there, quotes count only where they enclose a whole cell, and never join lines
-    that are whole rows by themselves.
-    """
-    again: deque[str] = deque()
-    taken: list[str] = []
-
-    def feed() -> Iterator[str]:
-        size = 0
-        while text := again.popleft() if again else next(lines, ""):
-            taken.append(text)
-            size += len(text)
-            if size > MAX_RECORD_BYTES:
-                raise InputError(file, line, TOO_LONG + "; is a quote left open?")
-            if (
-                len(taken) == 2
-                and separator == "\t"
-                and all(t.count("\t") == width - 1 for t in taken)
-            ):
-                return
-            yield text
-
-    while text := again.popleft() if again else next(lines, ""):
-        cells = text.rstrip("\r\n").split(separator)
-        if '"' in text:
-            again.appendleft(text)
-            taken.clear()
-            spaced = f'{separator} "' in text and len(cells) != width
-            try:
-                cells = next(
-                    csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=spaced)
-                )
-                text = "".join(taken)
-            except csv.Error as error:
-                again.extendleft(reversed(taken[1:]))
-                if separator != "\t":
-                    cause = f"a quote is misplaced or left open: {error}"
-                    options.reject(InputError(file, line, cause), text)
-                    line += 1
-                    continue
-        yield Row(line, cells, text)
-        line += text.count("\n")

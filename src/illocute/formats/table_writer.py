@@ -9,15 +9,26 @@ from typing import Any
 
 from illocute.data.predictions import Predictions
 from illocute.errors import InputError
-from illocute.formats.base import Block, Entry
+from illocute.formats.base import Block, Entry, PartsBlock
 from illocute.formats.catalogue import FORMATS
 from illocute.formats.documents import Builder
 from illocute.formats.encodings import check_writable
 from illocute.formats.fields import ANTECEDENT, EXPLANATION, LABEL, SCORE, as_text
 from illocute.formats.formulas import inert, restored
-from illocute.formats.table import Row, Table, TableBlock
+from illocute.formats.spans import interleave
+from illocute.formats.table import RegularBlock, Table, TableBlock
+from illocute.formats.table_rows import Row
 from illocute.formats.true_labels import KEPT, OWN_FIELDS, fields_after, relabel
-from illocute.formats.writing import NO_MORE, Columns, Output, Writer, score_texts, tagged_entries
+from illocute.formats.writing import (
+    NO_MORE,
+    Columns,
+    Output,
+    Writer,
+    answer_columns,
+    answer_spans,
+    score_texts,
+    tagged_entries,
+)
 
 
 class TableWriter(Writer):
@@ -39,8 +50,12 @@ class TableWriter(Writer):
         if not isinstance(block, TableBlock):
             entries = list(tagged_entries(block, predictions, more))
             later = () if self._columns else _kept_fields(block)
-            return "".join(self._from_entries(entries, later)).encode()
-        return "".join(self._from_table(block, predictions, more)).encode()
+            source, mark = block.source if isinstance(block, PartsBlock) else None, ""
+            if isinstance(source, TableBlock) and entries and not self._columns:
+                self._begin_like(source.table)
+                mark = source.table.mark
+            return (mark + "".join(self._from_entries(entries, later))).encode()
+        return self._from_table(block, predictions, more)
 
     def render_entries(self, entries: Iterable[Entry]) -> bytes:
         return "".join(self._from_entries(list(entries))).encode()
@@ -78,35 +93,41 @@ class TableWriter(Writer):
                 raise InputError(file, line, cause)
         return row
 
-    def _from_table(
-        self, block: TableBlock, predictions: Predictions, more: Columns
-    ) -> Iterator[str]:
-        table = block.table
-        if self._like_the_input and not self._columns:
-            self._separator = table.separator
-        names = {name: inert(name) for name in predictions.names}
-        columns = {LABEL: [names[x] if x else "" for x in predictions.labels]}
-        columns[SCORE] = score_texts(predictions)
-        if predictions.antecedents is not None:
-            columns[ANTECEDENT] = [str(back or "") for back in predictions.antecedents.tolist()]
-        if predictions.explanations is not None:
-            columns[EXPLANATION] = [inert(reason or "") for reason in predictions.explanations]
-        columns |= {name: [inert(x or "") for x in values] for name, values in more.items()}
-        own = self._like_the_input and table.separator == self._separator
-        cell = str if own else _rebuilt
-        written = dict(zip(table.names, map(cell, table.header.cells), strict=True))
-        header = fields_after(table.names, columns)
+    def _from_table(self, block: TableBlock, predictions: Predictions, more: Columns) -> bytes:
+        table, head = block.table, ""
         if not self._columns:
-            self._columns, self._end = header, _ending(table.header)
-            yield table.mark
-            yield table.preamble if own else self._recast(table)
-            yield self._row(
-                name if name in (*columns, *OWN_FIELDS) else written[name] for name in header
-            )
+            self._begin_like(table)
+        added = [*answer_columns(predictions[:0]), *more]
+        own = self._like_the_input and table.separator == self._separator
+        header = fields_after(table.names, added)
+        if not self._columns:
+            self._columns = header
+            cells = map(str if own else _rebuilt, table.header.cells)
+            written = dict(zip(table.names, cells, strict=True))
+            head = table.mark + (table.preamble if own else self._recast(table))
+            head += self._row(n if n in (*added, *OWN_FIELDS) else written[n] for n in header)
+        as_written = own and {*OWN_FIELDS, *added}.isdisjoint(table.names)
+        worded = more or predictions.explanations is not None
         if header != self._columns:
-            yield from self._from_entries(list(tagged_entries(block, predictions, more)))
-            return
-        as_written = own and {*OWN_FIELDS, *columns}.isdisjoint(table.names)
+            rows = self._from_entries(list(tagged_entries(block, predictions, more)))
+        elif as_written and isinstance(block, RegularBlock) and not worded:
+            answers = answer_spans(predictions, self._added_cell, self._end)
+            return head.encode() + interleave(block.cells.rows, *answers)
+        else:
+            rows = self._from_rows(block, _answer_cells(predictions, more), own, as_written)
+        return (head + "".join(rows)).encode()
+
+    def _begin_like(self, table: Table) -> None:
+        self._separator = table.separator if self._like_the_input else self._separator
+        self._end = _ending(table.header)
+
+    def _added_cell(self, _: str, value: object) -> str:
+        return self._csv.writerow(["", inert(as_text(value))])[:-2]
+
+    def _from_rows(
+        self, block: TableBlock, columns: dict[str, list[str]], own: bool, as_written: bool
+    ) -> Iterator[str]:
+        table, cell = block.table, str if own else _rebuilt
         answers = zip(*columns.values(), strict=True)
         for row in block.rows:
             added = next(answers) if table.is_record(row) else ("",) * len(columns)
@@ -116,7 +137,7 @@ class TableWriter(Writer):
                 new = dict(zip(columns, added, strict=True))
                 cells = {name: cell(value) for name, value in block.cells_of(row).items()}
                 cells = relabel(cells, new)
-                yield self._row(cells.get(name, "") for name in header)
+                yield self._row(cells.get(name, "") for name in self._columns)
 
     def _recast(self, table: Table) -> str:
         """The title of a table, for an output with another separator."""
@@ -130,6 +151,17 @@ class TableWriter(Writer):
     def _csv(self) -> Any:
         """A writer that returns each row. Its CRLF makes it quote both kinds of line break."""
         return csv.writer(SimpleNamespace(write=str), delimiter=self._separator)
+
+
+def _answer_cells(predictions: Predictions, more: Columns) -> dict[str, list[str]]:
+    names = {name: inert(name) for name in predictions.names}
+    columns = {LABEL: [names[x] if x else "" for x in predictions.labels]}
+    columns[SCORE] = score_texts(predictions)
+    if predictions.antecedents is not None:
+        columns[ANTECEDENT] = [str(back or "") for back in predictions.antecedents.tolist()]
+    if predictions.explanations is not None:
+        columns[EXPLANATION] = [inert(reason or "") for reason in predictions.explanations]
+    return columns | {name: [inert(x or "") for x in values] for name, values in more.items()}
 
 
 def _kept_fields(block: Block) -> list[str]:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
@@ -13,6 +13,7 @@ from illocute.data.predictions import NO_LABEL, Predictions
 from illocute.formats.base import Block, Entry, ReadOptions
 from illocute.formats.catalogue import Format
 from illocute.formats.fields import ANTECEDENT, EXPLANATION, LABEL, SCORE
+from illocute.formats.spans import Spans
 from illocute.formats.true_labels import relabel
 
 SCORE_STEPS = 10_000
@@ -85,6 +86,29 @@ def written_scores() -> list[bytes]:
     """Each score that `score_steps` can stand for. Looking one up is far faster than formatting."""
     scores = (np.arange(SCORE_STEPS + 1) / SCORE_STEPS).tolist()
     return msgspec.json.Encoder().encode_lines(scores).split()
+
+
+def answer_spans(
+    predictions: Predictions, field: Callable[[str, object], str], end: str
+) -> list[Spans]:
+    """What to put after each record: its answers, as `field` writes a name and a value, and `end`.
+
+    Each value is written once, and then looked up.
+    """
+    labels = Spans.of([field(LABEL, name).encode() for name in (*predictions.names, None)])
+    backs = predictions.antecedents
+    after = end * (backs is None)
+    scores = _scores(field(SCORE, msgspec.Raw(b"%b")) + after, field(SCORE, None) + after)
+    columns = [labels.take(predictions.indices), scores.take(score_steps(predictions))]
+    if backs is not None:
+        ends = [field(ANTECEDENT, back or None) + end for back in range(backs.max(initial=0) + 1)]
+        columns.append(Spans.of([text.encode() for text in ends]).take(backs))
+    return columns
+
+
+@lru_cache(8)
+def _scores(pattern: str, none: str) -> Spans:
+    return Spans.of([*map(pattern.encode().__mod__, written_scores()), none.encode()])
 
 
 def score_texts(predictions: Predictions) -> list[str]:

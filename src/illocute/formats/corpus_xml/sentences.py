@@ -4,16 +4,22 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any
+
+import msgspec
+import numpy as np
 
 from illocute.data.fields import AUDIO, DIALOGUE, SPEAKER
+from illocute.data.predictions import Predictions
 from illocute.errors import warn
 from illocute.formats.base import Block
-from illocute.formats.documents import Answers, Builder, changes, with_numbers
+from illocute.formats.documents import Amender, Answers, Builder, changes, with_numbers
 from illocute.formats.encodings import check_writable
-from illocute.formats.fields import ANTECEDENT, TEXT, Record, as_text
+from illocute.formats.fields import ANTECEDENT, LABEL, TEXT, Record, as_text
 from illocute.formats.markup import permitted
+from illocute.formats.spans import Spans, interleave
 from illocute.formats.streams import Chunk
+from illocute.formats.writing import NO_MORE, Columns, answer_spans
 
 Attributes = Sequence[tuple[str, str]]
 ATTRIBUTE = r"""(?<!\s)\s++([^\s=<>/]++)\s*+=\s*+(?:"([^"]*)"|'([^']*)')"""
@@ -21,7 +27,9 @@ ATTRIBUTE = r"""(?<!\s)\s++([^\s=<>/]++)\s*+=\s*+(?:"([^"]*)"|'([^']*)')"""
 _SPEAKERS = ("who", SPEAKER, "username")
 _DIALOGUES = ("thread", "div", "text", "doc", "bncDoc")
 """In order of preference. A `div` is a conversation only in speech, under an `stext`."""
-_CLOSING = re.compile(r" (?:(?<=[(\[] )|(?=[.,!?:;…)\]]++(?: |$)|(?:n't|'(?:s|d|m|ll|re|ve))\b))")
+_CLOSING = re.compile(
+    r" (?:(?<=[(\[] )|(?=[.,!?:;…)\]]++(?: |$)|(?:n't|'(?:s|d|m|ll|re|ve))\b))", re.MULTILINE
+)
 _ESCAPES = str.maketrans(
     {
         "&": "&amp;",
@@ -79,7 +87,7 @@ def _speaker(attributes: dict[str, str]) -> Record:
     return next(({SPEAKER: attributes[name]} for name in _SPEAKERS if attributes.get(name)), {})
 
 
-class Sentence(NamedTuple):
+class Sentence(msgspec.Struct, gc=False):
     text: str
     attributes: Attributes
     around: Around | None
@@ -98,27 +106,47 @@ class SentenceBlock(Block):
 
     def records(self) -> Iterator[tuple[int, Record]]:
         line, at = self._chunk.line, 0
-        for text, attributes, around, (start, _) in self._sentences:
+        for text, attributes, around, (start, _) in map(msgspec.structs.astuple, self._sentences):
             line, at = line + self._chunk.data.count(b"\n", at, start), start
             own = {f"sentence_{n}" if n == TEXT else n: value for n, value in local(attributes)}
             record = {**own, TEXT: text, **(around.fields if around else {})}
             yield line, with_numbers(record | _speaker(own) | own)
 
+    @cached_property
+    def _spans(self) -> list[tuple[int, int]]:
+        return [sentence.span for sentence in self._sentences]
+
+    def has_any(self, names: Iterable[str]) -> bool:
+        """Whether a sentence may have one of these attributes."""
+        data = self._chunk.data
+        tags = b"".join([data[start:end] for start, end in self._spans])
+        return any(name.encode() in tags for name in names)
+
+    def with_added(self, *attributes: Spans) -> bytes:
+        """Each column has something to add to each start tag."""
+        data, ends = self._chunk.data, np.array([0, *(end for _, end in self._spans)])
+        before = Spans(np.frombuffer(data, np.uint8), ends[:-1], ends[1:])
+        return interleave(before, *attributes) + data[ends[-1] :]
+
     def amended(self, answers: Answers) -> bytes:
+        if answers and not self.has_any([*answers, ANTECEDENT]):
+            added = ([_attribute(name, v) for v in column] for name, column in answers.items())
+            return self.with_added(
+                Spans.of(["".join(x).encode() for x in zip(*added, strict=True)])
+            )
         parts: list[bytes] = []
         data, at = self._chunk.data, 0
-        spans = [sentence.span for sentence in self._sentences]
-        tags = b"".join([data[start:end] for start, end in spans])
-        if not answers or any(name.encode() in tags for name in (*answers, ANTECEDENT)):
-            for (start, end), new in zip(spans, changes(self, answers), strict=True):
-                parts += data[at:start], _reset(data[start:end].decode(), new).encode()
-                at = end
-        else:
-            added = ([_attribute(name, v) for v in column] for name, column in answers.items())
-            for (_, end), *attributes in zip(spans, *added, strict=True):
-                parts += data[at:end], "".join(attributes).encode()
-                at = end
+        for (start, end), new in zip(self._spans, changes(self, answers), strict=True):
+            parts += data[at:start], _reset(data[start:end].decode(), new).encode()
+            at = end
         return b"".join([*parts, data[at:]])
+
+
+class SentenceAmender(Amender):
+    def render(self, block: Any, predictions: Predictions, more: Columns = NO_MORE) -> bytes:
+        if more or predictions.explanations is not None or block.has_any([LABEL, ANTECEDENT]):
+            return super().render(block, predictions, more)
+        return block.with_added(*answer_spans(predictions, _attribute.__wrapped__, ""))
 
 
 def escaped(text: str) -> str:

@@ -48,7 +48,7 @@ def _outside_a_sentence(data: bytes) -> int:
     return edges[-1].start() if edges and not edges[-1][1] else lines
 
 
-class _Reader:
+class _VrtReader:
     def __init__(self, options: ReadOptions) -> None:
         self._options = options
         self._around: Around | None = None
@@ -119,7 +119,7 @@ class _Reader:
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
-    reader, empty = _Reader(options), True
+    reader, empty = _VrtReader(options), True
     for chunk in source.chunks(_outside_a_sentence):
         empty = empty and not chunk.data.strip()
         yield ready(reader.block(chunk))

@@ -13,6 +13,7 @@ from lxml import etree
 
 from illocute.errors import InputError
 from illocute.formats.base import Parse, ReadOptions, ready
+from illocute.formats.corpus_xml.plain_sentences import PlainSentences, plain_sentences
 from illocute.formats.corpus_xml.sentences import Around, Sentence, SentenceBlock, built
 from illocute.formats.corpus_xml.words import reader_for
 from illocute.formats.documents import Builder
@@ -29,7 +30,7 @@ def _start_tags(name: str) -> re.Pattern[bytes]:
     return re.compile(rb"<(?:%b%b|%b)" % (name.encode(), attributes, _NOT_MARKUP), re.DOTALL)
 
 
-class _Reader:
+class _XmlReader:
     def __init__(self, file: str) -> None:
         self._file, self.unit = file, ""
         self._open: list[tuple[Any, Around]] = []
@@ -61,14 +62,20 @@ class _Reader:
                     raise InputError(self._file, None, cause)
                 parser = etree.XMLPullParser(tag="{*}" + self.unit, encoding="utf-8", **SAFE)
                 pattern, chunk = _start_tags(self.unit), chunk._replace(data=as_utf8(chunk.data))
+                redefined = b"<!ENTITY" in chunk.data or b"<!ATTLIST" in chunk.data
             if options.set_aside:
                 chunk = self._sifted(chunk, options)
-            with well_formed(self._file):
-                parser.feed(chunk.data)
             chunk = Chunk(held + chunk.data, self._file, chunk.line - held.count(b"\n"))
             tags = list(pattern.finditer(chunk.data))
             starts = [tag for tag in tags if tag.lastindex]
-            sentences = self._sentences(parser, starts, chunk)
+            texts, rest = (
+                PlainSentences([""] * len(starts), chunk.data[len(held) :])
+                if redefined
+                else plain_sentences(chunk.data, [t.end() for t in starts], self.unit, len(held))
+            )
+            with well_formed(self._file):
+                parser.feed(rest)
+            sentences = self._sentences(parser, starts, texts, chunk)
             # What the parser has not finished waits: a sentence, or a comment that holds one.
             waiting = starts[len(sentences) :] or [
                 t for t in tags[-1:] if t.end() == len(chunk.data)
@@ -92,17 +99,23 @@ class _Reader:
                 parser.close()
             yield SentenceBlock(Chunk(held, self._file, 1), [])
 
-    def _sentences(self, parser: Any, tags: list[re.Match[bytes]], chunk: Chunk) -> list[Sentence]:
+    def _sentences(
+        self, parser: Any, tags: list[re.Match[bytes]], texts: list[str], chunk: Chunk
+    ) -> list[Sentence]:
+        """`texts` has those of the plain sentences."""
         elements = [element for _, element in parser.read_events()]
         if len(elements) > len(tags):
             raise chunk.error(0, f"a <{self.unit}> has a prefix, or comes from an entity")
         if not elements:
             return []
-        sentences, text, parent, around = [], reader_for(chunk.data, elements[0]), None, None
-        for element, tag in zip(elements, tags, strict=False):
+        if not all(texts[: len(elements)]):
+            text_of = reader_for(chunk.data, elements[0])
+            texts = [text or text_of(x) for text, x in zip(texts, elements, strict=False)]
+        sentences, parent, around = [], None, None
+        for element, tag, text in zip(elements, tags, texts, strict=False):
             if (outer := element.getparent()) is not parent:
                 parent, around = outer, self._around(outer, chunk, tag.start())
-            sentences.append(Sentence(text(element), element.items(), around, tag.span(1)))
+            sentences.append(Sentence(text, element.items(), around, tag.span(1)))
         return sentences
 
     def _around(self, parent: Any, chunk: Chunk, at: int) -> Around | None:
@@ -144,7 +157,7 @@ class _Reader:
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
-    reader = _Reader(source.name)
+    reader = _XmlReader(source.name)
     chunks = XmlSource(source.path, source.encoding).chunks(reader.boundary)
     return map(ready, reader.blocks(chunks, options))
 

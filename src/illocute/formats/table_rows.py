@@ -1,0 +1,75 @@
+"""Splitting the lines of CSV and TSV into rows, however they are written."""
+
+import csv
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from illocute.errors import InputError
+from illocute.formats.base import ReadOptions
+from illocute.formats.streams import MAX_RECORD_BYTES, TOO_LONG, Chunk
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    written: str
+    """The row as it stands in the file, with its line break."""
+
+    @property
+    def is_blank(self) -> bool:
+        return not "".join(self.cells).strip()
+
+
+def lines_in(chunks: Iterable[Chunk], lenient: bool) -> Iterator[str]:
+    texts = (c.data.decode(errors="surrogateescape") if lenient else c.text() for c in chunks)
+    return (line + "\n" for text in texts for line in text.split("\n")[:-1])
+
+
+def rows_of(
+    file: str, lines: Iterator[str], line: int, separator: str, width: int, options: ReadOptions
+) -> Iterator[Row]:
+    """Split lines into rows.
+
+    Spreadsheets quote the cells of a TSV file as in CSV, while in corpora a quote is just a
+    character. So there, quotes count only where they enclose a whole cell, and never join lines
+    that are whole rows by themselves.
+    """
+    again: deque[str] = deque()
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        size = 0
+        while text := again.popleft() if again else next(lines, ""):
+            taken.append(text)
+            size += len(text)
+            if size > MAX_RECORD_BYTES:
+                raise InputError(file, line, TOO_LONG + "; is a quote left open?")
+            if (
+                len(taken) == 2
+                and separator == "\t"
+                and all(t.count("\t") == width - 1 for t in taken)
+            ):
+                return
+            yield text
+
+    while text := again.popleft() if again else next(lines, ""):
+        cells = text.rstrip("\r\n").split(separator)
+        if '"' in text:
+            again.appendleft(text)
+            taken.clear()
+            spaced = f'{separator} "' in text and len(cells) != width
+            try:
+                cells = next(
+                    csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=spaced)
+                )
+                text = "".join(taken)
+            except csv.Error as error:
+                again.extendleft(reversed(taken[1:]))
+                if separator != "\t":
+                    cause = f"a quote is misplaced or left open: {error}"
+                    options.reject(InputError(file, line, cause), text)
+                    line += 1
+                    continue
+        yield Row(line, cells, text)
+        line += text.count("\n")
