@@ -8,6 +8,7 @@ import signal
 import socket
 import sys
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import dask
@@ -15,11 +16,11 @@ import distributed
 import pytest
 
 import illocute
-from illocute.formats import streams
+from illocute.formats import registry, streams
 from illocute.models import loader
 from illocute.models.base import Preprocessors
 from illocute.models.students.student import Student
-from illocute.pipeline import resuming, workers
+from illocute.pipeline import resuming, whole_files, workers
 from tests.support.voices import hummed
 
 TURNS = ["Did you see it?", "Yeah.", "So, um", "We met on Monday.", "Where?", "At the lab."]
@@ -180,3 +181,99 @@ def test_rules_parse_raw_text_in_processes(run, monkeypatch):
     monkeypatch.setattr(workers, "PARSED_HERE", 0)
     monkeypatch.setattr("illocute.models.rule_based.parser.Parser.parse", None)
     assert run(*command, 2).out == alone.out and alone.out.count("FIN_VERB") >= 200
+
+
+def contents(folder):
+    return {str(f.relative_to(folder)): f.read_bytes() for f in Path(folder).rglob("*.*")}
+
+
+@pytest.fixture
+def unread(monkeypatch):
+    """Once called, this process cannot read a file's records; the workers still can."""
+    return lambda: monkeypatch.setattr(registry, "read", None)
+
+
+def test_workers_take_whole_files_and_report_as_the_command_would(run, there, unread):
+    Path("in/sub").mkdir(parents=True)
+    talk("in/a.jsonl", 300)
+    Path("in/sub/b.jsonl").write_text('{"text": "Hi. Who?"}\nbroken\n{"text": "Kim."}\n')
+    Path("in/c.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\n[music]\n")
+    Path("in/d.parquet").write_text("broken")
+    command = ("tag", "in", "-m", "en", "--split", "--set-aside", "bad.jsonl", "-o")
+    here, aside = run(*command, "one", "--threads", 1), Path("bad.jsonl").read_text()
+    unread()
+    assert run(*command, "all", *there) == here and "in/c.srt: no speech" in here.err
+    assert contents("all") == contents("one") and len(contents("all")) == 3
+    assert Path("bad.jsonl").read_text() == aside and aside.count('"file":"in/') == 2
+
+
+def test_a_folder_resumes_on_the_workers(run, refused, there, unread):
+    Path("in").mkdir()
+    talk("in/a.jsonl", 300)
+    Path("in/b.jsonl").write_text("broken\n")
+    command = ("tag", "in", "-m", "en", "-o", "out", *there)
+    unread()
+    assert refused(*command).startswith("illocute: in/b.jsonl, line 1: ")
+    finished = Path("out/a.jsonl").stat()
+    talk("in/b.jsonl", 10)
+    assert "Resuming out" in run(*command).err
+    assert Path("out/a.jsonl").stat().st_ino == finished.st_ino
+    assert sorted(contents("out")) == ["a.jsonl", "b.jsonl"]
+
+
+def test_what_a_worker_reads_is_named_as_given_and_protected(run, refused, there, unread):
+    Path("in").mkdir()
+    sound = Path(hummed("in/a.wav", "high_rise")).read_bytes()
+    Path("in/a.jsonl").write_text('{"audio": "a.wav"}\n{"audio": "none.wav"}\n')
+    command = ("tag", "in/a.jsonl", "-m", "contour", "-o")
+    here = run(*command, "one/")
+    unread()
+    assert run(*command, "all/", *there) == here and contents("all") == contents("one")
+    assert "overwrite an input" in refused(*command, "out/", "--set-aside", "in/a.wav", *there)
+    assert Path("in/a.wav").read_bytes() == sound
+
+
+@pytest.mark.parametrize("unseen", ["input", "output"])
+def test_files_that_the_workers_do_not_see_are_sent_in_blocks(run, there, monkeypatch, unseen):
+    Path("in").mkdir()
+    talk("in/a.jsonl", 300)
+    full, read, files = whole_files._CommandFolder.full, registry.read, []
+    hidden = "in/" if unseen == "input" else "all/"
+    assert run("tag", "in", "-m", "en", "-o", "one").status == 0
+    monkeypatch.setattr(registry, "read", lambda file, x: files.append(file) or read(file, x))
+    monkeypatch.setattr(
+        whole_files._CommandFolder,
+        "full",
+        lambda self, path: full(self, "missing/" + path if path.startswith(hidden) else path),
+    )
+    assert run("tag", "in", "-m", "en", "-o", "all", *there).status == 0
+    assert contents("all") == contents("one") and files == ["in/a.jsonl"]
+
+
+def test_a_worker_whose_command_has_gone_leaves_a_draft_and_no_output(run, there, monkeypatch):
+    Path("in").mkdir()
+    talk("in/a.jsonl", 3000)
+    add, command = resuming.Draft.add, ("tag", "in", "-m", "en", "-o")
+
+    def leaving(self, *block):
+        add(self, *block)
+        if self.blocks == 5:
+            next(Path("out").glob("*.claim")).unlink()
+
+    def in_this_process(_, job):
+        assert job() == whole_files.Report() and not Path("out/a.jsonl").exists()
+        monkeypatch.setattr(resuming.Draft, "add", add)
+        raise illocute.IllocuteError("gone")
+
+    monkeypatch.setattr(resuming, "NOTE_SECONDS", 0)
+    monkeypatch.setattr(resuming.Draft, "add", leaving)
+    sends = [in_this_process, lambda _, job: job()]
+
+    @contextmanager
+    def connected(address):
+        yield partial(sends.pop(0), address), 2
+
+    monkeypatch.setattr("illocute.pipeline.cluster.connected", connected)
+    assert run(*command, "out", *there).status == 1
+    assert "Resuming out/a.jsonl after" in run(*command, "out", *there).err
+    assert run(*command, "one").status == 0 and contents("out") == contents("one")

@@ -53,6 +53,11 @@ def protect(paths: Paths) -> None:
             _inputs[found] = os.path.abspath(path)  # noqa: PTH100
 
 
+def protected_paths() -> set[str]:
+    """For a process that does part of another's run, and must tell it what has been read."""
+    return {path for path in list(_inputs.values()) if isinstance(path, str)}
+
+
 @contextmanager
 def inspecting(target: PathLike) -> Iterator[None]:
     """Around a look into an earlier output, which does not make it an input."""

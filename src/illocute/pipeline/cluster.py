@@ -29,7 +29,9 @@ def connected(address: str) -> Iterator[tuple[Callable[[Callable[[], Any]], Any]
         try:
             return _awaited(client.submit(_run, job, key=f"illocute-{uuid4().hex}"))
         except distributed.KilledWorker:
-            cause = "one block of texts has killed several workers, perhaps for want of memory"
+            cause = (
+                "one file or block of texts has killed several workers, perhaps for want of memory"
+            )
         except CancelledError:
             cause = "the scheduler was lost"
         except Exception as error:  # from a worker that is set up wrongly, of any type

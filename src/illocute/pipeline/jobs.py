@@ -17,7 +17,7 @@ from illocute.formats.catalogue import named
 from illocute.formats.folders import contents, is_folder, name_passed_over
 from illocute.formats.names import STANDARD, compression_of, stem_of, suffix_of
 from illocute.formats.streams import open_output
-from illocute.pipeline.mirroring import Run, run_each
+from illocute.pipeline.mirroring import Elsewhere, Run, run_each
 from illocute.pipeline.outputs import formats_of, own_format, refuse_to_overwrite
 
 
@@ -35,6 +35,7 @@ def run_jobs(
     output_format: str | None = None,
     set_aside: str | None = None,
     threads: int = 1,
+    elsewhere: Elsewhere | None = None,
 ) -> None:
     """Run once or, if the output is a folder, once for each file."""
     places, passed_over = [], []
@@ -55,7 +56,7 @@ def run_jobs(
         raise IllocuteError(f"{set_aside}: two outputs are the same file")
     with setting_aside(set_aside, options) as options:
         if mirrored:
-            run_each(run, jobs, options, threads)
+            run_each(run, jobs, options, threads, elsewhere(jobs) if elsewhere else ())
         else:
             run(files, output, options)
     name_passed_over(passed_over)

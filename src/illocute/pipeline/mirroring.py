@@ -1,6 +1,6 @@
 """Running the jobs that fill an output folder: small ones side by side, large ones in turn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -15,12 +15,15 @@ from illocute.formats.streams import CHUNK_BYTES
 
 Run = Callable[[list[str], str, ReadOptions], object]
 """Takes some files to one output."""
+Jobs = Sequence[tuple[list[str], str]]
+Elsewhere = Callable[[Jobs], Container[str]]
+"""Picks the outputs that other machines make. Their jobs run side by side, like small ones."""
 Rejected = list[tuple[InputError, bytes | None]]
 FEW_BLOCKS, USUAL_COMPRESSION = 4 * CHUNK_BYTES, 6
 
 
 def run_each(
-    run: Run, jobs: Sequence[tuple[list[str], str]], options: ReadOptions, threads: int
+    run: Run, jobs: Jobs, options: ReadOptions, threads: int, elsewhere: Container[str] = ()
 ) -> None:
     """A file that cannot be read is set aside whole, if the options allow."""
 
@@ -38,7 +41,9 @@ def run_each(
         one(files, target, replace(options, set_aside=keep))
         return rejected
 
-    for small, found in groupby(jobs, lambda job: threads > 1 and _is_small(job[0])):
+    for small, found in groupby(
+        jobs, lambda job: threads > 1 and (job[1] in elsewhere or is_small(job[0]))
+    ):
         group = list(found)
         if not small or len(group) == 1:
             for job in group:
@@ -51,7 +56,7 @@ def run_each(
                 advance(1)
 
 
-def _is_small(files: list[str]) -> bool:
+def is_small(files: list[str]) -> bool:
     sizes = (
         Path(f).stat().st_size * (USUAL_COMPRESSION if compression_of(f) else 1) for f in files
     )

@@ -31,12 +31,12 @@ def key_for(files: Sequence[str], target: str, settings: object) -> str | None:
     paths = [Path(file) for file in files]
     if STANDARD in files or not all(map(Path.is_file, paths)) or not streams.is_replaceable(target):
         return None
-    inputs = [(str(path.resolve()), _stamp(path)) for path in paths]
+    inputs = [(str(path.resolve()), stamp_of(path)) for path in paths]
     places = ascii((list(files), inputs, Path(target).resolve()))
     return name_of(__version__, streams.CHUNK_BYTES, ascii(settings), places)
 
 
-def _stamp(path: Path) -> tuple[int, int, int]:
+def stamp_of(path: Path) -> tuple[int, int, int]:
     status = path.stat()
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
@@ -44,14 +44,14 @@ def _stamp(path: Path) -> tuple[int, int, int]:
 def folder_stamps(names: Iterable[str | None]) -> list[object]:
     """For models that are named by their folders: something that changes if their files do."""
     files = sorted(file for name in names if name for file in Path(name).expanduser().rglob("*"))
-    return [_stamp(file) for file in files if file.is_file()]
+    return [stamp_of(file) for file in files if file.is_file()]
 
 
 def recordings_digest(block: Block, options: ReadOptions) -> int:
     """A number that changes if a recording that the block links to does. Those of blocks add up."""
     sources = (said.audio for said in block.utterances(options)) if block.has_audio else ()
     paths = sorted({source for source in sources if isinstance(source, str)})
-    stamps = [_stamp(Path(path)) if os.path.isfile(path) else None for path in paths]  # noqa: PTH113
+    stamps = [stamp_of(Path(path)) if os.path.isfile(path) else None for path in paths]  # noqa: PTH113
     return key_of(stamps) % (1 << 36) + 1 if paths else 0
 
 
@@ -61,6 +61,8 @@ class Checkpoint(NamedTuple):
     key: str
     recordings: Callable[[int | None], int]
     """The present digest of the recordings of so many blocks, or of all."""
+    say: Callable[[str], None]
+    """It is told whether that work is kept."""
 
     def same_recordings(self, summary: TaggingSummary, blocks: int | None = None) -> bool:
         return not summary.recordings_digest or summary.recordings_digest == self.recordings(blocks)
@@ -115,20 +117,19 @@ class ResumableDraft(Draft):
     def take_over(self) -> None:
         if (note := self._earlier) is None:
             return
+        say = self._checkpoint.say
         if note.key != self._key:
-            _announce(
-                f"Starting {self._target} anew: the input, the model or an option has changed."
-            )
+            say(f"Starting {self._target} anew: the input, the model or an option has changed.")
         elif not self._checkpoint.same_recordings(note.summary, note.blocks):
-            _announce(f"Starting {self._target} anew: a recording has changed.")
+            say(f"Starting {self._target} anew: a recording has changed.")
         elif not self._copied(note):
             self._sink.empty()
-            _announce(f"Starting {self._target} anew: its draft is missing or damaged.")
+            say(f"Starting {self._target} anew: its draft is missing or damaged.")
         else:
             self.write(note.held)
             self.blocks, self.summary = note.blocks, note.summary
             self._note()
-            _announce(f"Resuming {self._target} after {note.summary.texts:,} texts.")
+            say(f"Resuming {self._target} after {note.summary.texts:,} texts.")
 
     def _copied(self, note: ResumeNote) -> bool:
         """The run that left the draft may be alive yet, so we never write to that file."""
@@ -193,15 +194,15 @@ class FinishedFiles:
             with suppress(msgspec.DecodeError):  # a line that was cut short
                 self._finished.update([msgspec.json.decode(line, type=tuple[str, TaggingSummary])])
         if self._finished:
-            _announce(f"Resuming {folder}: its finished files stay, unless something has changed.")
+            announce(f"Resuming {folder}: its finished files stay, unless something has changed.")
 
     def find(self, checkpoint: Checkpoint, target: str) -> TaggingSummary | None:
         path = Path(target)
-        found = path.is_file() and self._finished.get(name_of(checkpoint.key, _stamp(path)))
+        found = path.is_file() and self._finished.get(name_of(checkpoint.key, stamp_of(path)))
         return found if found and checkpoint.same_recordings(found) else None
 
     def add(self, checkpoint: Checkpoint, target: str, summary: TaggingSummary) -> None:
-        entry = msgspec.json.encode((name_of(checkpoint.key, _stamp(Path(target))), summary))
+        entry = msgspec.json.encode((name_of(checkpoint.key, stamp_of(Path(target))), summary))
         with self._path.open("ab") as file:
             file.write(b"\n" + entry)
 
@@ -209,5 +210,5 @@ class FinishedFiles:
         self._path.unlink(missing_ok=True)
 
 
-def _announce(message: str) -> None:
+def announce(message: str) -> None:
     print(message, file=sys.stderr)

@@ -1,43 +1,30 @@
 """Read, tag and write, on all cores and in bounded memory."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
-from itertools import chain, islice
 from typing import Any
 
 from illocute._util import parallel
 from illocute._util.overwriting import inputs_protected
 from illocute._util.paths import PathLike, Paths, path_list
-from illocute._util.progress import progress
 from illocute.audio.recogniser import Recogniser
 from illocute.errors import IllocuteError
 from illocute.formats.base import ReadOptions
 from illocute.formats.names import STANDARD, is_recording
-from illocute.formats.writing import NO_MORE, Writer
 from illocute.models import loader
 from illocute.models.base import Model, Preprocessors
-from illocute.pipeline import listening
-from illocute.pipeline.blocks import BlockTagger, TaggedBlock
+from illocute.pipeline.blocks import BlockTagger
+from illocute.pipeline.file_tagging import FileJob
 from illocute.pipeline.jobs import run_jobs, wants_folder
-from illocute.pipeline.outputs import format_for_parts, relinked, writer_for
-from illocute.pipeline.resolving import resolved_column
 from illocute.pipeline.resuming import (
-    Checkpoint,
     FinishedFiles,
-    drafted,
     folder_stamps,
     key_for,
-    recordings_digest,
 )
 from illocute.pipeline.summary import TaggingSummary
-from illocute.pipeline.workers import ModelSpec, distributed
-
-Rendered = tuple[bytes | Callable[[], bytes], TaggingSummary]
-"""A block's output or, if that depends on the blocks before it, what renders it."""
+from illocute.pipeline.workers import ModelSpec, RemoteModel, distributed
 
 
 @inputs_protected()
@@ -124,96 +111,54 @@ def tag_files(
             recogniser=Recogniser(recogniser, channels),
         )
 
+        whole = None
+        if scheduler and isinstance(model, RemoteModel):
+            from illocute.pipeline.whole_files import WholeFiles
+
+            whole = WholeFiles(model)
+        do = whole.run if whole else FileJob.run
+
         def run(files: list[str], target: str, options: ReadOptions) -> None:
             own = replace(tagger, options=options, target=target)
-            name = output_format
-            if options.split:
-                from illocute.pipeline.splitting import Splitter, is_for_talk
-
-                format = format_for_parts(files, target, options, output_format)
-                own.splitter = Splitter(is_for_talk(model), own.options, len(files) > 1, format)
-                name = format.name
-            summary.add(_tag_into_file(own, files, name, spec, finished))
+            job = FileJob(files, output_format, _key(own, files, output_format, spec))
+            summary.add(_unless_finished(do, job, own, finished))
 
         aside, at_once = os.fspath(set_aside) if set_aside else None, model.thread_count(threads)
         with parallel.limited(threads):
-            run_jobs(run, paths, target, options, output_format, aside, at_once)
+            elsewhere = whole.choose if whole else None
+            run_jobs(run, paths, target, options, output_format, aside, at_once, elsewhere)
     if finished:
         finished.close()
     summary.warn_of_audio()
     return summary
 
 
-def _tag_into_file(
-    tagger: BlockTagger,
-    files: list[str],
-    output_format: str | None,
-    spec: ModelSpec | None,
-    finished: FinishedFiles | None,
-) -> TaggingSummary:
-    options, target = tagger.options, tagger.target
-    adds_fields = tagger.explain or tagger.resolve
-    writer = writer_for(files, target, options, output_format, adds_fields)
+def _key(
+    tagger: BlockTagger, files: list[str], output_format: str | None, spec: ModelSpec | None
+) -> str | None:
+    if spec is None:
+        return None
+    options = tagger.options
     plain = replace(options, scheme=None, set_aside=None)
     reading = plain, options.set_aside is None, tagger.recogniser.channels
     tagging = tagger.explain, tagger.live, tagger.without, tagger.min_score, tagger.strict_audio
-    others = [tagger.recogniser.name, *(spec.preprocessors if spec else ())]
+    others = [tagger.recogniser.name, *spec.preprocessors]
     settings = spec, reading, output_format, tagging, tagger.resolve, others, folder_stamps(others)
-    key = key_for(files, target, settings) if spec else None
-    checkpoint = Checkpoint(key, partial(_recordings_now, tagger, files)) if key else None
-    jobs = (partial(_render, job, tagger, writer) for job in tagger.jobs(files))
-    if checkpoint and finished and (summary := finished.find(checkpoint, target)):
-        deque(jobs if options.set_aside else (), 0)  # to set the same records aside again
-        return summary
-    summary = _write(jobs, writer, target, checkpoint, tagger.blocks_at_once)
-    if checkpoint and finished:
-        finished.add(checkpoint, target, summary)
-    return summary
+    return key_for(files, tagger.target, settings)
 
 
-def _render(job: Callable[[], TaggedBlock], tagger: BlockTagger, writer: Writer) -> Rendered:
-    (block, predictions), listens = job(), tagger.model.listens
-    summary, more = TaggingSummary.of(predictions), NO_MORE
-    if listens or isinstance(block, listening.SpokenBlock):
-        more = listening.columns(block, predictions, tagger.target)
-    if listens:
-        summary.recordings_digest = recordings_digest(block, tagger.options)
-    more = more or (relinked(block, tagger.target) if block.links_audio else {})
-    more = {**more, **resolved_column(block, predictions)}
-    render = partial(writer.render, block, predictions, more)
-    return render if writer.in_order else render(), summary
-
-
-def _recordings_now(tagger: BlockTagger, files: list[str], blocks: int | None) -> int:
-    """The digest of the recordings that the first blocks link to, as those are now."""
-    ignore = tagger.options.set_aside and (lambda *_: None)
-    tagger = replace(tagger, options=replace(tagger.options, set_aside=ignore))
-    parses = islice(chain.from_iterable(map(tagger.batches, files)), blocks)
-    return sum(recordings_digest(parse().block, tagger.options) for parse in parses)
-
-
-def _write(
-    jobs: Iterable[Callable[[], Rendered]],
-    writer: Writer,
-    target: str,
-    checkpoint: Checkpoint | None,
-    threads: int,
+def _unless_finished(
+    do: Callable[[FileJob, BlockTagger], TaggingSummary],
+    job: FileJob,
+    tagger: BlockTagger,
+    finished: FinishedFiles | None,
 ) -> TaggingSummary:
-    if not writer.resumes:
-        checkpoint = None
-    with drafted(target, checkpoint) as draft, progress("tagging", "texts") as advance:
-
-        def add(rendered: Rendered) -> None:
-            draft.add(_bytes(rendered), rendered[1])
-            advance(rendered[1].texts)
-
-        jobs, begun = iter(jobs), not writer.in_order
-        for job in islice(jobs, draft.blocks):
-            begun = begun or bool(_bytes(job()))  # a table's columns are those of its first rows
-        parallel.each(jobs, add, threads)
-        writer.finish(draft.write)
-    return draft.summary
-
-
-def _bytes(rendered: Rendered) -> bytes:
-    return rendered[0]() if callable(rendered[0]) else rendered[0]
+    if not (finished and (checkpoint := job.checkpoint(tagger))):
+        return do(job, tagger)
+    if summary := finished.find(checkpoint, tagger.target):
+        if tagger.options.set_aside:
+            do(job._replace(only_read=True), tagger)
+        return summary
+    summary = do(job, tagger)
+    finished.add(checkpoint, tagger.target, summary)
+    return summary

@@ -4,10 +4,10 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from illocute import __version__
 from illocute._util import parallel
@@ -17,12 +17,13 @@ from illocute.data.utterances import Utterances
 from illocute.errors import IllocuteError
 from illocute.models import loader
 from illocute.models.base import Model, Preprocessors
+from illocute.models.cascade import Cascade
 
 PARSED_HERE = 1000
 """So few texts are parsed sooner than new processes could load the parser."""
 
 Answer = Predictions | IllocuteError
-Send = Callable[[Callable[[], Answer]], Answer]
+Send = Callable[[Callable[[], Any]], Any]
 _loading, _turn = threading.Lock(), threading.Lock()
 
 
@@ -59,7 +60,24 @@ def _model_for(spec: ModelSpec) -> Model:
     raise IllocuteError(f"{spec.name}: a worker has another model under this name")
 
 
-def _folders(batch: Utterances) -> dict[str, str | None]:
+def loaded(spec: ModelSpec) -> Model:
+    with _loading:
+        return _model_for(spec)
+
+
+def turn_of(model: Model) -> AbstractContextManager[object]:
+    """Around a call to a model that may not be called from several of a worker's threads."""
+    return nullcontext() if model.threaded else _turn
+
+
+def is_quick(model: Model) -> bool:
+    """Whether it labels a text in microseconds, about as fast as a file is read."""
+    if isinstance(model, Cascade):
+        return is_quick(model.first) and (model.second.needs_audio or is_quick(model.second))
+    return model.kind in ("student", "dialogue", "linear", "hierarchical")
+
+
+def folders_of(batch: Utterances) -> dict[str, str | None]:
     """The folders of the batch's recordings, and where each really is, if anywhere."""
     sources = (batch.detail(row).audio for row in batch.recorded)
     named = {Path(source).parent for source in sources if isinstance(source, str)}
@@ -71,14 +89,13 @@ def _answer(
 ) -> Answer:
     """Our errors are returned, so that no worker's log gets the texts with a traceback."""
     try:
-        with _loading:
-            model = _model_for(spec)
-        for folder, _ in folders.items() - _folders(batch).items() if folders else ():
+        model = loaded(spec)
+        for folder, _ in folders.items() - folders_of(batch).items() if folders else ():
             raise IllocuteError(
                 f"{folder}: a worker does not see the same recordings there; start the workers "
                 "in this folder, on a file system that they share with this machine"
             )
-        with nullcontext() if model.threaded else _turn:
+        with turn_of(model):
             return model.predict(batch, explain)
     except IllocuteError as error:
         return error
@@ -113,14 +130,14 @@ class RemoteModel(StandIn):
 
     def __init__(self, model: Model, spec: ModelSpec, send: Send, at_once: int) -> None:
         super().__init__(model)
-        self._spec, self._send, self._at_once, self.threaded = spec, send, at_once, True
+        self.spec, self.send, self._at_once, self.threaded = spec, send, at_once, True
 
     def thread_count(self, wanted: int | None) -> int:
         return Model.thread_count(self, wanted or self._at_once)
 
     def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
-        folders = _folders(batch) if self.listens else {}
-        answer = self._send(partial(_answer, self._spec, batch, explain, folders))
+        folders = folders_of(batch) if self.listens else {}
+        answer = self.send(partial(_answer, self.spec, batch, explain, folders))
         if isinstance(answer, IllocuteError):
             raise answer
         return answer
