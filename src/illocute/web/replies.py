@@ -21,7 +21,9 @@ MOST_REMARKED = 800
 
 
 def as_json(value: object) -> Response:
-    return Response(msgspec.json.encode(value), media_type="application/json")
+    """Bytes are JSON already."""
+    content = value if isinstance(value, bytes) else msgspec.json.encode(value)
+    return Response(content, media_type="application/json")
 
 
 def with_remarks(response: Response, remarks: Iterable[str]) -> Response:

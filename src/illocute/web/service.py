@@ -120,14 +120,13 @@ def application(
     async def batch(request: Request) -> Response:
         """Label many texts. Only consecutive records of one `dialogue` are context."""
         sent = await read(request, Batch)
-        return as_json(Answers(await tagger(sent.model).many(sent.texts, sent)))
+        return as_json(await tagger(sent.model).encoded(sent.texts, sent))
 
     @app.post("/dialogue", **_described(Answers, Dialogue))
     async def dialogue(request: Request) -> Response:
         """Label turns in their context. Nothing is kept, so send earlier turns along again."""
         sent = await read(request, Dialogue)
-        found = await tagger(sent.model).many(sent.turns, sent, True, sent.live)
-        return as_json(Answers(found))
+        return as_json(await tagger(sent.model).encoded(sent.turns, sent, True, sent.live))
 
     @app.post("/transcript", **_described(TaggedTurns, TranscriptText))
     async def transcript(request: Request) -> Response:

@@ -1,32 +1,37 @@
 """Runs one model for the service. It is never given a path from a request."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from typing import IO, Any, TypeVar
 
+import msgspec
+import numpy as np
 from anyio import CapacityLimiter, to_thread
 from msgspec import structs
 
 from illocute.audio.pitch import RATE
 from illocute.audio.recogniser import Recogniser
 from illocute.data.fields import SPEAKER, name_in
-from illocute.data.utterances import Utterance
+from illocute.data.predictions import Predictions
+from illocute.data.utterances import NOBODY, Turns, Utterance, Utterances
 from illocute.errors import IllocuteError, collecting_warnings
 from illocute.formats.base import ReadOptions
 from illocute.formats.fields import TEXT
 from illocute.formats.timed.non_speech import is_non_speech
 from illocute.formats.transcript import records_in
 from illocute.models.base import Model
-from illocute.models.cascade import Cascade
-from illocute.models.resolution import can_resolve
+from illocute.models.resolution import can_resolve, require_resolvable, with_resolved
 from illocute.models.students.segmenter import Parts, bundled_segmenter
 from illocute.pipeline.listening import as_read
 from illocute.pipeline.splitting import is_for_talk
+from illocute.pipeline.workers import is_quick
 from illocute.web import uploads
+from illocute.web.answers import encoded_answers
 from illocute.web.messages import (
     MOST_EXPLAINED,
     MOST_TEXTS,
     About,
     Answer,
+    Answers,
     Call,
     Limits,
     Record,
@@ -52,13 +57,7 @@ SHORT = 1000
 T = TypeVar("T")
 
 
-def _is_quick(model: Model) -> bool:
-    if isinstance(model, Cascade):
-        return _is_quick(model.first) and (model.second.needs_audio or _is_quick(model.second))
-    return model.kind in ("student", "dialogue", "linear", "hierarchical")
-
-
-def _require_few(texts: list[str], call: Call) -> None:
+def _require_few(texts: Sized, call: Call) -> None:
     if len(texts) > (most := MOST_EXPLAINED if call.explain else MOST_TEXTS):
         what, done = "parts" if call.split else "texts", "explained" if call.explain else "tagged"
         raise IllocuteError(f"up to {most:,} {what} can be {done} at a time")
@@ -72,9 +71,46 @@ def _of_parts(answers: list[Answer], records: list[Record], parts: Parts) -> lis
     return answers
 
 
+def _dialogue(named: object, row: int, together: bool) -> str:
+    return f"named {name}" if (name := name_in(named)) else "" if together else f"row {row}"
+
+
+def _records(sent: Sequence[str | Record | None]) -> list[Record]:
+    return [x if isinstance(x, Record) else Record(x) for x in sent]
+
+
+def _utterances(
+    texts: list[str], rows: Sequence[int], records: list[Record], together: bool
+) -> list[Utterance]:
+    return [
+        Utterance(
+            text,
+            line=row,
+            speaker=name_in(x.speaker),
+            dialogue=_dialogue(x.dialogue, row, together),
+        )
+        for text, row, x in zip(texts, rows, records, strict=True)
+    ]
+
+
+class _Unrelated(Utterances):
+    """Bare texts, each a dialogue of its own."""
+
+    def __getitem__(self, rows: slice) -> "_Unrelated":
+        return _Unrelated(self.texts[rows], first=rows.start)
+
+    def detail(self, row: int) -> Utterance:
+        at = self._first + row
+        return Utterance(self.texts[row], line=at, dialogue=_dialogue(None, at, False))
+
+    @property
+    def turns(self) -> Turns:  # type: ignore[override]
+        return Turns(np.full(len(self), NOBODY, np.int32), np.arange(len(self), dtype=np.int32))
+
+
 class Tagger:
     def __init__(self, name: str, model: Model, recogniser: Recogniser | None) -> None:
-        self._model, self._quick, self._recogniser = model, _is_quick(model), recogniser
+        self._model, self._quick, self._recogniser = model, is_quick(model), recogniser
         self._threads = CapacityLimiter(model.thread_count(None))
         scheme, takes_audio = model.scheme, model.listens or bool(recogniser)
         senses = (model.reads_text, takes_audio, model.needs_audio, bool(recogniser))
@@ -93,7 +129,7 @@ class Tagger:
             return structs.replace(whole, parts=await self.many([text], call))
         if not self._quick or call.explain or call.resolve or len(text) > SHORT:
             return (await self.many([text], call))[0]
-        return Answer.of(self._model.tag_rows([text], range(1), 1, False, False, call.min_score)[0])
+        return Answer.of(self._model.tag([text], min_score=call.min_score)[0])
 
     async def many(
         self,
@@ -103,36 +139,51 @@ class Tagger:
         live: bool = False,
     ) -> list[Answer]:
         """Unless they are `together`, only records of one named dialogue are context."""
-        self._require_text()
+        return await self._in_thread(self._answers, sent, call, together, live)
 
-        def work() -> list[Answer]:
-            records = [x if isinstance(x, Record) else Record(x) for x in sent]
-            texts, rows = [x.text or "" for x in records], list(range(len(records)))
+    async def encoded(
+        self,
+        sent: Sequence[str | Record | None],
+        call: Call,
+        together: bool = False,
+        live: bool = False,
+    ) -> bytes:
+        """The JSON of what `many` gives, as `Answers`."""
+
+        def work() -> bytes:
             if call.split:
-                parts = bundled_segmenter().split(texts, is_for_talk(self._model))
-                texts, rows = parts.texts, parts.rows.tolist()
-                records = [records[row] for row in rows]
-            _require_few(texts, call)
-            items = [
-                Utterance(text, line=row, speaker=name_in(x.speaker), dialogue=where(x, row))
-                for text, row, x in zip(texts, rows, records, strict=True)
-            ]
-            found = self._model.tag(
-                items,
-                threads=1,
-                explain=call.explain,
-                live=live,
-                min_score=call.min_score,
-                resolve=call.resolve,
-            )
-            answers = list(map(Answer.of, found, (record.id for record in records)))
-            return _of_parts(answers, records, parts) if call.split else answers
-
-        def where(record: Record, row: int) -> str:
-            name = name_in(record.dialogue)
-            return f"named {name}" if name else "" if together else f"row {row}"
+                return msgspec.json.encode(Answers(self._answers(sent, call, together, live)))
+            if call.resolve or set(map(type, sent)) - {str}:
+                records = _records(sent)
+                texts, ids = [x.text or "" for x in records], [x.id for x in records]
+                items = _utterances(texts, range(len(texts)), records, together)
+                return encoded_answers(self._tag(items, call, live), ids)
+            bare: Any = sent
+            return encoded_answers(self._tag(bare if together else _Unrelated(bare), call, live))
 
         return await self._in_thread(work)
+
+    def _answers(
+        self, sent: Sequence[str | Record | None], call: Call, together: bool, live: bool
+    ) -> list[Answer]:
+        records = _records(sent)
+        texts, rows = [x.text or "" for x in records], list(range(len(records)))
+        if call.split:
+            parts = bundled_segmenter().split(texts, is_for_talk(self._model))
+            texts, rows = parts.texts, parts.rows.tolist()
+            records = [records[row] for row in rows]
+        found = self._tag(_utterances(texts, rows, records, together), call, live)
+        answers = list(map(Answer.of, found, (record.id for record in records)))
+        return _of_parts(answers, records, parts) if call.split else answers
+
+    def _tag(self, items: Any, call: Call, live: bool) -> Predictions:
+        self._require_text()
+        _require_few(items, call)
+        if call.resolve:
+            require_resolvable(self._model.scheme)
+        rows = range(len(items))
+        found = self._model.tag_rows(items, rows, 1, call.explain, live, call.min_score)
+        return with_resolved(found, items, rows) if call.resolve else found
 
     async def transcript(self, text: str, call: Call) -> TaggedTurns:
         with collecting_warnings() as warnings:
