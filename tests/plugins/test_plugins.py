@@ -106,7 +106,7 @@ def test_odd_tables(sv, table):
     with pytest.raises(IllocuteError, match="row 0: a text must be a string"):
         tag_frame(sv, table({"a": [1, 2]}))
     with pytest.raises(IllocuteError, match="not LazyFrame"):
-        tag_frame(sv, pl.LazyFrame({"text": TEXTS}))
+        tag_frame(sv, {"text": TEXTS})
 
 
 def test_spacy_labels_documents_and_sentences(sv):

@@ -1,5 +1,6 @@
-"""Tagging the columns of pandas, Polars and Arrow."""
+"""Tagging the columns of pandas, Polars, Arrow, Dask and Hugging Face."""
 
+from functools import partial
 from itertools import repeat
 from typing import Any
 
@@ -18,8 +19,9 @@ from illocute.formats.fields import (
     TEXT_NAMES,
     find_field,
 )
-from illocute.formats.true_labels import KEPT, OWN_FIELDS, relabel
+from illocute.formats.true_labels import KEPT, OWN_FIELDS, fields_after, relabel
 from illocute.models.base import Model
+from illocute.plugins.data_sets import tagger_for
 
 with needs_extra("frames", "Tagging a data frame"):
     import narwhals.stable.v2 as nw
@@ -42,11 +44,27 @@ def tag_frame(
     """A new table of the same library: `data`, a table or one column, with the answers added.
 
     `text`, `speaker` and `dialogue` name columns. `scores` adds one for each label.
+    A lazy table, of Dask or Polars, is tagged only when it is computed.
     """
+    names = {TEXT: text, SPEAKER: speaker, DIALOGUE: dialogue}
+    tag = partial(_tagged, model, names, scores, threads, live)
+    if in_parts := tagger_for(data):
+        return in_parts(partial(tag, is_part=True), data, model.context_window.given(live))
+    return tag(data)
+
+
+def _tagged(
+    model: Model,
+    wanted: dict[str, str | None],
+    scores: bool,
+    threads: int | None,
+    live: bool,
+    data: Any,
+    is_part: bool = False,
+) -> Any:
     frame = _as_frame(data)
     if len(frame.columns) == 1 and not find_field(map(str, frame.columns), [AUDIO]):
-        text = text or frame.columns[0]
-    wanted = {TEXT: text, SPEAKER: speaker, DIALOGUE: dialogue}
+        wanted = wanted | {TEXT: wanted[TEXT] or frame.columns[0]}
     fields = _fields(frame, wanted, model)
     back, ahead = model.context_window.given(live)
     parts = []
@@ -57,19 +75,24 @@ def tag_frame(
         )
         parts.append(model.tag_rows(items, range(start - first, end - first), threads, False, live))
     answers = _answers(Predictions.joined(parts), scores, nw.get_native_namespace(frame))
-    frame = _with_earlier_labels_kept(frame, answers)
+    frame = _with_earlier_labels_kept(frame, answers, is_part)
     return frame.drop([*REMARKS, ANTECEDENT], strict=False).with_columns(answers).to_native()
 
 
-def _with_earlier_labels_kept(frame: Any, answers: list[Any]) -> Any:
-    """As in a file: a person's labels move to the gold columns, and a model's never do."""
+def _with_earlier_labels_kept(frame: Any, answers: list[Any], is_part: bool) -> Any:
+    """As in a file: a person's labels move to the gold columns, and a model's never do.
+
+    A part gets every column that another part could need.
+    """
     if {SCORE, *KEPT}.isdisjoint(frame.columns):  # it has not been tagged
         return frame.rename({old: kept for old, kept in KEPT_AS.items() if old in frame.columns})
     own = [frame.get_column(name) for name in OWN_FIELDS if name in frame.columns]
     before = _records(own)
     after = list(map(relabel, before, _records(answers)))
+    needed = fields_after(frame.columns, [LABEL, SCORE]) if is_part else []
     for name in KEPT:
-        if any(old.get(name) != new.get(name) for old, new in zip(before, after, strict=True)):
+        pairs = zip(before, after, strict=True)
+        if name in needed or any(old.get(name) != new.get(name) for old, new in pairs):
             values = [name_in(record.get(name)) or None for record in after]
             backend = nw.get_native_namespace(frame)
             frame = frame.with_columns(nw.new_series(name, values, nw.String(), backend=backend))
@@ -91,7 +114,8 @@ def _as_frame(data: Any) -> Any:
         return found.alias(found.name or TEXT).to_frame()
     if not isinstance(found, nw.DataFrame):
         raise IllocuteError(
-            f"expected a table or a column of pandas, Polars or Arrow, not {type(data).__name__}"
+            "expected a table or a column of pandas, Polars, Arrow or Dask, "
+            f"or a Hugging Face Dataset, not {type(data).__name__}"
         )
     return found
 
