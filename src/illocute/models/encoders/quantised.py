@@ -15,6 +15,10 @@ with needs_extra("onnx", "An encoder with 8-bit weights"):
     import torch
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
+PROBES = ["Where did you put it?", "Sit.", "It was raining when we left, so we took the late bus."]
+LEAST_COSINE = 0.95
+"""Between a probe's vectors in 8 bits and in float32. A faulty export falls far short of it."""
+
 
 class _Layers(torch.nn.Module):
     """All but the table of word vectors, which is large and costs no time."""
@@ -59,11 +63,20 @@ class QuantisedNetwork:
         ids, mask = self._network.inputs(rows).values()
         return self._network.encoder.get_input_embeddings()(ids), mask.float()
 
-    def _logits(self, rows: list[list[int]]) -> torch.Tensor:
+    def _mean_state(self, rows: list[list[int]]) -> torch.Tensor:
         vectors, mask = (tensor.numpy() for tensor in self._inputs(rows))
-        (states,) = self._session.run(None, {"vectors": vectors, "mask": mask})
+        return torch.from_numpy(self._session.run(None, {"vectors": vectors, "mask": mask})[0])
+
+    @torch.no_grad()
+    def is_faithful(self) -> bool:
+        """Not every architecture survives the export."""
+        rows = self._network.tokenize(PROBES)
+        cosines = torch.cosine_similarity(self._mean_state(rows), self._network.mean_state(rows))
+        return bool((cosines >= LEAST_COSINE).all())
+
+    def _logits(self, rows: list[list[int]]) -> torch.Tensor:
         with torch.autocast("cpu", enabled=False):
-            return self._network.head(torch.from_numpy(states))
+            return self._network.head(self._mean_state(rows))
 
     def logits(self, texts: list[str]) -> np.ndarray:
         return self._network.each(texts, self._logits, self._network.head.out_features)
