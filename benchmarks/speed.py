@@ -1,7 +1,6 @@
 """Time the bundled models beside fastText and a BERT-base sentence encoder, in one run."""
 
 import argparse
-import json
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -11,6 +10,7 @@ import fasttext
 import torch
 
 import illocute
+from benchmarks.inputs import SUFFIXES, write_texts
 from benchmarks.timing import ROUNDS, Job, best_rates, command, distinct_sentences
 from illocute.evaluation.report import table
 from illocute.formats.examples import Examples, read_examples, read_texts
@@ -47,11 +47,10 @@ def peers(examples: Examples, texts: list[str], folder: Path) -> Iterator[tuple[
 
 def command_rows(name: str, texts: list[str], folder: Path) -> Iterator[tuple[object, ...]]:
     model = illocute.load(name)
-    records = (json.dumps({"id": i, "text": t}, ensure_ascii=False) for i, t in enumerate(texts))
-    for suffix, content in {"txt": "\n".join(texts), "jsonl": "\n".join(records)}.items():
+    for suffix in SUFFIXES:
         source = folder / f"in.{suffix}"
         for copies, rounds in ((1, ROUNDS), (4, 1)):
-            source.write_text(f"{content}\n" * copies, "utf-8")
+            write_texts(source, texts * copies)
             runs, rate = [], 0.0
             for _ in range(rounds):  # in turns, as in best_rates
                 runs.append(command(name, source))

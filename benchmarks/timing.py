@@ -42,6 +42,12 @@ def best_rates(jobs: dict[str, Job], rounds: int = ROUNDS) -> dict[str, float]:
     return rates
 
 
+def cpu_seconds(job: Callable[[], object]) -> float:
+    start = time.process_time()
+    job()
+    return time.process_time() - start
+
+
 def timed(*arguments: object) -> tuple[float, float]:
     """The seconds and the peak megabytes that an illocute command takes."""
     launch = [

@@ -3,15 +3,14 @@
 import argparse
 import re
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
 from lxml import etree
 
 import illocute
-from benchmarks.timing import ROUNDS, distinct_sentences
+from benchmarks.timing import ROUNDS, cpu_seconds, distinct_sentences
 from illocute.evaluation.report import table
 from illocute.formats.examples import read_texts
 from illocute.pipeline.tagging import tag_files
@@ -47,12 +46,6 @@ def bare(path: Path) -> None:
         sentence.clear()
 
 
-def seconds(job: Callable[[], object]) -> float:
-    start = time.process_time()
-    job()
-    return time.process_time() - start
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that 'illocute data all' fills")
@@ -65,7 +58,7 @@ def main() -> None:
         jobs = (lambda: bare(source), lambda: tag_files(model, [source], target, threads=1))
         for name, token in LAYOUTS.items():
             source.write_text("".join(corpus(texts, token)), "utf-8")
-            rounds = [list(map(seconds, jobs)) for _ in range(ROUNDS)]
+            rounds = [list(map(cpu_seconds, jobs)) for _ in range(ROUNDS)]
             lxml, ours = (len(texts) / min(times) for times in zip(*rounds, strict=True))
             rows.append((name, round(lxml), round(ours), round(ours / lxml, 2)))
     print(table(["sentences a CPU second", "iterparse", "tag_files", "ratio"], rows))
