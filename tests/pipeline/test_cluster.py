@@ -190,6 +190,7 @@ def contents(folder):
 @pytest.fixture
 def unread(monkeypatch):
     """Once called, this process cannot read a file's records; the workers still can."""
+    monkeypatch.setattr("illocute._util.progress.QUIET_SECONDS", 1e9)  # messages are compared
     return lambda: monkeypatch.setattr(registry, "read", None)
 
 
