@@ -1,6 +1,7 @@
 """Every kind of table has its header found in the same way."""
 
 import csv
+from pathlib import Path
 
 import pytest
 import xlsxwriter
@@ -85,3 +86,8 @@ def test_no_record_is_taken_for_the_header(refused, suffix, rows, message):
 def test_bare_lines_in_a_csv_file_are_read_as_the_message_says(run, refused):
     assert "--format text" in refused("tag", "-m", "sv", put("a.csv", f"{A}\n{B}\n"))
     assert records(run, "a.csv", "--format", "text") == [{"text": A}, {"text": B}]
+
+
+def test_a_line_that_reads_message_is_no_header_of_bare_lines(refused):
+    Path("a.csv").write_text("Hej\nMessage\nKom hit\n")
+    assert "--format text" in refused("convert", "a.csv", "--to", "jsonl")

@@ -34,7 +34,7 @@ def find_header(rows: Rows, options: ReadOptions) -> int:
     headers = [
         at
         for at, name in naming.items()
-        if not (_is_value(rows, at, name) or _is_heading(rows, at, options))
+        if not (_is_value(rows, at, name, options) or _is_heading(rows, at, options))
     ]
     for at, later in zip(headers, [*headers[1:], None], strict=False):
         if later is None or not _is_title(rows, at, later):
@@ -56,12 +56,13 @@ def _has_names(row: Sequence[str]) -> bool:
     return not any(map(_NO_NAME.match, row))
 
 
-def _is_value(rows: Rows, at: int, name: str) -> bool:
+def _is_value(rows: Rows, at: int, name: str, options: ReadOptions) -> bool:
     """Whether a cell that reads `text` lies in a table that began above it."""
     row, column = rows[at], rows[at].index(name)
     start = max((above + 1 for above in range(at) if not _width(rows[above])), default=0)
     if _count(row) == 1:
-        return at - start > TITLE_ROWS and _width(rows[at - 1]) >= _width(row)
+        title = TITLE_ROWS if names_text(row, options) else 0
+        return at - start > title and _width(rows[at - 1]) >= _width(row)
     recurs = any(name in other[column : column + 1] and other != row for other in rows[at + 1 :])
     if recurs or not _has_names(row):
         start = 0  # it looks like a record, so a gap does not part it from its header
