@@ -129,3 +129,9 @@ def test_a_sentence_stays_in_its_conllu_document(run, action):
     run("corpus", *action.split(), "a.conllu", "-o", "b.conllu")
     run("convert", "b.conllu", "-o", "b.jsonl")
     assert len(read("b.jsonl")) > 2 and all(x["dialogue"] == x["of"] for x in read("b.jsonl"))
+
+
+def test_a_mended_table_keeps_its_separator_and_line_ends(run):
+    Path("a.csv").write_bytes(b"text;antecedent\r\nWho, then?;\r\nOh;\r\nOh;\r\nKim.;3\r\n")
+    run("corpus", "dedupe", "a.csv", "-o", "b.csv")
+    assert Path("b.csv").read_bytes() == b"text;antecedent\r\nWho, then?;\r\nOh;\r\nKim.;2\r\n"

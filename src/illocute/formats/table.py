@@ -44,6 +44,12 @@ class Table:
     mark: str
     """A byte-order mark, if a spreadsheet needs one to read our output as it read this input."""
 
+    @property
+    def is_spaced(self) -> bool:
+        """Whether a space follows each separator, as when a person types the table."""
+        after = self.header.written.partition(self.separator)[2]
+        return self.separator != "\t" and after.startswith(" ")
+
     def is_record(self, row: Row) -> bool:
         """An empty row is an empty text in a table of one column, and mere spacing in any other."""
         return len(self.names) == 1 or not row.is_blank
@@ -166,7 +172,7 @@ def _blocks(table: Table, chunks: Iterator[Chunk], options: ReadOptions) -> Iter
             chunk, held = held._replace(data=held.data + chunk.data), None
         data, _, line = chunk
         cells = regular_cells(data, table.separator, len(table.names))
-        if len(data) >= min(2 * cells.size, MAX_RECORD_BYTES) or _fault(chunk):
+        if table.is_spaced or len(data) >= min(2 * cells.size, MAX_RECORD_BYTES) or _fault(chunk):
             yield from _row_by_row(table, chunk, chunks, options)
             continue
         yield partial(RegularBlock, table, chunk._replace(data=data[: cells.size]), cells)
@@ -190,7 +196,9 @@ def _row_by_row(
 
     rows: list[Row] = []
     size, lines = 0, lines_in(chunks(), lenient)
-    for row in rows_of(table.file, lines, first.line, table.separator, width, options):
+    for row in rows_of(
+        table.file, lines, first.line, table.separator, width, options, table.is_spaced
+    ):
         fault = _undecoded(table.file, row.line, row.written) if lenient else None
         if fault := fault or (table.overflow(row) if len(row.cells) > width else None):
             options.reject(fault, row.written)

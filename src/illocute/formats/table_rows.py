@@ -27,9 +27,15 @@ def lines_in(chunks: Iterable[Chunk], lenient: bool) -> Iterator[str]:
 
 
 def rows_of(
-    file: str, lines: Iterator[str], line: int, separator: str, width: int, options: ReadOptions
+    file: str,
+    lines: Iterator[str],
+    line: int,
+    separator: str,
+    width: int,
+    options: ReadOptions,
+    spaced: bool = False,
 ) -> Iterator[Row]:
-    """Split lines into rows.
+    """Split lines into rows. If they are `spaced`, the spaces after a separator belong to it.
 
     Spreadsheets quote the cells of a TSV file as in CSV, while in corpora a quote is just a
     character. So there, quotes count only where they enclose a whole cell, and never join lines
@@ -55,13 +61,15 @@ def rows_of(
 
     while text := again.popleft() if again else next(lines, ""):
         cells = text.rstrip("\r\n").split(separator)
+        if spaced:
+            cells = [cell.lstrip(" ") for cell in cells]
         if '"' in text:
             again.appendleft(text)
             taken.clear()
-            spaced = f'{separator} "' in text and len(cells) != width
+            skip = spaced or (f'{separator} "' in text and len(cells) != width)
             try:
                 cells = next(
-                    csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=spaced)
+                    csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=skip)
                 )
                 text = "".join(taken)
             except csv.Error as error:

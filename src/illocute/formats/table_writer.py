@@ -52,8 +52,7 @@ class TableWriter(Writer):
             later = () if self._columns else _kept_fields(block)
             source, mark = block.source if isinstance(block, PartsBlock) else None, ""
             if isinstance(source, TableBlock) and entries and not self._columns:
-                self._begin_like(source.table)
-                mark = source.table.mark
+                mark = self.begin_like(source.table)
             return (mark + "".join(self._from_entries(entries, later))).encode()
         return self._from_table(block, predictions, more)
 
@@ -96,7 +95,7 @@ class TableWriter(Writer):
     def _from_table(self, block: TableBlock, predictions: Predictions, more: Columns) -> bytes:
         table, head = block.table, ""
         if not self._columns:
-            self._begin_like(table)
+            self.begin_like(table)
         added = [*answer_columns(predictions[:0]), *more]
         own = self._like_the_input and table.separator == self._separator
         header = fields_after(table.names, added)
@@ -117,9 +116,11 @@ class TableWriter(Writer):
             rows = self._from_rows(block, _answer_cells(predictions, more), own, as_written)
         return (head + "".join(rows)).encode()
 
-    def _begin_like(self, table: Table) -> None:
+    def begin_like(self, table: Table) -> str:
+        """Take on an input's separator and line ends. Returns what the output must start with."""
         self._separator = table.separator if self._like_the_input else self._separator
         self._end = _ending(table.header)
+        return table.mark
 
     def _added_cell(self, _: str, value: object) -> str:
         return self._csv.writerow(["", inert(as_text(value))])[:-2]

@@ -29,6 +29,7 @@ from illocute.formats.fields import (
 from illocute.formats.labels import label_field
 from illocute.formats.names import STANDARD, suffix_of
 from illocute.formats.streams import open_output
+from illocute.formats.table_writer import TableWriter
 from illocute.pipeline.outputs import (
     audio_folders,
     formats_of,
@@ -74,7 +75,10 @@ class RecordOutput:
             label_field(fields, self._options) for fields in store.fields.values()
         )
         convert, written = self._converter(store, moved), self._written(store, rows)
-        yield "".join(store.heads).encode() * as_written, 0
+        if as_written:
+            yield "".join(store.heads).encode(), 0
+        elif self._alike and store.table and isinstance(self._writer, TableWriter):
+            yield self._writer.begin_like(store.table).encode(), 0
         for start in range(0, len(rows), WRITTEN_AT_ONCE):
             some = rows[start : start + WRITTEN_AT_ONCE].tolist()
             if as_written:

@@ -22,6 +22,7 @@ from illocute.formats.base import Block, Entry, ReadOptions
 from illocute.formats.fields import as_text, find_field, no_field
 from illocute.formats.labels import label_field, read_labels
 from illocute.formats.names import STANDARD
+from illocute.formats.table import Table, TableBlock
 from illocute.pipeline.antecedents import Antecedents
 
 
@@ -35,6 +36,8 @@ class RecordStore:
         self.fields: dict[str, dict[str, None]] = {}
         """The names in use in each file."""
         self.antecedents = Antecedents()
+        self.table: Table | None = None
+        """The first CSV or TSV file."""
         with progress("reading", "records") as advance, filling(store):
             for file in files:
                 first = len(self)
@@ -46,6 +49,8 @@ class RecordStore:
 
     def _add(self, block: Block, first_of_file: int) -> int:
         self.heads.add(block.head)
+        if isinstance(block, TableBlock):
+            self.table = self.table or block.table
         fields = self.fields.setdefault(block.file, {})
         for entry, written in zip(block.entries(), block.written(), strict=True):
             fields |= dict.fromkeys(entry.record)
