@@ -19,7 +19,7 @@ from illocute.formats.encoded import Encoded
 from illocute.formats.jsonl import JsonBlock
 from illocute.formats.spans import Spans
 from illocute.formats.streams import Chunk
-from illocute.formats.table_cells import Cells, regular_cells
+from illocute.formats.table_cells import CellSpans, regular_cells
 from illocute.models import base
 from illocute.pipeline.tagging import tag_files
 
@@ -128,7 +128,7 @@ def test_regular_rows_are_read_and_written_as_any_other(sv, rows, separator, end
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(table, "HEADER_WITHIN", 3)
         fast = [outcome(sv, name, content, size) for size in (40, 1000)]
-        patch.setattr(table, "regular_cells", lambda *_: Cells(None, None, 0))
+        patch.setattr(table, "regular_cells", lambda *_: CellSpans(None, None, 0))
         assert fast == [outcome(sv, name, content, 1000)] * 2
 
 

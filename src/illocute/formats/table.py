@@ -23,7 +23,7 @@ from illocute.formats.header import (
     text_column,
 )
 from illocute.formats.streams import MAX_RECORD_BYTES, Chunk, Source
-from illocute.formats.table_cells import Cells, regular_cells
+from illocute.formats.table_cells import CellSpans, regular_cells
 from illocute.formats.table_rows import Row, lines_in, rows_of
 
 SEPARATORS = ",;\t|"
@@ -114,7 +114,7 @@ class TableBlock(Block):
 class RegularBlock(TableBlock, EncodedBlock):
     """Regular rows, which become Python objects only for whoever asks for those."""
 
-    def __init__(self, table: Table, chunk: Chunk, cells: Cells) -> None:
+    def __init__(self, table: Table, chunk: Chunk, cells: CellSpans) -> None:
         self.file, self.table, self._chunk, self.cells = table.file, table, chunk, cells
         if table.text_column is not None:
             texts = cells.column(table.text_column)

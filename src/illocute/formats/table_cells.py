@@ -15,7 +15,7 @@ from illocute.formats.spans import Spans
 _QUOTE, _FEED, _RETURN, _SPACE, _TAB = b'"\n\r \t'
 
 
-class Cells(NamedTuple):
+class CellSpans(NamedTuple):
     rows: Spans
     """As they are written, without their line breaks."""
     values: Spans
@@ -28,16 +28,16 @@ class Cells(NamedTuple):
         return self.values.take(np.arange(at, len(self.values.starts), width))
 
 
-def regular_cells(content: bytes, separator: str, width: int) -> Cells:
+def regular_cells(content: bytes, separator: str, width: int) -> CellSpans:
     """Those of the rows up to the first that is not regular. `content` ends in a line feed."""
     data = np.frombuffer(content, np.uint8)
-    most = min(np.count_nonzero(data == _FEED), len(data) // width) + 1
+    most = min(int(np.count_nonzero(data == _FEED)), len(data) // width) + 1
     starts, ends, bounds = (np.zeros(n, np.int64) for n in (most, most, most * width + 1))
     values = np.empty(len(data), np.uint8)
     rows = _scan(data, ord(separator), width, starts, ends, values, bounds)
     values.flags.writeable = False  # as a file's bytes, so that the kernels compile only once
     cells = Spans(values, bounds[: rows * width], bounds[1 : rows * width + 1])
-    return Cells(Spans(data, starts[:rows], ends[:rows]), cells, int(starts[rows]))
+    return CellSpans(Spans(data, starts[:rows], ends[:rows]), cells, int(starts[rows]))
 
 
 @njit(inline="always")
