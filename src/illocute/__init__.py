@@ -17,7 +17,7 @@ __all__ = [
     "tag_files",
     "train",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from illocute.pipeline.tagging import tag_files
