@@ -39,15 +39,15 @@ STUDENT = StudentSettings(
     epochs=1,
     batch=1024,
     rate=4e-3,
-    vector_rate=1.5e-3,
-    decay=0.05,
-    dropout=0.05,
-    unit_dropout=0.04,
+    vector_rate=1e-3,
+    decay=0.1,
+    dropout=0.08,
+    unit_dropout=0.07,
 )
-EPOCHS, BALANCE = 3, 0.6
+EPOCHS, BALANCE = 3, 0.25
 FIRST_WORDS, PRETRAINED_SIZE = 25_000, 320
-REVIEWS = ((160_000, 0), (110_000, 70_000), (90_000, 0))
-"""After each trial student, how many pool texts and how many splices the teacher labels."""
+REVIEWS = ((160_000, 0, 0), (110_000, 70_000, 0), (90_000, 0, 0), (20_000, 0, 120_000))
+"""After each trial student, how many pool texts, splices and endings the teacher labels."""
 
 
 def units_for(pool: Pool, teacher: Path) -> PretrainedUnits:
@@ -82,11 +82,13 @@ class MultiLearner(Learner):
         with labeller(teacher) as label:
             self.pool = pool = Pool(self._items, label)
             units = units_for(pool, teacher)
-            for number, (texts, splices) in enumerate(REVIEWS, 1):
+            for number, (texts, splices, endings) in enumerate(REVIEWS, 1):
                 trial = stored_student(self._work / f"multi-trial-{number}", pool, units, 1)
                 pool.review(trial, texts, number)
                 if splices:
                     pool.add_splices(trial, splices, number)
+                if endings:
+                    pool.add_endings(trial, endings, number)
         student = stored_student(self._work / "multi-student", pool, units, EPOCHS)
         return Hierarchical(student, COARSE)
 

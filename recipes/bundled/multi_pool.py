@@ -9,9 +9,9 @@ from itertools import compress
 import numpy as np
 
 from illocute.models.base import Model
-from illocute.training.augmentation import splice
+from illocute.training.augmentation import spaced_words, splice
 from illocute.training.shards import Shard
-from recipes.bundled.multi_copies import Lengthener, retyped
+from recipes.bundled.multi_copies import VERB_LAST, Lengthener, retyped
 from recipes.bundled.multi_teacher import Labeller, within
 from recipes.data.multi.corpus import COARSE, FINE, Item, allowed
 
@@ -19,9 +19,10 @@ INFORM = FINE.names.index("inform")
 GROUPS = np.eye(len(COARSE.names), dtype=np.float32)[COARSE.columns(FINE.names)]
 SURE_WEIGHT = 0.004
 """The doubt that even the surest text counts as having, so that some of those are checked."""
-SPLICE_CANDIDATES, SPLICE_WORDS = 3, 9
-WRITTEN_REPEATS, PLAIN_PARTS, SHARD_TEXTS = 3, 5, 80_000
-LENGTHENED = {"directive": 150_000, "assertion": 110_000, "question": 50_000}
+SPLICE_CANDIDATES, SPLICE_WORDS, ENDINGS = 3, 9, 4
+MADE = ("words", "splices")
+WRITTEN_REPEATS, PLAIN_PARTS, SHARD_TEXTS = 2, 4, 80_000
+LENGTHENED = {"directive": 120_000, "assertion": 100_000, "question": 50_000}
 """Longer copies in each epoch."""
 _ASKS = re.compile(r"[?？؟]\W*$|[ά-ώ];$")
 
@@ -73,11 +74,30 @@ class Pool:
         guesses = student.tag([item.text for item in made]).probabilities
         self.add([made[at] for at in _doubtful(made, guesses, count, seed)])
 
+    def add_endings(self, student: Model, count: int, seed: int) -> None:
+        """Statements without their first words, where the student sees a chance of an order.
+
+        So verbs that the pools have only inside a sentence come to stand first, in a real phrase.
+        """
+        rng, made = random.Random(seed), {}
+        for item, inform in zip(self.items, self.targets[:, INFORM], strict=True):
+            if inform > 0.9 and item.language not in VERB_LAST and item.source not in MADE:
+                words = spaced_words(item.text.rstrip(".。"))
+                for at in rng.sample(range(1, len(words)), min(max(len(words) - 3, 0), ENDINGS)):
+                    text = "".join(words[at : at + rng.randint(3, SPLICE_WORDS)]).strip(" ,")
+                    made[text[:1].upper() + text[1:] + "."] = item.language
+        items = [Item(language, text, "splices") for text, language in made.items()]
+        orders = (student.tag(list(made)).probabilities @ GROUPS)[:, COARSE.find("directive")]
+        sizes = Counter(made.values())
+        chances = (orders * (1.1 - orders)) ** 0.8 / np.sqrt([sizes[x] for x in made.values()])
+        self.add([items[at] for at in _drawn(chances + 1e-12, count, seed)])
+
     def shards(self, epochs: int, seed: int) -> "Shards":
-        """Each epoch has a share of the plain statements and lone words, and all else."""
+        """Each epoch has a share of the news, the lone words and what a student labelled, and all else."""
         rng, sources = np.random.default_rng(seed), np.array([x.source for x in self.items])
         words, copies = sources == "words", np.where(sources == "written", WRITTEN_REPEATS, 1)
-        plain = words | (self.targets[:, INFORM] > 0.9) & (~self.settled | (sources == "ntrex"))
+        plain = words | ~self.settled | (self.targets[:, INFORM] > 0.9) & (sources == "ntrex")
+        plain &= self.targets.any(1)
         often = np.repeat(np.arange(len(plain)), ~plain * self.targets.any(1) * copies)
         parts = np.array_split(rng.permutation(np.flatnonzero(plain)), PLAIN_PARTS)
         weights = self._chances() * copies * (self.settled & ~plain & (sources != "splices"))
@@ -91,7 +111,9 @@ class Pool:
             rows = np.r_[often, parts[epoch % PLAIN_PARTS], ~np.concatenate(longer)]
             order.append(rng.permutation(rows))
         rows = np.concatenate(order)
-        statements = rng.permutation(np.flatnonzero(~words & (self.targets[:, INFORM] > 0.97)))
+        statements = rng.permutation(
+            np.flatnonzero(~np.isin(sources, MADE) & (self.targets[:, INFORM] > 0.97))
+        )
         lengthener = Lengthener(self.items[row] for row in statements)
         return Shards(self, np.array_split(rows, -(-len(rows) // SHARD_TEXTS)), lengthener)
 
@@ -107,8 +129,11 @@ def _doubtful(items: list[Item], probabilities: np.ndarray, count: int, seed: in
     sizes = Counter(item.language for item in items)
     costs = np.sqrt([sizes[item.language] * (len(item.text.encode()) + 20) for item in items])
     doubt = 1 - (probabilities @ GROUPS).max(1) + (1 - probabilities.max(1)) / 4
-    chances = (doubt.clip(0) + SURE_WEIGHT) / costs
-    return np.argsort(np.random.default_rng(seed).exponential(size=len(items)) / chances)[:count]
+    return _drawn((doubt.clip(0) + SURE_WEIGHT) / costs, count, seed)
+
+
+def _drawn(chances: np.ndarray, count: int, seed: int) -> np.ndarray:
+    return np.argsort(np.random.default_rng(seed).exponential(size=len(chances)) / chances)[:count]
 
 
 class Shards(Sequence[Shard]):
