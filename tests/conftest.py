@@ -64,13 +64,14 @@ def run(capsysbinary, monkeypatch):
 
 @pytest.fixture
 def refused(run):
-    """Run a command that must fail with one line, and return that line."""
+    """Run a command that must fail with one line, beside any on the language, and return it."""
 
     def refused(*arguments, **options):
         result = run(*arguments, **options)
         assert result.status == 1
-        assert result.err.startswith("illocute: ") and result.err.count("\n") == 1
-        return result.err
+        (line,) = (x for x in result.err.splitlines(True) if "seems to be in another" not in x)
+        assert line.startswith("illocute: ") and line.endswith("\n")
+        return line
 
     return refused
 

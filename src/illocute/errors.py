@@ -20,6 +20,10 @@ class IllocuteError(Exception):
         return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], super().__str__())
 
 
+class OverwriteError(IllocuteError):
+    """An output that would replace something that the run reads."""
+
+
 class InputError(IllocuteError):
     """A file that cannot be read as it stands."""
 

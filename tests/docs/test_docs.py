@@ -20,7 +20,7 @@ def blocks(language):
 def test_python_examples_run(code):
     names = {}
     exec(code, names)
-    assert names["model"].labels
+    assert "assert " in code or names["model"].labels
 
 
 def test_scheme_example_loads():

@@ -143,7 +143,10 @@ def test_new_labels(word_order, encoder):
             assert "illocute:" not in Path("errors").read_text()
             time.sleep(0.1)
         address, seat = f"http://127.0.0.1:{port}/api/", {"labeller": "test"}
-        with httpx2.Client(base_url=address, params=seat, timeout=PATIENCE, trust_env=False) as web:
+        printed = "".join(map(Path.read_text, Path().glob("*.out")))
+        token = {"authorization": f"Bearer {printed.partition('?token=')[2].split()[0]}"}
+        options = {"params": seat, "headers": token, "timeout": PATIENCE, "trust_env": False}
+        with httpx2.Client(base_url=address, **options) as web:
             task = web.get("next").json()["task"]
             for _ in range(100):
                 text = next(turn["text"] for turn in task["turns"] if not turn["back"])

@@ -52,7 +52,7 @@ def test_later_lines_count_too(run, monkeypatch):
 def test_a_guess_is_named(run):
     put("a.txt", POLISH, "cp1250")
     assert "a.txt: not UTF-8, so it is read as cp1250" in run("tag", "-m", "sv", "a.txt").err
-    assert not run("tag", "-m", "sv", "a.txt", "--encoding", "cp1250").err
+    assert not run("tag", "a.txt", "--encoding", "cp1250").err
 
 
 def test_an_unclear_encoding_is_refused(run, refused):

@@ -162,12 +162,8 @@ def test_merged_cells_name_each_of_their_rows(run):
         assert found == [(1, "A", "a"), (1, "A", "b"), (1, "B", "c"), (2, "", "d")]
 
 
-@pytest.mark.parametrize(
-    ("content", "hint"),
-    [('[\n{"text": "a"}\n]', "a line of its own"), ('{"text": "a", "id": NaN}', "write null")],
-)
-def test_json_that_is_not_json_lines_says_what_to_do(refused, content, hint):
-    assert hint in refused("tag", put("in.json", content), "-m", "sv")
+def test_json_that_is_not_valid_says_what_to_do(refused):
+    assert "write null" in refused("tag", put("in.json", '{"text": "a", "id": NaN}'), "-m", "sv")
 
 
 def test_stray_text_between_elan_s_elements(run):

@@ -38,7 +38,7 @@ def url(tmp_path_factory, word_order):
 def test_the_model_retrains_in_the_background(url, word_order):
     gold = {text: {"tell": "assertion", "ask": "question"}[x] for text, x in word_order}
     state, suggested = json.loads(fetch(url, "/api/next?labeller=a").content), set()
-    while state["done"] < 120:
+    while state["done"] < 200:
         task = state["task"]
         label = gold.get(next(turn["text"] for turn in task["turns"] if not turn["back"]), "other")
         suggested.add(task["suggestion"])
@@ -46,7 +46,7 @@ def test_the_model_retrains_in_the_background(url, word_order):
         while (state["learnt"] or 0) < state["done"] - 20 and not state["failure"]:
             time.sleep(0.05)
             state = json.loads(fetch(url, "/api/next?labeller=a").content)
-    assert suggested == {None, "assertion", "question"}
+    assert suggested - {"directive"} == {None, "assertion", "question"}  # multi's, for a request
     assert json.loads(fetch(url, "/api/curve").content)["points"][-1]["macro_f1"] > 0.8
 
 

@@ -16,7 +16,7 @@ from functools import cache
 from typing import Any, TextIO
 
 from illocute._util.paths import PathLike, Paths, path_list
-from illocute.errors import IllocuteError
+from illocute.errors import OverwriteError
 
 CAUSE = "the output would overwrite an input; choose another name"
 
@@ -48,7 +48,7 @@ def protect(paths: Paths) -> None:
     """Name files that the run will open only later, or not through Python, or must keep anyway."""
     for path in path_list(paths) if _redirected else ():
         if (found := _identity(path)) and found in _redirected:
-            raise IllocuteError(f"{path}: standard output is this file, so {CAUSE}")
+            raise OverwriteError(f"{path}: standard output is this file, so {CAUSE}")
         if found:
             _inputs[found] = os.path.abspath(path)  # noqa: PTH100
 
@@ -74,7 +74,7 @@ def refuse_input(target: PathLike | None) -> None:
     found = _identity(_descriptor(sys.stdout) if target is None else target)
     # A new file can get the identity of one that was deleted.
     if found in _inputs and found and _identity(_inputs[found]) == found:
-        raise IllocuteError(f"{target or 'standard output'}: {CAUSE}")
+        raise OverwriteError(f"{target or 'standard output'}: {CAUSE}")
 
 
 @cache

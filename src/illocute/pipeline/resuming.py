@@ -13,7 +13,7 @@ import msgspec
 
 from illocute import __version__
 from illocute._util.storage import key_of, name_of
-from illocute.errors import InputError
+from illocute.errors import InputError, OverwriteError
 from illocute.formats import streams
 from illocute.formats.base import Block, ReadOptions
 from illocute.formats.compression import Sink
@@ -173,7 +173,7 @@ def drafted(target: str, checkpoint: Checkpoint | None) -> Iterator[Draft]:
     draft: ResumableDraft | None = None
 
     def keep(error: BaseException) -> bool:
-        if draft and draft.is_noted and isinstance(error, InputError):
+        if draft and draft.is_noted and isinstance(error, InputError | OverwriteError):
             draft.forget()
             return False
         return bool(draft and draft.is_noted)

@@ -23,7 +23,8 @@ with needs_extra("web", "Active learning"):
     from scipy import sparse
 
 FRAGMENT_WORDS = 7
-BLEND = Blend()
+BLEND = Blend(vectors=0.55, edges=0.6)
+"""It leans to how a text starts and ends, since acts often differ only in the order of words."""
 CONTEXT_WEIGHT, START_WEIGHT = 0.3, 1.0
 LOOKS_BACK, ECHO_STEPS = 4, 4
 TEXT_COLUMNS = 1 << BITS
@@ -115,7 +116,7 @@ class Pool:
 
 
 def text_features(texts: Packed) -> sparse.csr_array:
-    """Those of the model that `train` makes: the hashed buckets, and then the vector."""
+    """As in the linear model of `train`: the hashed buckets, and then the vector."""
     meanings = sparse.csr_array(BLEND.vectors * bundled_vectors().vectors.embed(texts))
     return sparse.hstack([_hashed(texts, weights_of(BLEND)), meanings], "csr", np.float32)
 
