@@ -29,7 +29,7 @@ SHORTLIST, SHORTLIST_USES = 60_000, 20
 """From a larger pool, batches are chosen within a sample this large, which serves so many."""
 CONSIDERED = 10
 """For each place in a batch, how many texts are compared for likeness."""
-ALIKE = 0.7
+ALIKE = 0.65
 """The cosine above which two texts are near-duplicates."""
 HEAD_START = 5
 """Added to the count of each class, so that one with no labels does not take the whole batch."""
