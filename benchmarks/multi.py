@@ -6,15 +6,20 @@ A corpus that is not in the data folder is left out. Fails below a floor.
 import argparse
 import csv
 import json
+import random
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import illocute
+from benchmarks.timing import best_rates
 from illocute.evaluation.report import table
+from illocute.models.base import Model
 from recipes.data.multi import corpus
-from recipes.data.multi.scores import broad_items, broad_scores
+from recipes.data.multi.scores import broad_items, broad_scores, examples_of
 
+TIMED = 50_000
 Rows = Iterator[tuple[str, str]]
 """Texts with the labels of their corpus."""
 
@@ -73,12 +78,45 @@ def test_sets(data: Path) -> Iterator[tuple[str, list[str], list[str]]]:
             yield name, [text for text, _ in rows], [act for _, act in rows]
 
 
+def speed(model: Model, data: Path) -> str:
+    """Beside fastText with words only, trained on the same labels."""
+    import fasttext
+
+    items, rng = corpus.items(data), random.Random(0)
+    known = examples_of([item for item in items if len(item.acts) == 1], model.scheme)
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        file.writelines(map("__label__{} {}\n".format, known.labels, known.texts))
+        file.flush()
+        peer = fasttext.train_supervised(file.name, epoch=1, thread=12, verbose=0)
+    english = [x for x in items if (x.language, x.source) == ("en", "common_voice")]
+    rows = []
+    for name, some in (("39 languages, mixed", items), ("English", english)):
+        texts = [item.text for item in rng.sample(some, TIMED)]
+        few = texts[: TIMED // 10]
+        jobs = {
+            "ours": (lambda t=texts: model.tag(t, threads=1).labels, len(texts)),
+            "theirs": (lambda t=texts: peer.predict(t), len(texts)),
+            "one": (lambda t=few: [model.tag([x])[0].label for x in t], len(few)),
+            "their one": (lambda t=few: [peer.predict([x]) for x in t], len(few)),
+        }
+        ours, theirs, one, their_one = best_rates(jobs).values()
+        rows.append(
+            (name, round(ours), f"{ours / theirs:.1f}", round(one), f"{one / their_one:.1f}")
+        )
+    header = ["in bulk", "times fastText", "one text a call", "times fastText"]
+    return table(["texts a second, one core", *header], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that 'illocute data all' fills")
     parser.add_argument("-m", "--model", default="multi")
+    parser.add_argument("--speed", action="store_true", help="time it instead of scoring it")
     given = parser.parse_args()
     model = illocute.load(given.model)
+    if given.speed:
+        print(speed(model, given.data))
+        return
     rows = [(name, len(x), *broad_scores(model, x, y)) for name, x, y in test_sets(given.data)]
     print(table(["balanced accuracy", "texts", "as written", "bare"], rows))
     failures = [
