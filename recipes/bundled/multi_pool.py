@@ -93,7 +93,7 @@ class Pool:
         self.add([items[at] for at in _drawn(chances + 1e-12, count, seed)])
 
     def shards(self, epochs: int, seed: int) -> "Shards":
-        """News, lone words and what a student labelled are shared out; all else is in each epoch."""
+        """News, lone words and what a student labelled are shared out; the rest recurs."""
         rng, sources = np.random.default_rng(seed), np.array([x.source for x in self.items])
         words, copies = sources == "words", np.where(sources == "written", WRITTEN_REPEATS, 1)
         plain = words | ~self.settled | (self.targets[:, INFORM] > 0.9) & (sources == "ntrex")

@@ -113,7 +113,8 @@ class LanguageModel(Model):
         Until the server has given a label it gets one request at a time, and nothing is saved:
         so a wrong setting costs little, and can be put right.
         """
-        saving, faults, unsaved = threading.Lock(), [], {}
+        saving, unsaved = threading.Lock(), {}
+        faults: list[BaseException] = []
 
         def ask(text: str) -> str:
             messages, schema = self._prompt.messages(text), self._prompt.answer_schema

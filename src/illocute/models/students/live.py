@@ -34,7 +34,8 @@ class LiveTagger:
     def __init__(self, model: Any) -> None:
         self._model, reader = model, model.reader
         memory = _Memory(
-            *np.zeros((2, KEPT), np.int64),
+            np.zeros(KEPT, np.int64),
+            np.zeros(KEPT, np.int64),
             np.zeros(KEPT, np.uint8),
             np.zeros((KEPT, len(reader.weights.output)), np.float32),
             np.zeros(KEPT * (MAX_UNITS + 2), np.uint32),

@@ -40,7 +40,7 @@ structref.define_proxy(_Bundle, _BundleType, ["content"])
 
 @cached()
 def _bundled(content: tuple) -> Any:
-    return _Bundle(content)  # type: ignore[call-arg]
+    return _Bundle(content)
 
 
 class Kernel:
