@@ -59,9 +59,10 @@ def _low_band(samples: np.ndarray) -> np.ndarray:
     band = np.zeros(count + 2 * MARGIN, np.float32)
     x1 = x2 = y1 = y2 = tilted = 0.0
     for i in range(count):
-        part, x = padded[i * THINNING :], np.float32(0)
+        part, total = padded[i * THINNING :], np.float32(0)
         for k in range(len(LOW_PASS)):
-            x += part[k] * LOW_PASS[k]
+            total += part[k] * LOW_PASS[k]
+        x = float(total)
         y = 0.9252 * (x - 2 * x1 + x2) - 0.8560 * y2 + 1.8448 * y1  # Butterworth's high pass
         x1, x2, y1, y2 = x, x1, y, y1
         tilted = TILT * tilted + (1 - TILT) * y
