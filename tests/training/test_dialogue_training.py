@@ -12,7 +12,7 @@ from illocute.features.ngrams import hash_ngrams
 from illocute.models.folder import Normalisation
 from illocute.models.students.dialogue_kernel import compare
 from illocute.training.learners import student
-from illocute.training.learners.dialogue_network import DialogueNetwork
+from illocute.training.learners.dialogue_network import Comparison
 from illocute.training.settings import DialogueSettings
 from tests.support.paths import STORED
 from tests.support.talks import records, unlabelled, write
@@ -69,7 +69,7 @@ def test_compiled_comparison_computes_what_the_network_does(ahead):
     batch = Utterances.of(unlabelled(5))
     small = replace(settings.student, channels=8)
     vocabulary, reader = student.new_student(batch.texts, Normalisation(), 19, small, None)
-    network = DialogueNetwork(reader, 18, 0, settings).eval()
+    network = Comparison(18, 0, settings).eval()
     units, offsets = vocabulary.cut(batch.packed)
     salience = np.ones(vocabulary.size, np.float32)
     around = neighbours_of(batch.turns, batch.packed.endings, 3, ahead)
@@ -77,9 +77,10 @@ def test_compiled_comparison_computes_what_the_network_does(ahead):
     read = (units, hash_ngrams(units, offsets, len(reader.phrases)), np.diff(offsets))
     inputs = [torch.tensor(array.astype(np.int64)) for array in (*read, *around)]
     with torch.no_grad():
-        logits, pointers, _ = network(*inputs, torch.tensor(echoes))
-        summaries = reader(*inputs[:3]).numpy()
-    compiled, shares = compare(summaries, *around, echoes, network.context_weights().widened())
+        summaries = reader.eval()(*inputs[:3])
+        logits, pointers, _ = network(summaries, *inputs[3:], torch.tensor(echoes))
+    weights = network.context_weights().widened()
+    compiled, shares = compare(summaries.numpy(), *around, echoes, weights)
     assert np.allclose(compiled[:, :18], logits, atol=1e-5)
     assert np.allclose(shares, pointers.softmax(1) * (inputs[3][:, :3] >= 0), atol=1e-5)
 

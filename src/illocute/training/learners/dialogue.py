@@ -21,7 +21,7 @@ from illocute.models.students.student import Reader
 from illocute.training.augmentation import is_punctuated
 from illocute.training.distillation import mix
 from illocute.training.learners.base import SoftLearner, TrainingData
-from illocute.training.learners.dialogue_windows import Retype, augmented, windows
+from illocute.training.learners.dialogue_windows import Retype, Window, augmented, batches, windows
 from illocute.training.settings import DialogueSettings
 from illocute.training.shards import DialogueShard
 from illocute.training.splits import Groups, passages
@@ -30,12 +30,12 @@ with needs_extra("train", "Training"):
     import torch
     from torch.nn import functional
 
-    from illocute._util.hardware import best_device, mixed_precision
+    from illocute._util.hardware import best_device
     from illocute.training.learners import student
-    from illocute.training.learners.dialogue_network import DialogueNetwork
+    from illocute.training.learners.dialogue_network import Comparison, antecedent_slots
     from illocute.training.learners.optimisation import optimise, soft_loss
 
-MOST_WINDOWS = 8
+FEWEST_TURNS, MOST_TURNS = 32, 256
 """In one step. A small transcript gets fewer."""
 
 
@@ -99,7 +99,7 @@ def fit_dialogue(
     def tidied(shard: DialogueShard) -> DialogueShard:
         return shard._replace(texts=list(map(tidy, shard.texts)))
 
-    def shown(shard: DialogueShard, chosen: list[tuple[int, int, int, int]]) -> DialogueShard:
+    def shown(shard: DialogueShard, chosen: list[Window]) -> DialogueShard:
         return DialogueShard.joined([augmented(shard, w, settings, retype, rng) for w in chosen])
 
     first = tidied(shards[0])
@@ -110,15 +110,16 @@ def fit_dialogue(
         sample.texts, normalisation, settings.summary, settings.student, word_vectors
     )
     salience = _salience(vocabulary, sample.texts)
-    network = DialogueNetwork(reader, len(scheme.labels), first.hints.max() + 1, settings)
-    network.to(device).train()
-    size = int(np.clip(len(sampled) // 100, 2, MOST_WINDOWS))
+    network = Comparison(len(scheme.labels), first.hints.max() + 1, settings).to(device)
+    reader.to(device)
+    size = int(np.clip(sum(window.size for window in sampled) // 100, FEWEST_TURNS, MOST_TURNS))
 
     def loss_of(batch: DialogueShard) -> torch.Tensor:
         said = Utterances(batch.texts)
         units, offsets = vocabulary.cut(said.packed)
         around = neighbours_of(batch.turns, said.packed.endings, settings.back, settings.ahead)
-        slots = _hide_neighbours(around.rows, batch.antecedents, settings, rng)
+        slots = antecedent_slots(around.rows[:, : settings.back], batch.antecedents)
+        _hide_neighbours(around.rows, slots, settings, rng)
         targets, slots = batch.targets, slots * batch.targets.sum(1, keepdims=True)
         if teachers:
             answers = [teacher.compared(said, around) for teacher in teachers]
@@ -132,8 +133,9 @@ def fit_dialogue(
         ngrams = hash_ngrams(units, offsets, len(reader.phrases))
         counted = (units, ngrams, np.diff(offsets), *around)
         inputs = [torch.tensor(a.astype(np.int64), device=device) for a in counted]
-        with mixed_precision(device):
-            logits, pointers, hints = network(*inputs, torch.tensor(echoes, device=device))
+        # In full precision: matrices this small take longer in bfloat16.
+        summaries, echoed = reader(*inputs[:3]), torch.tensor(echoes, device=device)
+        logits, pointers, hints = network(summaries, *inputs[3:], echoed)
         hinted = functional.cross_entropy(
             hints, inputs[0].new_tensor(batch.hints), ignore_index=-1, reduction="sum"
         )
@@ -145,14 +147,13 @@ def fit_dialogue(
 
     def losses(shard: DialogueShard) -> Iterator[torch.Tensor]:
         shard = first if len(shards) == 1 else tidied(shard)
-        parts = windows(shard, rng)
-        for start in range(0, len(parts), size):
-            yield loss_of(shown(shard, parts[start : start + size]))
+        return (loss_of(shown(shard, batch)) for batch in batches(windows(shard, rng), size))
 
+    groups = [*reader.groups(), {"params": network.parameters()}]
     optimiser = torch.optim.AdamW(
-        network.groups(), settings.student.rate, weight_decay=settings.student.decay, fused=True
+        groups, settings.student.rate, weight_decay=settings.student.decay, fused=True
     )
-    steps = max(student.FEWEST_STEPS, settings.epochs * len(shards) * -(-len(sampled) // size))
+    steps = max(student.FEWEST_STEPS, settings.epochs * len(shards) * len(batches(sampled, size)))
     optimise("training on the dialogues", optimiser, shards, losses, steps)
     context_weights = network.context_weights()
     return DialogueModel(
@@ -161,19 +162,14 @@ def fit_dialogue(
 
 
 def _hide_neighbours(
-    neighbours: np.ndarray,
-    antecedents: np.ndarray,
-    settings: DialogueSettings,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """Hide neighbours at random, but never an antecedent. Return a mask of the slots of those."""
+    neighbours: np.ndarray, slots: np.ndarray, settings: DialogueSettings, rng: np.random.Generator
+) -> None:
+    """Hide neighbours at random, but never an antecedent, whose `slots` are given."""
     (count, _), (earlier, later) = neighbours.shape, np.hsplit(neighbours, [settings.back])
-    slots = (earlier == (np.arange(count) - antecedents)[:, None]) & (earlier != ABSENT)
     later[rng.random(count) < settings.live] = ABSENT
     kept = np.maximum(rng.geometric(0.4, count) - 1, (slots.argmax(1) + 1) * slots.any(1))
     kept[rng.random(count) >= settings.forgetful] = settings.back
     earlier[np.arange(settings.back) >= kept[:, None]] = ABSENT
-    return slots
 
 
 def _salience(vocabulary: Vocabulary, texts: list[str]) -> np.ndarray:

@@ -1,26 +1,29 @@
-"""The dialogue model as a PyTorch network."""
+"""The part of a dialogue model that compares a turn with its neighbours, in PyTorch."""
 
-from typing import Any
-
+import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
 from illocute.features.context import ABSENT, ECHOES, RELATIONS
 from illocute.models.students.dialogue_kernel import NEVER, ContextWeights
-from illocute.training.learners.student_network import StudentNetwork
 from illocute.training.settings import DialogueSettings
 
 SLOT_SPREAD = 0.8
 """Large, so that who spoke is learnt before the words of a small transcript are known by heart."""
 
 
-class DialogueNetwork(nn.Module):
-    def __init__(
-        self, reader: StudentNetwork, labels: int, hints: int, settings: DialogueSettings
-    ) -> None:
+def antecedent_slots(earlier: np.ndarray, antecedents: np.ndarray) -> np.ndarray:
+    """A mask of the slots of earlier neighbours that hold a turn's antecedent."""
+    return (earlier == (np.arange(len(earlier)) - antecedents)[:, None]) & (earlier != ABSENT)
+
+
+class Comparison(nn.Module):
+    """Labels turns from a summary of each, whatever has read them."""
+
+    def __init__(self, labels: int, hints: int, settings: DialogueSettings) -> None:
         super().__init__()
-        self.reader, self.settings = reader, settings
+        self.settings = settings
         summary, pair, hidden = settings.summary, settings.pair, settings.hidden
         slots = settings.back + settings.ahead
         self.roles = nn.Linear(summary, 2 * pair)
@@ -35,18 +38,16 @@ class DialogueNetwork(nn.Module):
 
     def forward(
         self,
-        units: torch.Tensor,
-        ngrams: torch.Tensor,
-        counts: torch.Tensor,
+        summaries: torch.Tensor,
         neighbours: torch.Tensor,
         relations: torch.Tensor,
         echoes: torch.Tensor,
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """The logits of each turn's label, of its antecedent's slot, and of its hint."""
         back, present = self.settings.back, neighbours != ABSENT
-        summaries = self.reader(units, ngrams, counts).relu()
+        summaries = summaries.relu()
         own, others = self.roles(summaries).float().chunk(2, 1)
-        slots = torch.arange(neighbours.shape[1], device=units.device)
+        slots = torch.arange(neighbours.shape[1], device=summaries.device)
         pairs = (
             own[:, None]
             + functional.embedding(neighbours.clamp(min=0), others)
@@ -64,13 +65,8 @@ class DialogueNetwork(nn.Module):
     def _dropped(self, *parts: torch.Tensor) -> torch.Tensor:
         return functional.dropout(torch.cat(parts, 1), self.settings.dropout, self.training)
 
-    def groups(self) -> list[dict[str, Any]]:
-        own = [w for name, w in self.named_parameters() if not name.startswith("reader.")]
-        return [*self.reader.groups(), {"params": own}]
-
     @torch.no_grad()
     def context_weights(self) -> ContextWeights:
-        """The weights that come after the reader's."""
         layers = (self.roles, self.scene, self.pointer, self.focus, self.verdict)
         dense = [torch.cat([layer.weight.T, layer.bias[None]]) for layer in layers]
         arrays = (*dense, self.slots, self.echoes.weight.T, self.appeal.weight[0])

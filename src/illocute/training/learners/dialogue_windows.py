@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +17,21 @@ Retype = Callable[[list[str], np.random.Generator], list[str]]
 """Writes some consecutive turns as another transcriber might have."""
 
 
-def windows(shard: DialogueShard, rng: np.random.Generator) -> list[tuple[int, int, int, int]]:
-    """Shuffled windows that have labels: (the dialogue's start, start, end, the dialogue's end)."""
+class Window(NamedTuple):
+    """The rows from `start` to `end`, in a dialogue that runs from `first` to `last`."""
+
+    first: int
+    start: int
+    end: int
+    last: int
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+
+def windows(shard: DialogueShard, rng: np.random.Generator) -> list[Window]:
+    """Shuffled windows that have labels."""
     changes = np.flatnonzero(np.diff(shard.dialogues)) + 1
     bounds = [0, *changes.tolist(), len(shard.texts)]
     labelled = shard.targets.any(1) | (shard.hints >= 0)
@@ -25,13 +39,20 @@ def windows(shard: DialogueShard, rng: np.random.Generator) -> list[tuple[int, i
     for first, last in pairwise(bounds):
         cuts = [first, *range(first + int(rng.integers(1, WINDOW + 1)), last, WINDOW), last]
         cuts = cuts if last - first > WINDOW else [first, last]
-        found += [(first, a, b, last) for a, b in pairwise(cuts) if labelled[a:b].any()]
+        found += [Window(first, a, b, last) for a, b in pairwise(cuts) if labelled[a:b].any()]
     return [found[i] for i in rng.permutation(len(found))]
+
+
+def batches(windows: list[Window], turns: int) -> list[list[Window]]:
+    """The windows in groups of about so many turns, be their dialogues long or short."""
+    starts = np.cumsum([0, *(window.size for window in windows[:-1])])
+    cuts = np.flatnonzero(np.diff(starts // turns, prepend=-1)).tolist()
+    return [windows[start:end] for start, end in pairwise([*cuts, len(windows)])]
 
 
 def augmented(
     shard: DialogueShard,
-    window: tuple[int, int, int, int],
+    window: Window,
     settings: DialogueSettings,
     retype: Retype | None,
     rng: np.random.Generator,
