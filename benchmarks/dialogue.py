@@ -8,17 +8,22 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 import illocute
 from benchmarks.timing import best_rates, timed
 from illocute.data.scheme import Scheme
+from illocute.data.utterances import Utterance
 from illocute.evaluation.metrics import answers, judge
 from illocute.evaluation.report import table, with_interval
 from illocute.formats.examples import Examples
 from illocute.models.base import Model
-from recipes.data.english import changed, dialogues, fragments
+from recipes.data.english import NSU, changed, dialogues, fragments, written
+from recipes.data.multi.corpus import FINE, Item, items
+from recipes.data.respelling import STYLES, bare, without_final_marks
 
-FLOORS = {"en": 0.91, "en-fine": 0.63, "en-nsu": 0.88}
+FLOORS = {"en": 0.90, "en-fine": 0.66, "en-nsu": 0.88}
+SWITCHBOARD_ENDINGS = {"sd": ".", "sv": ".", "qy": "?", "qw": "?", "qo": "?"}
 COPIES = 12
 
 
@@ -33,6 +38,10 @@ def scores(model: Model, test: Examples, live: bool) -> list[object]:
     return [result.accuracy, with_interval(result, "accuracy"), result.macro_f1, *among]
 
 
+def in_styles(model: Model, test: Examples) -> list[tuple[object, ...]]:
+    return [(name, *scores(model, changed(test, x), False)[1:]) for name, x in STYLES.items()]
+
+
 def accuracy(data: Path) -> list[str]:
     rows, failures = [], []
     for name, floor in FLOORS.items():
@@ -44,10 +53,59 @@ def accuracy(data: Path) -> list[str]:
         rows.append((f"{name}, {len(test):,} turns", *figures))
         if model.context_window.ahead:
             rows.append(("live", *scores(model, test, live=True)[1:]))
-        rows.append(("no punctuation", *scores(model, changed(test, bare=True), False)[1:]))
+        rows += in_styles(model, test)
         rows.append(("no speakers", *scores(model, changed(test, nameless=True), False)[1:]))
+    model, everyday = illocute.load("en-nsu"), written([NSU / "everyday-test.txt"])
+    rows.append((f"en-nsu, {len(everyday)} everyday turns", *scores(model, everyday, False)[1:]))
+    rows += in_styles(model, everyday)
     print(table(["", "accuracy", "macro-F1", "fragments, best of 15", "antecedents"], rows))
     return failures
+
+
+def questions(model: Model, turns: list[Utterance], rows: list[int], asks: list[bool]) -> list:
+    """In each style, the balanced accuracy on those turns, and the share taken for disruptions."""
+    true, figures = np.where(asks, "question", "statement"), []
+    for style in (list, without_final_marks, bare):
+        texts = style([turn.text for turn in turns])
+        said = [structs.replace(turn, text=text) for turn, text in zip(turns, texts, strict=True)]
+        found = np.array(model.tag(said).labels)[rows]
+        balanced = np.mean([(found[true == label] == label).mean() for label in set(true)])
+        figures += [float(balanced), float((found == "disruption").mean())]
+    return figures
+
+
+def telephone_calls(data: Path, split: str) -> tuple[list[Utterance], list[int], list[bool]]:
+    """Switchboard, with its finished statements and its yes-no, wh- and open questions."""
+    calls = dialogues(data, "swda", [split], None)
+    tags = [calls.scheme.names[label] for label in calls.labels]
+    turns = calls.utterances
+    rows = [
+        row
+        for row, tag in enumerate(tags)
+        if turns[row].text.endswith(SWITCHBOARD_ENDINGS.get(tag, ()))
+    ]
+    return turns, rows, [tags[row].startswith("q") for row in rows]
+
+
+def lone_sentences(items: list[Item]) -> tuple[list[Utterance], list[int], list[bool]]:
+    """The English statements and questions among these, each as a dialogue of its own."""
+    acts = {x.text: FINE.names[x.acts[0]] for x in items if x.language == "en" and len(x.acts) == 1}
+    texts = [text for text, act in acts.items() if act == "inform" or act.endswith("question")]
+    turns = [Utterance(text, dialogue=str(number)) for number, text in enumerate(texts)]
+    return turns, list(range(len(texts))), [acts[text] != "inform" for text in texts]
+
+
+def elsewhere(data: Path) -> None:
+    model = illocute.load("en")
+    share_alike = ("assistant_dialogues", "ntrex", "xsid")  # so none of them was trained on
+    unseen = [x for x in items(data) if x.source in share_alike and not x.held_out]
+    sets = {
+        "Switchboard's test calls": telephone_calls(data, "test"),
+        "SGD, xSID and NTREX": lone_sentences(unseen),
+    }
+    rows = [(f"{name}, {len(x[1]):,}", *questions(model, *x)) for name, x in sets.items()]
+    styles = ("as written", "no final mark", "bare")
+    print(table(["en", *(name for style in styles for name in (style, "disruptions"))], rows))
 
 
 def speed(data: Path, folder: Path) -> None:
@@ -94,11 +152,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that 'illocute data all' fills")
     parser.add_argument("--speed", action="store_true", help="time them instead of scoring them")
+    parser.add_argument("--elsewhere", action="store_true", help="score en on other corpora")
     options = parser.parse_args()
-    if not options.speed:
+    if options.elsewhere:
+        elsewhere(options.data)
+    elif options.speed:
+        with tempfile.TemporaryDirectory() as folder:
+            speed(options.data, Path(folder))
+    else:
         sys.exit("\n".join(accuracy(options.data)) or None)
-    with tempfile.TemporaryDirectory() as folder:
-        speed(options.data, Path(folder))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Rebuild the bundled model of 52 English dialogue acts."""
+"""Rebuild the bundled model of 51 English dialogue acts."""
 
 from recipes.bundled.mrda import rebuild
 from recipes.bundled.talk_recipes import options

@@ -4,33 +4,38 @@ import argparse
 from dataclasses import replace
 
 from illocute.data.scheme import Scheme
-from illocute.training.fitting import fit
 from illocute.training.learners.dialogue import DialogueLearner
-from illocute.training.settings import DialogueSettings
+from illocute.training.settings import DialogueSettings, Mixing
 from illocute.training.shards import DialogueShard
-from recipes.bundled.talk_recipes import conclude, with_peers, word_vectors
-from recipes.data.english import dialogues
-from recipes.data.respelling import respelt
+from recipes.bundled.en_student import AMI_TURNS, distilled, labelled
+from recipes.bundled.en_teacher import BASIC, Corpora, teacher
+from recipes.bundled.talk_recipes import conclude
+from recipes.data.english import written
+from recipes.data.respelling import restyled
 
 SETTINGS = DialogueSettings(
     replace(
-        DialogueSettings.student, pieces=4000, buckets=1 << 13, vector_rate=5e-3, phrase_rate=1e-3
+        DialogueSettings.student, pieces=6000, buckets=1 << 13, vector_rate=5e-3, phrase_rate=1e-3
     ),
     ahead=3,
-    epochs=5,
-    bare=0.2,
+    epochs=4,
+    bare=0.25,
     live=0.15,
 )
+MIXING = Mixing(teacher_share=0.5, unlabelled_weight=0.6)
 
 
 def rebuild(name: str, second_task: str, given: argparse.Namespace) -> None:
-    scheme = Scheme.load(name)
-    examples = dialogues(given.data, "mrda", given.splits, scheme)
-    hints = dialogues(given.data, "mrda", given.splits, Scheme.load(second_task)).labels
-    # The tags are noisy, so a model that sees them more than a few times learns the noise.
-    settings = with_peers(SETTINGS, 3, epochs=3)
-    shard = DialogueShard.of(examples)._replace(hints=hints)
-    learner = DialogueLearner(settings, respelt, word_vectors(), lambda _: shard)
-    trained = fit(learner, examples, validation=examples.select([]))
-    test = dialogues(given.data, "mrda", [given.scored], scheme)
-    conclude(trained, test, given.output)
+    scheme, corpora = Scheme.load(name), Corpora(given.data)
+    model = teacher(corpora, scheme, given.work)
+    parts = [labelled(model, written(corpora.training_files + corpora.spoken_files).utterances)]
+    for known in (corpora.ami[:AMI_TURNS], corpora.sentences):
+        turns, basic, fine = zip(*known, strict=True)
+        parts.append(labelled(model, list(turns), basic if scheme == BASIC else fine))
+
+    hints = corpora.mrda(given.splits, Scheme.load(second_task)).labels
+    student = DialogueLearner(
+        SETTINGS, restyled, shard=lambda some: DialogueShard.of(some)._replace(hints=hints)
+    )
+    trained = distilled(model, student, corpora.mrda(given.splits, scheme), parts, MIXING)
+    conclude(trained, corpora.mrda([given.scored], scheme), given.output)

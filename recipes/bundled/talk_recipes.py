@@ -13,6 +13,7 @@ from illocute.training.card import Trained
 from illocute.training.settings import DialogueSettings
 from recipes.bundled.bundling import base_parser, finish, parsed
 from recipes.data.english import changed
+from recipes.data.respelling import bare
 
 ENCODER = "sentence-transformers/all-MiniLM-L12-v2"
 
@@ -23,6 +24,7 @@ def options(name: str, description: str | None) -> argparse.Namespace:
     parser.add_argument(
         "--trial", action="store_true", help="hold out the val split, and score on that"
     )
+    parser.add_argument("--work", type=Path, default=Path("build/teachers"), help="to resume from")
     given = parsed(parser)
     given.splits, given.scored = (["train"], "val") if given.trial else (["train", "val"], "test")
     return given
@@ -40,7 +42,7 @@ def conclude(trained: Trained, test: Examples, output: Path) -> None:
     finish(trained, test, output)
     for title, examples, live in (
         ("live", test, True),
-        ("without punctuation", changed(test, bare=True), False),
+        ("without punctuation", changed(test, bare), False),
         ("without speakers", changed(test, nameless=True), False),
     ):
         result = judge(answers(trained.model, examples, live), examples)

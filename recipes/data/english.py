@@ -11,9 +11,9 @@ from msgspec import structs
 
 from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterance
-from illocute.features.characters import without_marks
 from illocute.formats.base import ReadOptions
 from illocute.formats.examples import Context, Examples, read_examples
+from recipes.data.respelling import Style
 
 NSU = Path(__file__).with_name("nsu")
 
@@ -64,16 +64,12 @@ def _examples(turns: list[Utterance], labelled: list[tuple[int, str, int]]) -> E
     return Examples(scheme, [turn.text for turn in details], labels, 0, details, context)
 
 
-def changed(examples: Examples, bare: bool = False, nameless: bool = False) -> Examples:
-    """The same without punctuation, or without speakers."""
+def changed(examples: Examples, style: Style = list, nameless: bool = False) -> Examples:
+    """The same in another style of transcription, or without speakers."""
     turns, rows, backs = examples.in_context
     turns = [
-        structs.replace(
-            turn,
-            text=(bare and without_marks(turn.text)) or turn.text,
-            speaker="" if nameless else turn.speaker,
-        )
-        for turn in turns
+        structs.replace(turn, text=text, speaker="" if nameless else turn.speaker)
+        for turn, text in zip(turns, style([turn.text for turn in turns]), strict=True)
     ]
     details = [turns[row] for row in rows]
     texts, context = [turn.text for turn in details], Context(turns, rows, backs)

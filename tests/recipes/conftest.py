@@ -62,8 +62,9 @@ def data(tmp_path_factory):
         lines = [f"{who}|{split}{n} {x}|{tags}" for n, (who, x, tags, *_) in enumerate(turns)]
         write(data / f"english/mrda_data/{split}/{split}.txt", lines)
         write(data / f"english/swda_data/{split}/{split}.txt", [x.rsplit("|", 2)[0] for x in lines])
-    for name, meeting in (("train", "train"), ("more", "val"), ("test", "test")):
-        rows = [f"{meeting}\t{n}\t{x}\t{back}" for n, (*_, x, back) in enumerate(turns, 1)]
+    for name, meetings in (("train", ["train"]), ("more", ["train", "val"]), ("test", ["test"])):
+        numbered = product(meetings, enumerate(turns, 1))
+        rows = [f"{meeting}\t{n}\t{x}\t{back}" for meeting, (n, (*_, x, back)) in numbered]
         write(data / f"nsu/{name}.tsv", rows)
     talk = [f"{who}: {text}" + f" | {x} {back}" * bool(back) for who, text, _, x, back in turns]
     write(data / "nsu/written/home.txt", talk)

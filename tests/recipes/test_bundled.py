@@ -7,6 +7,7 @@ import pytest
 import illocute
 from illocute.models import loader
 from illocute.models.confusions import Confusions
+from illocute.training.learners import dialogue_encoder
 from recipes.bundled import (
     confusions,
     contour,
@@ -14,6 +15,7 @@ from recipes.bundled import (
     en_acts,
     en_fine,
     en_nsu,
+    en_teacher,
     ko,
     ko_intonation,
     sv,
@@ -21,6 +23,8 @@ from recipes.bundled import (
     swda,
     talk_recipes,
 )
+from recipes.data import ami
+from recipes.data.multi import corpus
 from tests.support.tunes import heard
 
 
@@ -51,8 +55,18 @@ def vectors(encoder, monkeypatch):
     monkeypatch.setattr(talk_recipes, "ENCODER", str(encoder))
 
 
+@pytest.fixture
+def toy_teacher(encoder, monkeypatch):
+    acts = [ami.Act("M", n, "AB"[n % 2], "so it is blue,", "inf") for n in range(9)]
+    sentences = [corpus.Item("en", f"Is {n} odd?", "tatoeba", (1,)) for n in range(9)]
+    monkeypatch.setattr(ami, "acts", lambda _: acts)
+    monkeypatch.setattr(en_teacher, "items", lambda _: sentences)
+    monkeypatch.setattr(en_teacher, "TEACHER", replace(en_teacher.TEACHER, encoder=str(encoder)))
+    monkeypatch.setattr(dialogue_encoder, "ROW_TOKENS", 20)  # it has only 40 positions
+
+
 @pytest.mark.parametrize(("recipe", "name"), [(en, "en"), (en_fine, "en-fine")])
-def test_dialogue_acts(cook, data, vectors, recipe, name):
+def test_dialogue_acts(cook, data, toy_teacher, recipe, name):
     assert "without speakers: accuracy" in cook(recipe, data, "-o", "out")
     assert_like_bundled(name)
 

@@ -112,7 +112,7 @@ _ALL = (
     Format("conllu", (".conllu",), "conllu:read", "conllu:ConlluWriter", tokenised=True),
     _lines("3i4k", "labelled_lines:read"),
     _lines("transcript", "transcript:read", turns=True),
-    _lines("mrda", "transcript:read_barred", turns=True, tags=("basic", "general", "full")),
+    _lines("mrda", "mrda:read", turns=True),
     _lines("swda", "transcript:read_barred", turns=True, tags=("tag",)),
     _document("xml", (".xml",), "corpus_xml.xml", _SENTENCES),
     _document("vrt", (".vrt", ".vert"), "corpus_xml.vrt", _SENTENCES, joins=True),
