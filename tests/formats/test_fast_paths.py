@@ -182,3 +182,13 @@ def test_the_columns_of_json_lines_are_those_of_its_records(records):
     fast, slow = (JsonBlock(chunk, ReadOptions()) for _ in range(2))
     list(slow.records())
     assert fast.utterances(ReadOptions()) == slow.utterances(ReadOptions())
+
+
+@pytest.mark.filterwarnings("ignore::illocute.errors.IllocuteWarning")
+def test_an_elan_file_is_the_same_in_whatever_pieces_it_is_read(sv):
+    turns = ({"speaker": "AB"[n % 2], "text": f"Vem är nummer {n} & co?"} for n in range(12))
+    Path("a.jsonl").write_text("".join(json.dumps(turn) + "\n" for turn in turns))
+    tag_files(sv, "a.jsonl", "first.eaf")
+    content = Path("first.eaf").read_text("utf-8").replace("question", "assertion")
+    whole, *cut = (outcome(sv, "a.eaf", content, size) for size in (1 << 18, 40, 700))
+    assert cut == [whole] * 2 and len(whole[1]) == 12
