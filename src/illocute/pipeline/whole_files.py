@@ -164,7 +164,7 @@ def _on_worker(
     job: FileJob,
     settings: dict[str, Any],
     lenient: bool,
-    stamps: dict[str, object],
+    stamps: dict[str, Any],
     claim: Claim,
     folder: _CommandFolder,
 ) -> Report:

@@ -30,7 +30,7 @@ def encoded_answers(found: Predictions, ids: Sequence[Name] = ()) -> bytes:
     scored = numbers.take(first + found.indices.clip(0)), Spans(pairs, bounds[:-1], bounds[1:])
     shown = (Spans(data, at, np.where(labelled, ends, at)) for data, at, ends in scored)
     answers = interleave(heads.take(found.indices), *shown, _tails(found, ids))
-    return b'{"results":[%b]}' % memoryview(answers)[:-1]
+    return b'{"results":[%b]}' % answers[:-1]
 
 
 def _tails(found: Predictions, ids: Sequence[Name]) -> Spans:

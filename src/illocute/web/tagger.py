@@ -104,7 +104,7 @@ class _Unrelated(Utterances):
         return Utterance(self.texts[row], line=at, dialogue=_dialogue(None, at, False))
 
     @property
-    def turns(self) -> Turns:  # type: ignore[override]
+    def turns(self) -> Turns:
         return Turns(np.full(len(self), NOBODY, np.int32), np.arange(len(self), dtype=np.int32))
 
 

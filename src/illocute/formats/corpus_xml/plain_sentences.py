@@ -70,7 +70,7 @@ def _entity(data: np.ndarray, at: int) -> tuple[int, int]:
     at, name = _name(data, at + 1)
     for which in range(len(_ENTITIES)):
         if name == _ENTITIES[which] and data[at] == 0x3B:
-            return at, np.int64(_MEANT[which])
+            return at, np.int64(_MEANT[which])  # type: ignore[return-value]
     return at, 0
 
 
@@ -79,7 +79,7 @@ def _is_odd(data: np.ndarray, at: int) -> bool:
     """Whether a space past ASCII begins here, or a character that XML forbids."""
     code = np.int64(data[at]) << 16 | np.int64(data[at + 1]) << 8 | np.int64(data[at + 2])
     return (
-        code >> 8 in (0xC285, 0xC2A0)
+        code >> 8 in (0xC285, 0xC2A0)  # type: ignore[return-value]
         or 0xE28080 <= code <= 0xE2808A
         or code in (0xE19A80, 0xE280A8, 0xE280A9, 0xE280AF, 0xE2819F, 0xE38080, 0xEFBFBE, 0xEFBFBF)
     )
@@ -104,7 +104,7 @@ def _attributes(data: np.ndarray, at: int, names: np.ndarray) -> tuple[int, bool
             if byte == _AMPERSAND:
                 at, byte = _entity(data, at)
             elif byte == _OPEN or (byte == 0xEF and _is_odd(data, at)):
-                byte = 0
+                byte = 0  # type: ignore[assignment]
             if byte < _SPACE:
                 return -1, False
             at += 1
@@ -131,7 +131,7 @@ def _words(
             if byte == _AMPERSAND:
                 at, byte = _entity(data, at)
             elif byte == _CLOSE or (byte >= 0xC2 and _is_odd(data, at)):
-                byte = 0
+                byte = 0  # type: ignore[assignment]
             if byte <= _SPACE:
                 return -1, first
             texts[size] = byte

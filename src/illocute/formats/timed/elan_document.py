@@ -190,7 +190,7 @@ class Document:
 
     def set_values(self, tier: str, values: dict[str, str]) -> None:
         """Give annotations of the parent tier these values. An empty one takes the old away."""
-        kept, present = Content(), set()
+        kept, present = Content(), set[str]()
         for holder in self._contents[self.tiers[tier]].parsed():
             olds = {old.get("ANNOTATION_REF"): old for old in holder.iter(*ANNOTATIONS)}
             for parent in olds.keys() & values.keys():
