@@ -1,6 +1,7 @@
 """Sending jobs to a Dask cluster, which runs a job again if its worker is lost."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -49,13 +50,15 @@ def connected(address: str) -> Iterator[tuple[Callable[[Callable[[], Any]], Any]
 
 
 def _awaited(future: Any) -> Any:
-    """A job sent just as the scheduler goes may never be cancelled, so we watch the connection."""
+    """A job sent just as the scheduler goes may never be cancelled, so we watch the connection.
+
+    Dask's own timeout is no use for that: as it runs out, it can fail with an unrelated error.
+    """
+    done = threading.Event()
+    future.add_done_callback(lambda _: done.set())
     while future.client.status == "running":
-        try:
-            return future.result(PATIENCE_SECONDS)
-        except TimeoutError:
-            if future.status == "error":  # the job's own
-                raise
+        if done.wait(PATIENCE_SECONDS):
+            return future.result()
     raise CancelledError
 
 
