@@ -45,6 +45,8 @@ STUDENT = StudentSettings(
     unit_dropout=0.07,
 )
 EPOCHS, BALANCE = 3, 0.25
+PRIOR = np.where(np.array(FINE.names) == "fragment", 0.35, 1)
+"""Most of the fragments in training are lone words and cut-off texts of our own making."""
 FIRST_WORDS, PRETRAINED_SIZE = 25_000, 320
 REVIEWS = ((160_000, 0, 0), (110_000, 70_000, 0), (90_000, 0, 0), (20_000, 0, 120_000))
 """After each trial student, how many pool texts, splices and endings the teacher labels."""
@@ -90,11 +92,12 @@ class MultiLearner(Learner):
                 if endings:
                     pool.add_endings(trial, endings, number)
         student = stored_student(self._work / "multi-student", pool, units, EPOCHS)
+        student.rescale(1, np.log(PRIOR))
         return Hierarchical(student, COARSE)
 
     def data(self, examples: Examples) -> TrainingData:
         size, asked = len(self.pool.items), self.pool.asked
-        counts = self.pool.shards(EPOCHS, 0).counts() @ GROUPS
+        counts = self.pool.shards(EPOCHS, 0).counts() * PRIOR @ GROUPS
         return TrainingData(counts, f"{size:,} texts, of which the teacher labelled {asked:,}")
 
 
