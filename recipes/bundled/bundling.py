@@ -26,13 +26,17 @@ def parsed(parser: argparse.ArgumentParser) -> argparse.Namespace:
     return given
 
 
-def options(name: str, description: str | None) -> argparse.Namespace:
+def teaching_parser(name: str, description: str | None) -> argparse.ArgumentParser:
     parser = base_parser(name, description)
     parser.add_argument(
         "--pool", nargs="+", type=Path, help="unlabelled texts, instead of the usual"
     )
     parser.add_argument("--work", type=Path, default=Path("build/teachers"), help="to resume from")
-    return parsed(parser)
+    return parser
+
+
+def options(name: str, description: str | None) -> argparse.Namespace:
+    return parsed(teaching_parser(name, description))
 
 
 def finish(trained: Trained, test: Examples, output: Path) -> None:

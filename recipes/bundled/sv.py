@@ -9,8 +9,9 @@ from illocute.data.scheme import Scheme
 from illocute.formats.examples import Examples, read_examples, read_texts
 from illocute.training.fitting import train_student
 from illocute.training.settings import Plan, StudentSettings, TeacherSettings
-from recipes.bundled.bundling import LARGE_ENCODER, finish, options
+from recipes.bundled.bundling import LARGE_ENCODER, finish, parsed, teaching_parser
 
+DATA = Path(__file__).parents[1] / "data"
 PLAN = Plan(
     teachers=(TeacherSettings(LARGE_ENCODER, epochs=2, rate=4e-5, batch=16),),
     student=StudentSettings(
@@ -32,19 +33,21 @@ PLAN = Plan(
 )
 
 
-def model_labelled(pool: list[str], scheme: Scheme) -> Examples:
+def model_labelled(pool: list[str], scheme: Scheme, more: bool = False) -> Examples:
     """The pool's sentences that a language model has labelled. They are listed by their hashes."""
-    lines = (
-        (Path(__file__).parents[1] / "data" / "sv_model_labels.tsv").read_text("utf-8").splitlines()
-    )
-    labels = dict(line.split("\t") for line in lines)
+    names = ["sv_model_labels.tsv", *["sv_more_model_labels.tsv"] * more]
+    listed = "".join((DATA / name).read_text("utf-8") for name in names)
+    labels = dict(line.split("\t") for line in listed.splitlines())
     hashes = {text: hashlib.sha256(text.strip().encode()).hexdigest()[:16] for text in pool}
     found = {text: scheme.find(labels[key]) for text, key in hashes.items() if key in labels}
     return Examples(scheme, list(found), np.array(list(found.values()), int))
 
 
 def main() -> None:
-    given, scheme = options("sv", __doc__), Scheme.load("sv")
+    parser = teaching_parser("sv", __doc__)
+    more = "also learn from 19,603 model labels that the bundled model has not seen"
+    parser.add_argument("--more-labels", action="store_true", help=more)
+    given, scheme = parsed(parser), Scheme.load("sv")
     data = given.data / "swedish"
     pool = read_texts(given.pool or [data / "pool.txt.bz2"])
     trained = train_student(
@@ -52,7 +55,7 @@ def main() -> None:
         PLAN,
         pool=pool,
         validation=read_examples([data / "dev-test-set.conllu.bz2"], scheme),
-        extra=model_labelled(pool, scheme),
+        extra=model_labelled(pool, scheme, given.more_labels),
         work=given.work,
     )
     finish(trained, read_examples([data / "test-set.conllu.bz2"], scheme), given.output)
