@@ -41,8 +41,9 @@ def korean(data: Path) -> Iterator[Check]:
     trained_on = set(read_examples([data / "fci_train_val.txt"], model.scheme).texts)
     unseen = test.select([text not in trained_on for text in test.texts])
     yield "ko: texts not in training", model, unseen, {"accuracy": 0.90}
-    marked = retyped(test, lambda text, label: text + ("?" if "question" in label else "."))
-    yield "ko: marks added by label", model, marked, {"accuracy": evaluate(model, test).accuracy}
+    clear = test.select(test.labels != model.scheme.find("intonation_dependent"))  # a mark decides
+    marked = retyped(clear, lambda text, label: text + ("?" if "question" in label else "."))
+    yield "ko: marks added by label", model, marked, {"accuracy": evaluate(model, clear).accuracy}
     typed = read_examples([Path(__file__).with_name("typed_ko.tsv")], model.scheme)
     bare = retyped(typed, lambda text, _: wording(text))
     floor = max(0.88, evaluate(model, bare).accuracy)
