@@ -4,66 +4,68 @@ from dataclasses import replace
 
 import numpy as np
 
-from illocute.data.scheme import Scheme
-from illocute.formats.examples import Examples
-from illocute.training.fitting import fit
+from illocute.data.utterances import Utterance
+from illocute.formats.examples import Context, Examples
 from illocute.training.learners.dialogue import DialogueLearner
-from illocute.training.settings import DialogueSettings
+from illocute.training.settings import DialogueSettings, Mixing
 from illocute.training.shards import DialogueShard
-from recipes.bundled.talk_recipes import conclude, options, with_peers, word_vectors
-from recipes.data.english import NSU, dialogues, fragments, written
-from recipes.data.respelling import respelt
+from recipes.bundled.en_student import AMI_TURNS, distilled, labelled
+from recipes.bundled.en_teacher import FINE, NSU, Corpora, fragment_shard, teacher
+from recipes.bundled.talk_recipes import conclude, options
+from recipes.data.english import fragments, written
+from recipes.data.respelling import full_stops_only, restyled
 from recipes.data.word_swaps import Swapper, word_classes
 
 SETTINGS = DialogueSettings(
     replace(DialogueSettings.student, pieces=12_000, vector_rate=3e-3, phrase_rate=1e-3),
     back=4,
     ahead=0,
-    epochs=10,
+    epochs=9,
     bare=0.2,
 )
-SAMPLE_WEIGHT = 4
-"""Of `nsu/train`, whose turns were read one by one, beside `nsu/more`."""
-LONG, LONG_WEIGHT = 9, 0.5
-"""`nsu/more` lists a turn of more words than this only if it is a fragment."""
+MIXING = Mixing(teacher_share=0.3, unlabelled_weight=0.4)
+SPOKEN_COPIES = 3
+"""`nsu/spoken` is small, and has what the other dialogues have little of."""
+FULL_STOPS = 0.1
+"""A further share of windows with full stops only, as much British talk is transcribed."""
 LEXICAL = ("Ack", "AffAns", "Reject", "PropMod", "FactMod", "CheckQu")
 """The classes that hang on the very word, which must not be swapped for another."""
+REPAIRS = ["pardon", "beg", "sorry", "again"]
+"""Nor must these, which make a `CE` with no echo."""
 BALANCE = 0.15
 
 
-def labelled(meetings: Examples) -> DialogueShard:
-    sample, more = (DialogueShard.of(fragments(meetings, name)) for name in ("train", "more"))
-    targets = SAMPLE_WEIGHT * sample.targets + more.targets
-    long = np.array([len(text.split()) > LONG for text in more.texts])
-    targets[long & ~targets.any(1), Scheme.load("en-nsu").find("none")] = LONG_WEIGHT
-    antecedents = np.where(sample.targets.any(1), sample.antecedents, more.antecedents)
-    return more._replace(targets=targets, antecedents=antecedents, hints=meetings.labels)
+def examples_of(shard: DialogueShard, turns: list[Utterance]) -> Examples:
+    rows = np.flatnonzero(shard.targets.any(1))
+    details, labels = [turns[row] for row in rows], shard.targets[rows].argmax(1)
+    context = Context(turns, rows, shard.antecedents[rows])
+    return Examples(NSU, [turn.text for turn in details], labels, 0, details, context)
 
 
 def main() -> None:
-    given, scheme, tags = options("en-nsu", __doc__), Scheme.load("en-nsu"), Scheme.load("en-fine")
-    files = sorted((NSU / "written").glob("*.txt"))
-    held_out = files[2::12] if given.trial else []
-    everyday = written(file for file in files if file not in held_out)
-    whole = DialogueShard.joined(
-        [labelled(dialogues(given.data, "mrda", given.splits, tags)), DialogueShard.of(everyday)]
-    )
+    given = options("en-nsu", __doc__)
+    corpora = Corpora(given.data)
+    model, meetings = teacher(corpora, NSU, given.work), corpora.mrda(given.splits, FINE)
+    files = corpora.training_files + ([] if given.trial else corpora.held_out_files)
+    everyday = written(files + corpora.spoken_files * SPOKEN_COPIES)
+    whole = DialogueShard.joined([fragment_shard(meetings), DialogueShard.of(everyday)])
     whole.targets[whole.antecedents > SETTINGS.back] = 0
+    examples = examples_of(whole, meetings.in_context.turns + everyday.in_context.turns)
+    pool = labelled(model, [known.turn for known in corpora.ami[:AMI_TURNS]])
 
-    lexical = np.flatnonzero(whole.targets[:, scheme.columns(LEXICAL)].any(1))
+    lexical = np.flatnonzero(whole.targets[:, NSU.columns(LEXICAL)].any(1))
     kept = [whole.texts[row] for row in lexical if len(whole.texts[row].split()) <= 2]
-    swapped = Swapper(word_classes(whole.texts, kept, "en_core_web_sm"), share=0.5)
-    learner = DialogueLearner(
-        with_peers(SETTINGS, 3, epochs=7),
-        retype=lambda texts, rng: respelt(swapped(texts, rng), rng),
-        word_vectors=word_vectors(),
-        shard=lambda _: whole,
-    )
-    trained = fit(learner, everyday, validation=everyday.select([]), balance=BALANCE)
+    swapped = Swapper(word_classes(whole.texts, kept + REPAIRS, "en_core_web_sm"), share=0.5)
 
-    meetings = dialogues(given.data, "mrda", [given.scored], tags)
-    test = fragments(meetings, "train" if given.trial else "test")
-    test += written(held_out) if held_out else test.select([])
+    def retyped(texts: list[str], rng: np.random.Generator) -> list[str]:
+        texts = restyled(swapped(texts, rng), rng)
+        return full_stops_only(texts) if rng.random() < FULL_STOPS else texts
+
+    student = DialogueLearner(SETTINGS, retyped, shard=lambda _: whole)
+    trained = distilled(model, student, examples, [pool], MIXING, BALANCE)
+
+    test = fragments(corpora.mrda([given.scored], FINE), "train" if given.trial else "test")
+    test += written(corpora.held_out_files) if given.trial else test.select([])
     conclude(trained, test, given.output)
 
 

@@ -45,3 +45,10 @@ def test_questions_are_known_by_their_words(style):
     turns = [{"text": style(text), "dialogue": text} for text in QUESTIONS]
     assert set(illocute.load("en").tag(turns).labels) == {"question"}
     assert list(illocute.load("en-fine").tag(turns).labels) == list(QUESTIONS.values())
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("text", ["Pardon?", "Eh?", "You what?"])
+def test_british_requests_to_repeat(text, style):
+    found = illocute.load("en-nsu").tag(exchange(style("The bins go out tonight."), style(text)))[1]
+    assert (found.label, found.antecedent) == ("CE", 1)

@@ -71,9 +71,9 @@ def test_dialogue_acts(cook, data, toy_teacher, recipe, name):
     assert_like_bundled(name)
 
 
-def test_fragments(cook, data, vectors):
+def test_fragments(cook, data, toy_teacher):
     classes = {"bell": "NN", "neighbour": "NN"}
-    cook(en_nsu, data, "-o", "out", NSU=data / "nsu", word_classes=lambda *_: classes)
+    cook(en_nsu, data, "-o", "out", word_classes=lambda *_: classes)
     assert_like_bundled("en-nsu")
 
 
