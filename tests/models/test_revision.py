@@ -241,7 +241,8 @@ def test_english_declarative_questions_in_a_dialogue(run, opened):
         {"text": text, "speaker": at % 2, "audio": hummed(f"{at}.wav", contour)}
         for at, (text, contour) in enumerate(turns)
     ]
-    assert illocute.load("en").tag(records)[0].label == "statement"
+    unheard = [record | {"audio": None} for record in records]
+    assert illocute.load("en").tag(unheard)[0].label == "statement"
     model = illocute.load("m")
     assert model.tag(records).labels == ["question", "question", "statement"]
     assert opened == ["0.wav", "2.wav"]
