@@ -16,7 +16,7 @@ from recipes.data.english_pool import Known
 from recipes.data.multi.corpus import items
 from recipes.data.respelling import respelt
 
-TEACHER = TeacherSettings("sentence-transformers/all-MiniLM-L6-v2", epochs=2, rate=2e-4, batch=80)
+TEACHER = TeacherSettings("sentence-transformers/all-MiniLM-L6-v2", epochs=2, batch=80)
 SCHEMES = BASIC, FINE, NSU = tuple(map(Scheme.load, ("en", "en-fine", "en-nsu")))
 AMI_TURNS, SENTENCES = 4000, 6000
 """So many of each are enough to show the teacher how they differ from MRDA."""

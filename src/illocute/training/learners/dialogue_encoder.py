@@ -69,8 +69,9 @@ class DialogueEncoder(nn.Module):
         echoes = echoes_of(tokens, offsets, salience, around.rows, COMPARISON.back)
         slots = [torch.tensor(array.astype(np.int64), device=device) for array in around]
         summaries = self._summaries(tokens, offsets, *batch.turns)
-        found = self.comparison(summaries, *slots, torch.tensor(echoes, device=device))
-        return Outputs(*found[:2], around)
+        echoed = torch.tensor(echoes, device=device)
+        logits, pointers, _ = self.comparison(summaries, *slots, echoed)
+        return Outputs(logits, pointers, around)
 
     def _summaries(
         self, tokens: np.ndarray, offsets: np.ndarray, speakers: np.ndarray, dialogues: np.ndarray

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -30,6 +30,7 @@ with needs_extra("train", "Training"):
 
 AUGMENTATION = replace(COMPARISON, back=0, ahead=0, bare=0.05, nameless=0.05)
 """No turns around a window, which would be read twice. Little is bare, as what it labels is not."""
+RATE = 2e-4
 FRESH_RATE = 8
 """How much faster the weights learn that are not pretrained."""
 TURNS_AT_ONCE = 256
@@ -97,10 +98,12 @@ def _fine_tune(
     network.train().pretrained.encoder.eval()
     trained = {name: w for name, w in network.named_parameters() if w.requires_grad}
     old = [trained.pop(name) for name in list(trained) if name.startswith("pretrained.encoder.")]
-    groups = [{"params": old}, {"params": [*trained.values()], "lr": FRESH_RATE * settings.rate}]
+    rate = settings.rate or RATE
+    fresh = {"params": [*trained.values()], "lr": FRESH_RATE * rate}
+    groups: list[dict[str, Any]] = [{"params": old}, fresh]
     optimise(
         "fine-tuning on the dialogues",
-        torch.optim.AdamW(groups, lr=settings.rate, fused=True),
+        torch.optim.AdamW(groups, lr=rate, fused=True),
         [shard],
         losses,
         settings.epochs * len(batches(windows(shard, rng), settings.batch)),
