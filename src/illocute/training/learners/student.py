@@ -64,8 +64,13 @@ def fit_student(
     settings: StudentSettings,
     seed: int,
     start: WordVectors | PretrainedUnits | None = None,
+    earlier: Reader | None = None,
 ) -> Student:
-    """Unless `start` has a vocabulary, that comes from the first shard."""
+    """Unless `start` has a vocabulary, that comes from the first shard.
+
+    The training of an `earlier` network goes on. It needs its own sizes in `settings`, and as
+    `start` either nothing or vectors for its own vocabulary.
+    """
     torch.manual_seed(seed)
     rng, device = np.random.default_rng(seed), best_device()
 
@@ -74,9 +79,12 @@ def fit_student(
         return Shard(*with_bare_copies(*tidied)) if normalisation.punctuation else tidied
 
     first = prepared(shards[0])
-    vocabulary, network = new_student(
-        first.texts, normalisation, len(scheme.labels), settings, start
-    )
+    if earlier:
+        vocabulary, network = earlier.vocabulary, _continued(earlier, settings, start)
+    else:
+        vocabulary, network = new_student(
+            first.texts, normalisation, len(scheme.labels), settings, start
+        )
     network.to(device).train()
 
     count = len(first.texts) * len(shards)
@@ -101,6 +109,18 @@ def fit_student(
     )
     optimise("training the student", optimiser, shards, losses, steps)
     return Student(scheme, normalisation, Reader(vocabulary, network.fold()))
+
+
+def _continued(
+    earlier: Reader, settings: StudentSettings, start: WordVectors | PretrainedUnits | None
+) -> StudentNetwork:
+    parts, pretrained = np.zeros((earlier.vocabulary.size, 1), np.int64), None
+    if isinstance(start, PretrainedUnits):
+        parts, pretrained = shared_parts(start.pieces), start.vectors
+    buckets, outputs = earlier.weights.phrases.shape
+    network = StudentNetwork(parts, pretrained, buckets, outputs, settings)
+    network.unfold(earlier.weights)
+    return network
 
 
 def new_student(

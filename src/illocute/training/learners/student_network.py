@@ -25,6 +25,7 @@ AT_ONCE = 8192
 class StudentNetwork(nn.Module):
     parts: torch.Tensor
     pretrained: torch.Tensor | None
+    earlier_vectors: torch.Tensor | None
 
     def __init__(
         self,
@@ -38,6 +39,7 @@ class StudentNetwork(nn.Module):
         self.settings, size = settings, settings.vector
         self.register_buffer("parts", torch.from_numpy(parts))
         self.register_buffer("pretrained", None if pretrained is None else torch.tensor(pretrained))
+        self.register_buffer("earlier_vectors", None)
         spread = INITIAL_SPREAD if pretrained is None else 0.0
         self.own_vectors = nn.Parameter(spread * torch.randn(len(parts), size))
         self.part_vectors = nn.Parameter(spread * torch.randn(int(parts.max()) + 1, size))
@@ -56,6 +58,8 @@ class StudentNetwork(nn.Module):
         shared = functional.embedding_bag(parts, self.part_vectors, mode="sum", padding_idx=0)
         count = (parts > 0).sum(1, keepdim=True).clamp(min=1)
         vectors = functional.embedding(units, self.own_vectors) + shared * count.rsqrt()
+        if self.earlier_vectors is not None:
+            vectors = vectors + self.earlier_vectors[units]
         if self.pretrained is not None:
             pretrained = self.pretrained[units]
             vectors = vectors + self.projection(pretrained)
@@ -114,6 +118,32 @@ class StudentNetwork(nn.Module):
         ]
 
     @torch.no_grad()
+    def unfold(self, weights: Weights) -> None:
+        """Take on folded weights of the same sizes, so that their training can go on.
+
+        Their vectors stay as they are, and all that is learnt of a unit is added to them.
+        """
+        self.earlier_vectors, taps = _factors(weights.windows, self.settings.vector)
+        places, phrases, phrase_steps, hidden, hidden_bias, output, output_bias = (
+            torch.tensor(array, dtype=torch.float32) for array in weights[1:]
+        )
+        for learnt in (self.own_vectors, self.part_vectors, self.projection.weight):
+            learnt.zero_()
+        if self.adapter:
+            self.adapter[-1].weight.zero_()
+        # Folding lost each channel's scale. Any scale gives the same answers, and this one trains.
+        steps = 1 / taps.flatten(0, 1).norm(dim=0).clamp(min=1e-6)
+        places = places.unflatten(0, (PLACES, PLACES))
+        rows = [taps.transpose(0, 1).flatten(0, 1), places.mean(1), places.mean(0)]
+        self.convolution.weight.copy_((torch.cat(rows) * steps).T)
+        self.convolution.bias.copy_(-places.mean((0, 1)) * steps)
+        self.phrases.copy_(phrases * phrase_steps)
+        self.hidden.weight.copy_(hidden / steps)
+        self.hidden.bias.copy_(hidden_bias)
+        self.output.weight.copy_(output / functional.pad(steps, (0, len(hidden)), value=1.0))
+        self.output.bias.copy_(output_bias)
+
+    @torch.no_grad()
     def fold(self) -> Weights:
         """Round the vectors and their windows to eight bits, and move the scales on."""
         self.cpu()
@@ -142,3 +172,16 @@ class StudentNetwork(nn.Module):
         )
         folded = [array.detach().contiguous().numpy() for array in arrays]
         return Weights(Windows(Factors(*folded[:3])), *folded[3:])
+
+
+def _factors(windows: Windows, size: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """The units' vectors and the taps. Windows that were stored multiplied out are factorised."""
+    arrays = {name: torch.tensor(a, dtype=torch.float32) for name, a in windows.arrays().items()}
+    if "taps" in arrays:
+        return arrays["vectors"] * arrays["vector_steps"][:, None], arrays["taps"]
+    table = arrays["windows"][:-1].flatten(1)
+    axes = torch.linalg.eigh(table.T @ table).eigenvectors.T[-size:]
+    vectors = table @ axes.T
+    spreads = vectors.std(0).sqrt()
+    spreads *= (vectors / spreads).std() / INITIAL_SPREAD
+    return vectors / spreads, (spreads[:, None] * axes).unflatten(1, (WIDTH, -1))
