@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from illocute._util.atomic import staged
+from illocute._util.processor import int8_saturates
 from illocute._util.storage import name_of
 from illocute.errors import IllocuteError, first_line, needs_extra
 
@@ -25,6 +26,7 @@ def load(name: str) -> Any:
     if not path.is_dir() and (name.count("/") != 1 or name[0] in "./~"):
         raise IllocuteError(f"{name}: no such folder, nor a name like {DEFAULT}")
     with needs_extra("asr", "transcribing a recording"):
+        import ctranslate2
         import faster_whisper
         import huggingface_hub as hub
         from huggingface_hub.utils import disable_progress_bars
@@ -35,7 +37,8 @@ def load(name: str) -> Any:
             path = Path(hub.snapshot_download(name, allow_patterns=wanted))
         if not (path / CONVERTED).is_file():
             path = _converted(path, hub.cached_assets_path("illocute", "recognisers"))
-        return faster_whisper.WhisperModel(str(path), compute_type="auto")
+        garbles = int8_saturates() and not ctranslate2.get_cuda_device_count()
+        return faster_whisper.WhisperModel(str(path), compute_type="float32" if garbles else "auto")
     except IllocuteError:
         raise
     except Exception as error:  # these libraries raise many unrelated types

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from illocute._util.processor import int8_saturates
 from illocute.errors import needs_extra
 from illocute.models.encoders.encoder_network import EncoderNetwork
 
@@ -51,7 +52,14 @@ class QuantisedNetwork:
             )
             logging.disable(logging.WARNING)  # it advises a step that transformers do not need
             try:
-                quantize_dynamic(full, small, ["MatMul"], True, weight_type=QuantType.QInt8)
+                quantize_dynamic(
+                    full,
+                    small,
+                    ["MatMul"],
+                    per_channel=True,
+                    reduce_range=int8_saturates(),
+                    weight_type=QuantType.QInt8,
+                )
             finally:
                 logging.disable(logging.NOTSET)
             options = onnxruntime.SessionOptions()
