@@ -61,15 +61,17 @@ def collecting_warnings() -> Iterator[Collection[str]]:
 
 @contextmanager
 def printing_warnings() -> Iterator[None]:
-    """Show our warnings as plain lines, whatever the filters of the process."""
-    with warnings.catch_warnings(action="default", category=IllocuteWarning):
-        usual = warnings.showwarning
+    """Show each of our warnings once, as a plain line, whatever the filters of the process."""
+    # Python forgets what it has shown whenever a library changes a filter.
+    with warnings.catch_warnings(action="always", category=IllocuteWarning):
+        usual, shown = warnings.showwarning, set[str]()
 
         def show(message: Any, category: type[Warning], *place: Any, **more: Any) -> None:
-            if category is IllocuteWarning:
-                print(f"illocute: {message}", file=sys.stderr)
-            else:
+            if category is not IllocuteWarning:
                 usual(message, category, *place, **more)
+            elif str(message) not in shown:
+                shown.add(str(message))
+                print(f"illocute: {message}", file=sys.stderr)
 
         warnings.showwarning = show
         yield

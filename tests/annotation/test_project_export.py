@@ -65,7 +65,7 @@ def test_token_lines_and_documents_stay(exported):
     tokens = "1\tGå\tgå\tVERB" + "\t_" * 6 + "\n"
     Path("in.conllu").write_text(f"# newdoc\n# sent_id = s\n# text = Gå\n{tokens}\n" * 2, "utf-8")
     give(Assigner(create(Path("corpus.sqlite"), ["in.conllu"], SCHEME)), "a", {1: "tell"})
-    comments = "# sent_id = s\n# text = Gå\n# dialogue = in, line 6\n# speech_act = tell\n"
+    comments = "# sent_id = s\n# text = Gå\n# dialogue = in-2\n# speech_act = tell\n"
     assert exported() == f"{comments}{tokens}\n"
 
 

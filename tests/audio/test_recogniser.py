@@ -201,3 +201,11 @@ def test_real_whisper_behind_the_service(whisper):
         "what time is it",
         "question",
     )
+
+
+def test_a_recording_without_words_is_named(run, monkeypatch):
+    monkeypatch.setattr(Recogniser, "_text", lambda *_: "...")
+    write("a.wav", talk(hum("level")))
+    result = run("tag", "a.wav")
+    assert (result.status, result.out) == (0, "")
+    assert "a.wav: the recogniser heard no words" in result.err

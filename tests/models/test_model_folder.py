@@ -39,7 +39,7 @@ def test_save_and_load(ko):
 
 
 def test_unknown_model_lists_the_bundled_ones(refused):
-    assert "ko, sv" in refused("tag", "-m", "someone/swedish")
+    assert "ko, multi, multi-fine, sv" in refused("tag", "-m", "someone/swedish")
 
 
 def test_a_folder_with_a_bundled_name_is_not_passed_over(folder):
@@ -104,6 +104,8 @@ def test_models_command(run):
         "en-fine",
         "en-nsu",
         "ko",
+        "multi",
+        "multi-fine",
         "sv",
         "sv-sentiment",
     ]

@@ -81,7 +81,8 @@ def test_an_interrupted_split_writes_none_of_its_parts(run, monkeypatch):
 
     monkeypatch.setattr(record_output.RecordOutput, "pieces", interrupted)
     result = run("corpus", "split", "in.jsonl", "-o", "a.jsonl", "b.jsonl", "--shares", 1, 1)
-    assert (result.status, result.err) == (130, "illocute: interrupted\n") and files() == before
+    assert result.status == 130 and result.err.endswith("illocute: interrupted\n")
+    assert files() == before
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

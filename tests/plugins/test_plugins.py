@@ -105,7 +105,7 @@ def test_odd_tables(sv, table):
         tag_frame(sv, table({"a": TEXTS, "b": TEXTS}))
     with pytest.raises(IllocuteError, match="row 0: a text must be a string"):
         tag_frame(sv, table({"a": [1, 2]}))
-    with pytest.raises(IllocuteError, match="not LazyFrame"):
+    with pytest.raises(IllocuteError, match="not dict"):
         tag_frame(sv, {"text": TEXTS})
 
 

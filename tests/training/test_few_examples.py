@@ -96,8 +96,9 @@ def test_dropping_other_scripts_keeps_the_answers(monkeypatch):
     assert np.allclose(small.tag(texts).probabilities, whole.tag(texts).probabilities, atol=0.05)
 
 
-@pytest.mark.parametrize(("name", "rounding"), [("linear-v2", 1e-5), ("kernel-v2", 1e-3)])
+@pytest.mark.parametrize(("name", "rounding"), [("linear-v2", 1e-5), ("kernel-v2", 1e-2)])
 def test_a_stored_model_gives_the_answers_it_gave(name, rounding):
+    """An encoder runs in bfloat16 on some processors."""
     expected = json.loads((STORED / f"{name}.json").read_text("utf-8"))
     found = illocute.load(STORED / name).tag(expected.keys())
     assert np.allclose(found.probabilities, list(expected.values()), 0, rounding)

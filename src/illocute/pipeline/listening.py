@@ -10,6 +10,7 @@ from illocute.audio.recogniser import Recogniser, Segment
 from illocute.data.fields import AUDIO, END, SPEAKER, START
 from illocute.data.predictions import NO_AUDIO, Predictions
 from illocute.data.utterances import Utterance
+from illocute.errors import warn
 from illocute.formats.base import Block
 from illocute.formats.batches import BlockBatch
 from illocute.formats.documents import RecordBlock
@@ -61,6 +62,8 @@ def transcribed(file: str, target: str, model: Model, recogniser: Recogniser) ->
         if last:
             heard.audio, heard.start, heard.end = file, said.start, said.end
         items.append(heard)
+    if not records:
+        warn(f"{file}: the recogniser heard no words")
     return BlockBatch(SpokenBlock(file, list(enumerate(records, 1))), items, range(len(items)))
 
 
