@@ -16,6 +16,7 @@ LAYOUTS = {
     "an object after another": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
     "wrapped": json.dumps({"version": 1, "data": RECORDS}, indent=2),
     "wrapped on one line": json.dumps({"data": RECORDS}),
+    "after other fields": json.dumps({"version": 1, "by": [{"name": "A"}], "data": RECORDS}),
 }
 
 
@@ -87,3 +88,26 @@ def test_a_table_from_pandas(run, orient, indent):
     pd.DataFrame(rows).to_json("a.json", orient=orient, indent=indent, index=index)
     lines = run("convert", "a.json", "--to", "jsonl").out.splitlines()
     assert list(map(json.loads, lines)) == rows
+
+
+def test_a_chat_from_telegram(run):
+    pieces = ["See ", {"type": "link", "text": "a.se"}, "?"]
+    messages = [
+        {"id": 1, "type": "service", "actor": "Bo", "actor_id": "user2", "text": ""},
+        {"id": 2, "type": "message", "from": "Ann", "from_id": "user1", "text": pieces},
+    ]
+    Path("a.json").write_text(json.dumps({"name": "Bo", "id": 7, "messages": messages}, indent=1))
+    rows = map(json.loads, run("convert", "a.json", "--to", "jsonl").out.splitlines())
+    assert [(row["speaker"], row["text"]) for row in rows] == [("Bo", ""), ("Ann", "See a.se?")]
+
+
+def test_a_lone_record_keeps_its_lists(run):
+    Path("a.json").write_text('{"id":1,"text":"a","parts":[{"text":"b"}]}\n')
+    run("convert", "a.json", "-o", "b.json")
+    assert Path("b.json").read_text() == Path("a.json").read_text()
+
+
+def test_lists_as_columns(run):
+    Path("a.json").write_text('{"id": [1, 2], "text": ["a", "b"], "version": 3}')
+    result = run("convert", "a.json", "--to", "csv")
+    assert result.out == "id,text\n1,a\n2,b\n" and "records: version" in result.err
