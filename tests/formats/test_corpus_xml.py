@@ -133,3 +133,21 @@ def test_a_long_corpus_keeps_its_lines_and_not_its_tree(run, refused, monkeypatc
 def test_tei(run, space, content, text):
     put("a.xml", f"<TEI{space}><text>{content}</text></TEI>")
     assert column(records(run, "a.xml"), "text") == [text]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "<w>Vad</w> <w>nu</w>?",
+        "Vad <w>nu</w><punct>?</punct>",
+        "<tok>Vad</tok><tok>nu</tok><tok>?</tok>",
+        "".join(f"<token><word>{x}</word><lemma>x</lemma></token>" for x in ("Vad", "nu", "?")),
+    ],
+)
+def test_no_word_is_lost_among_tokens(run, sentence):
+    assert records(run, put("a.xml", f"<a><s>{sentence}</s></a>"))[0]["text"] == "Vad nu?"
+
+
+def test_words_in_attributes_get_a_warning(run):
+    put("a.xml", '<a><s><t word="Vad"/></s></a>')
+    assert "a.xml: no <s> has a text" in run("convert", "a.xml", "--to=csv").err

@@ -7,7 +7,7 @@ from typing import Any
 
 from illocute.formats.corpus_xml.sentences import spelt_out
 
-TOKENS = ("w", "token", "c", "pc")
+TOKENS = ("w", "token", "tok", "word", "c", "pc", "punct")
 UNSAID = {"note", "desc", "vocal", "kinesic", "incident", "gap", "fw", "linkGrp", "spanGrp", "fs"}
 """TEI's elements for comments, events and annotations."""
 SUPERSEDED = {"sic", "orig", "abbr"}
@@ -30,14 +30,14 @@ def reader_for(data: bytes, sentence: Any) -> Callable[[Any], str]:
 def _of_tokens(sentence: Any, tails: bool) -> str:
     """Quick, for Språkbanken and the BNC, where a sentence is tokens alone or has none."""
     tokens = list(sentence.iter(*_ANY_TOKEN))
-    if not tokens:
-        return _of_tei(sentence)
     words = [token.text or "" for token in tokens]
-    if tokens[0].get("c5") is not None:  # the BNC of 1994 has the spaces inside its tokens
+    if tokens and tokens[0].get("c5") is not None:  # the BNC of 1994 has spaces inside its tokens
         return " ".join("".join(words).split())
+    if not tokens or "".join([sentence.text or "", *(t.tail or "" for t in tokens)]).strip():
+        return _of_tei(sentence)
     if tails and any(spaces := [token.get("_tail") for token in tokens]):
         return "".join([w + " " if s else w for w, s in zip(words, spaces, strict=True)]).rstrip()
-    return spelt_out(map(str.strip, words))
+    return spelt_out(filter(None, map(str.strip, words)))
 
 
 def _of_tei(sentence: Any) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 from lxml import etree
 
-from illocute.errors import InputError
+from illocute.errors import InputError, warn
 from illocute.formats.base import Parse, ReadOptions, ready
 from illocute.formats.corpus_xml.plain_sentences import PlainSentences, plain_sentences
 from illocute.formats.corpus_xml.sentences import Around, Sentence, SentenceBlock, built
@@ -54,7 +54,7 @@ class _XmlReader:
 
     def blocks(self, chunks: Iterator[Chunk], options: ReadOptions) -> Iterator[SentenceBlock]:
         parser: Any = None
-        held = b""
+        held, has_text = b"", False
         for chunk in chunks:
             if parser is None:
                 if not self.unit:
@@ -76,6 +76,7 @@ class _XmlReader:
             with well_formed(self._file):
                 parser.feed(rest)
             sentences = self._sentences(parser, starts, texts, chunk)
+            has_text = has_text or any(sentence.text for sentence in sentences)
             # What the parser has not finished waits: a sentence, or a comment that holds one.
             waiting = starts[len(sentences) :] or [
                 t for t in tags[-1:] if t.end() == len(chunk.data)
@@ -97,6 +98,8 @@ class _XmlReader:
         if parser is not None:
             with well_formed(self._file):
                 parser.close()
+            if not has_text:
+                warn(f"{self._file}: no <{self.unit}> has a text; words in attributes are not read")
             yield SentenceBlock(Chunk(held, self._file, 1), [])
 
     def _sentences(
