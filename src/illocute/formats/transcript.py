@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain, repeat
 
 from illocute.data.fields import SPEAKER
+from illocute.errors import warn
 from illocute.formats.base import Block, Parse, ReadOptions, ready
 from illocute.formats.documents import with_numbers
 from illocute.formats.fields import LABEL, SCORE, TEXT, Record, find_field
@@ -60,12 +61,16 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
             break
     labels: Container[str] = options.scheme.names if options.scheme else ()
     layout = layout_of([line for chunk in head for line in lines_of(chunk)], labels)
+    named = False
     for piece in chain(head, chunks, [None]):
         if turns := list(layout.turns(_numbered(piece))) if piece else layout.last():
             block = block_of(source.name, turns, layout)
             block.mute(block.numbers)
+            named = named or any(block.fields[SPEAKER])
             yield ready(block)
     layout.report(source.name)
+    if head and not named:
+        warn(f"{source.name}: found no speakers; a name needs a colon or a time after it")
 
 
 def _numbered(chunk: Chunk) -> Iterator[tuple[int, str]]:

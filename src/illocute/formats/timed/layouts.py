@@ -15,6 +15,7 @@ from illocute.formats.timed.speakers import (
     DIRECTION_MARKS,
     HALF_DAY,
     NAMED,
+    NEARLY_ALL,
     TIME,
     Speakers,
     bare,
@@ -23,6 +24,7 @@ from illocute.formats.timed.speakers import (
 )
 
 SAMPLE_LINES, LONGEST_HEADING = 2_000, 160
+_STAMPED = re.compile(r"\[?\d\d:\d\d:\d\d\]? [^\W\d]")
 Lines = Iterable[tuple[int, str]]
 """Each with its number."""
 
@@ -77,11 +79,27 @@ class NameAndColon(TranscriptLayout):
         rf"^\s*+(?:(?=[\[(]{CLOCK})(?:{TIME})|{CLOCK} ?[-–>]++ ?{CLOCK}\s*$|\d\d?:\d\d:\d\d\s*$)"
     )
     """One that marks a place in the recording, where no name follows."""
+    _STAMP = re.compile(r"\s*(?:#\d\d:\d\d:\d\d-\d#|\[\d\d?:\d\d:\d\d(?:[.,]\d+)?\])")
+    """One anywhere in a turn, as f4 and other typing aids put them."""
+    _NUMBER = re.compile(r"\s*+\d{1,4}[.)]?(?:\s++|$)")
 
     def __init__(self, sample: Sequence[str], labels: Container[str]) -> None:
         super().__init__()
         names = list(map(name_and_text, map(self.TURN.match, sample)))
         self._speakers, self._labels, self._speaker = Speakers(names, expected=True), labels, ""
+        numbered = sum(bool(self._NUMBER.match(line)) for line in sample)
+        self._is_numbered = numbered > max(NEARLY_ALL * len(sample), 2) and any(names)
+
+    def report(self, file: str, unit: str = "line") -> None:
+        super().report(file, unit)
+        self._speakers.report(file)
+
+    def _text_in(self, words: str) -> str:
+        return (self._STAMP.sub("", words) if ":" in words else words).strip()
+
+    def _unnumbered(self, line: str) -> str:
+        found = self._NUMBER.match(line) if self._is_numbered else None
+        return line[found.end() :] if found else line
 
     def turns(self, lines: Lines) -> Iterator[TypedTurn]:
         for number, line in lines:
@@ -91,18 +109,18 @@ class NameAndColon(TranscriptLayout):
                 if self._open:
                     yield from self.last()
                 self._speaker, text = name, line[found.end() :]
-                turn = TypedTurn(number, name, text.strip(), line, "", label)
-                if text or label:
+                turn = TypedTurn(number, name, self._text_in(text), line, "", label)
+                if turn.text or text.isspace() or label:
                     yield turn
                 else:  # the words may follow on the next line
                     self._open = turn
-            elif (words := self._TIME.sub("", line)).strip():
+            elif (words := self._TIME.sub("", self._unnumbered(line))).strip():
                 self._open = None
                 label, tab, text = words.partition("\t")
                 if not tab or not (label in self._labels or split_marks(text)[1]):
                     label, tab, text = "", "", words
                 written = f"{label}{tab}{self._speaker}{self.MARK}{text}" if self._speaker else line
-                yield TypedTurn(number, self._speaker, text.strip(), written, "", label)
+                yield TypedTurn(number, self._speaker, self._text_in(text), written, "", label)
             elif line.strip():
                 self.passed_over.append(number)
 
@@ -131,11 +149,13 @@ class Headings(TranscriptLayout):
 
     _STAMP = r"\d{1,3}:\d\d?(?::\d\d?)?(?:[.,]\d{1,3})?" + HALF_DAY
     _HEADING = re.compile(
-        rf"(?:(?P<name>[^\s:][^:：]{{0,80}}?)(?P<gap>\s++|(?=[\[(])))??"
+        rf"(?:(?P<name>[^\s:][^:：]{{0,80}}?)(?P<gap>\s++(?:[-–|•·]\s++)?|(?=[\[(])))??"
         rf"[\[(]?(?P<time>{_STAMP}(?P<span>\s*+(?:-->|[-–])\s*+{_STAMP})?)[\])]?:?"
     )
-    _TIME_FIRST = re.compile(r"(?P<time>\d\d:\d\d:\d\d)(?P<gap> )(?P<name>\w+ \d\d?)(?P<span>)")
-    """As Word's own transcripts have it, with `Speaker 1`."""
+    _TIME_FIRST = re.compile(
+        r"\[?(?P<time>\d\d:\d\d:\d\d)\]?(?P<gap> )(?P<name>[^:：]{0,60}[^\W_])(?P<span>)"
+    )
+    """As Word's own transcripts have it."""
     _NO_NAME = re.compile(r"\d[,/.-]|\d{4}|(?i:\b(?:at|by|until|from|around|after|before|kl\.?)$)")
     _NOTICE = re.compile(r"Transcribed by \S*otter\.ai|.{0,80}(?:started|stopped) transcription")
 
@@ -151,7 +171,11 @@ class Headings(TranscriptLayout):
     @staticmethod
     def _is_set_off(found: re.Match[str]) -> bool:
         """A sentence can end in a time too, but only after a single space."""
-        return found["gap"] != " " or found["name"].startswith("[") or found[0].endswith("):")
+        return (
+            found["gap"] not in (" ", " - ", " – ")
+            or found["name"].startswith("[")
+            or found[0].endswith("):")
+        )
 
     @classmethod
     def heading(cls, line: str) -> re.Match[str] | None:
@@ -282,6 +306,9 @@ def layout_of(lines: Sequence[str], labels: Container[str] = ()) -> TranscriptLa
     votes = Counter(filter(None, map(_kind_of, sample)))
     first = next(iter(votes), NameAndColon)  # any lines at all can stand in a message
     kind = first if first is Messages or not votes else votes.most_common(1)[0][0]
+    stamped = sum(map(bool, map(_STAMPED.match, sample)))
+    if kind is Headings and stamped > min(2 * votes[Headings], NEARLY_ALL * len(sample)):
+        kind = NameAndColon  # words follow the times, and some only look like names
     if kind is Headings and 2 * votes[NameAndColon] > votes[Headings]:  # times between the turns
         headings = filter(None, map(Headings.heading, sample))
         kind = Headings if any(found["name"] for found in headings) else NameAndColon

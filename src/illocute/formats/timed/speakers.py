@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from illocute.data.scheme import spelling
+from illocute.errors import warn
 
 CLOCK = r"\d++:\d[\d:.,]*+"
 DATE = r"\d{1,4}[./-] ?\d{1,2}(?:[./-] ?\d{1,4})?\.?"
@@ -40,6 +41,10 @@ _HEADWORDS = re.compile(
     r"""(?:question|answer|translation|correction|quote|rule|fact|idea|plan|goal|aim|task|action
     |decision|solution|option|status|context|background|comment|disclaimer|spoiler|breaking|bonus
     |lesson|chapter|episode|scene|section|point|number|total|price|address|phone|e_?mail|password
+    |verdict|outcome|cause|effect|moral|motto|theme|headline|caption|label|sign|cost|score|method
+    |purpose|issue|catch|downside|upside|pros?|cons?|takeaway|bottom_line|forecast|weather|evidence
+    |proof|truth|secret|trick|advice|target|deadline|budget|menu|recipe|symptoms?|damage
+    |[a-z]{4,}(?:tion|sion|ment|sis|ology)s?
     |fråga|svar|regel|beslut|frage|antwort|fazit|réponse|pregunta|respuesta|вопрос|ответ|질문|결론)
     (?:_\d+)?""",
     re.VERBOSE,
@@ -101,13 +106,18 @@ class Speakers:
         self._counts = Counter(keys)
         names = Counter(name for name, _ in found)
         named = sum(n for name, n in names.items() if looks_like_a_name(name))
-        self._usual = expected or named >= USUAL * len(sample)
+        regulars = [name for name, count in names.items() if count > 1 and looks_like_a_name(name)]
+        is_prose = not (regulars or any(sample[:3])) and named < USUAL**2 * len(sample)
+        self._usual = (expected and not is_prose) or named >= USUAL * len(sample)
         self._all_named = named > 1 and len(found) == len(sample)
         initials = dict(zip(keys, (initial for _, initial in found), strict=True))
         regular = [x for key, (_, x) in zip(keys, found, strict=True) if self._counts[key] > 1]
         capitals = sum(map(str.isupper, regular)) >= max(NEARLY_ALL * len(regular), 2)
         self._begin_a_sentence = {key for key, initial in initials.items() if initial.isupper()}
         self._run_on = {key for key, initial in initials.items() if capitals and initial.islower()}
+        self._has_regulars = len(regulars) > 1
+        self._in_capitals = self._has_regulars and all(map(str.isupper, regulars))
+        self._doubted: list[str] = []
         self._known: set[str] = set()
         self._names: dict[str, str] = {}
 
@@ -121,17 +131,32 @@ class Speakers:
             self._known.add(spelling(bare(written)))
         return self._names.get(written)
 
+    def report(self, file: str) -> None:
+        if self._doubted:
+            names = ", ".join(map(repr, self._doubted[:10]))
+            warn(f"{file}: taken for speakers, though each stands only once: {names}")
+
     def _is_name(self, written: str, is_labelled: bool) -> bool:
         name = bare(written)
         key = spelling(name)
-        if key in self._known or _LEAD_INS.fullmatch(key):
+        count = self._counts[key]
+        is_regular = key.endswith(("ly", "lich")) and count > max(2, self._counts.total() / 20)
+        # Charly and Ehrlich only end as adverbs do.
+        if key in self._known or (_LEAD_INS.fullmatch(key) and not is_regular):
             return key in self._known
-        recurs = is_labelled or self._counts[key] > 1
+        recurs = is_labelled or count > 1
         if _HEADWORDS.fullmatch(key) and self._counts.total() > 2:
             return recurs
         if not looks_like_a_name(name) or "," in "".join(_words(name)):
             stands_as_one = self._all_named and key in self._begin_a_sentence
             return self._usual and (recurs or stands_as_one) and not _OF_A_CLAUSE.search(name)
         caseless = name.upper() == name.lower()
-        marked = written.startswith("[") or name.isupper() or (caseless and name.isalpha())
-        return recurs or marked or (self._usual and not (name.isalpha() and key in self._run_on))
+        in_capitals = "".join(_words(name)).isupper()
+        if recurs or written.startswith("[") or in_capitals or (caseless and name.isalpha()):
+            return True
+        if not (self._usual and name.isalpha()):
+            return self._usual
+        if key in self._run_on or self._in_capitals:
+            return False
+        self._doubted += [name] * (self._has_regulars and count == 1)
+        return True

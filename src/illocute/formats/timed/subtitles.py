@@ -6,7 +6,7 @@ Only known tags are styling: pysubs2 takes `a < b and c > d` for one, and `C:\\n
 import html
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from illocute.errors import InputError, warn
@@ -29,10 +29,14 @@ _STYLING = re.compile(
     re.IGNORECASE,
 )
 _BREAK = re.compile(r"<br ?/?>|\\N(?![a-z]+\\)(?<!:\\N)|(?=<v[ .])|(?<=\s)(?=>> |&gt;&gt; )")
+_DASHED = re.compile(rf"{_BREAK.pattern}|(?<=[.?!…])\s+(?=[-–—]\s*[^\W\d])")
+"""For a line that starts with a dash, as in `- Who? - Me.`"""
 _VOICE = re.compile(r"(?:- ?)?<v(?:\.[^\s>]*)?\s+([^>]*)>")
 _NEW_TURN = re.compile(r"(?:[-–—](?![-\d])|>>+)\s*")
 _NAMED = re.compile(NAMED)
 _NUMBERED = re.compile(r"[(\[](speaker[ _]?\d+)[)\]]:?", re.IGNORECASE)  # as whisper.cpp writes
+_WEBEX = re.compile(r'^(\d+) "([^"<>\n]+)" \(\d+\)[ \t]*\n(.*-->.*\n)', re.MULTILINE)
+"""Webex has the speaker in the name of the cue."""
 FLASH = 0.05
 
 
@@ -106,7 +110,8 @@ class _Line(NamedTuple):
 
 
 def _lines(cue: Cue) -> Iterator[_Line]:
-    for part in (part.strip() for line in cue.lines for part in _BREAK.split(line)):
+    breaks = (_DASHED if line[0] in "-–—" else _BREAK for line in cue.lines)
+    for part in map(str.strip, chain.from_iterable(map(re.split, breaks, cue.lines))):
         voice = _VOICE.match(part) or _NUMBERED.match(part)
         text = _unescaped(part[voice.end() :] if voice else part).strip()
         if voice:
@@ -135,6 +140,7 @@ def _turns(lines: list[_Line], speakers: Speakers) -> list[tuple[str | None, str
 
 def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
     content, file = whole_text(source).replace("\r\n", "\n"), source.name
+    content = _WEBEX.sub(r"\1\n\3<v \2>", content)
     cues = _unrolled(list(_cues(file, content, options)))
     lines = [list(_lines(cue)) for cue in cues]
     openings = (x for own in lines for at, x in enumerate(own) if x.named or not at)
@@ -147,4 +153,5 @@ def read(source: Source, options: ReadOptions) -> Iterator[Parse]:
             if at or (own and own[0].starts_turn and not speaker):
                 new_turns.add(len(records))
             records.append((cue.line, said(file, text, speaker, (cue.start, cue.end), audio)))
+    speakers.report(file)
     yield ready(CueBlock(file, records, new_turns))
