@@ -115,3 +115,9 @@ def test_a_new_file_passes_the_validator_of_universal_dependencies(run):
     path = str(tagged(run, "a.csv", "a.conllu"))
     assert udtools.Validator(lang="ud", level=1).validate_files([path]).passed()
     assert column(records(run, path), "text")[:2] == ["Vad kostar bilen?", ""]
+
+
+def test_a_field_named_text_survives_another_text_column(run):
+    Path("a.csv").write_text("text,said\nold,Vad?\n")
+    written = run("convert", "a.csv", "--text-column", "said", "--to", "conllu").out
+    assert "# text = Vad?\n" in written and "# sentence_text = old\n" in written

@@ -91,3 +91,17 @@ def test_bare_lines_in_a_csv_file_are_read_as_the_message_says(run, refused):
 def test_a_line_that_reads_message_is_no_header_of_bare_lines(refused):
     Path("a.csv").write_text("Hej\nMessage\nKom hit\n")
     assert "--format text" in refused("convert", "a.csv", "--to", "jsonl")
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([["comments", "said"], ["3", A], ["0", B]], "'comments' holds numbers or dates"),
+        ([["data", "mensagem"], ["01/02/2020", A]], "'data' holds numbers or dates"),
+        ([["1", "text", A], ["2", "image", B]], "add a first row"),
+        ([["Ann", "text", "hej då"], ["Bo", "text", "kom hit"]], "add a first row"),
+    ],
+)
+def test_a_column_that_only_has_the_name_of_a_text(run, refused, suffix, rows, message):
+    assert message in refused("convert", saved(suffix, rows), "--to", "jsonl")
+    assert records(run, f"in.{suffix}", "--text-column", rows[0][1])

@@ -115,3 +115,12 @@ def test_a_filter_takes_in_the_new_columns(run):
     book.save("in.xlsx")
     sheet = openpyxl.load_workbook(tagged(run, "in.xlsx", "out.xlsx")).active
     assert sheet.auto_filter.ref == "A1:C2"
+
+
+def test_new_columns_are_not_hidden_under_a_merged_cell(run):
+    book = openpyxl.Workbook()
+    book.active.append(["text"])
+    book.active.append(["Vad?"])
+    book.active.merge_cells("A2:C2")
+    book.save("a.xlsx")
+    assert openpyxl.load_workbook(tagged(run, "a.xlsx", "b.xlsx")).active["D2"].value == "question"

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from illocute.errors import IllocuteWarning
+from illocute.errors import IllocuteWarning, collecting_warnings
 from illocute.formats import documents, streams
 from illocute.formats.transcript import records_in
 from tests.support.specimens import column, put, records, tagged
@@ -27,6 +27,8 @@ LAYOUTS = {
     "one space": "Ann Smith 00:03\n{}\nBo Lee 00:05\n{}\n",
     "older teams": "0:0:0.0 --> 0:0:3.50\nAnn Smith\n{}\n0:0:4.0 --> 0:0:5.0\nBo Lee\n{}\n",
     "rev": "Ann Smith (00:03):\n{}\n\nBo Lee (00:05):\n{}\n",
+    "dash": "Ann Smith - 00:03\n{}\nBo Lee - 00:05\n{}\n",
+    "time first": "00:00:03 Ann Smith\n{}\n[00:00:05] Bo Lee\n{}\n",
     "zoom captions": "[Ann Smith] 10:00:01\n{}\n\n[Bo Lee] 10:00:05\n{}\n",
     "zoom chat": "10:00:01 From Ann Smith to Everyone:\n\t{}\n"
     "2027-01-02 10:00:05 From Bo Lee To Ann Smith(Direct Message):\n\t{}\n",
@@ -131,7 +133,9 @@ def test_other_words_before_a_colon_are_text(run, words):
 def test_words_that_stand_once_among_regular_speakers(run, line, speaker):
     lines = ["Ann: Hi.", "Bo: Hi.", "Ann: Well?", "Bo: Fine.", line]
     text = line.partition(": ")[2] if speaker else line
-    assert said(records_in("\n".join(lines)))[-1] == (speaker or "Bo", text)
+    with collecting_warnings() as warnings:
+        assert said(records_in("\n".join(lines)))[-1] == (speaker or "Bo", text)
+    assert any("stands only once" in x for x in warnings) == (speaker in ("Kim", "Sally"))
     assert said(records(run, put("a.srt", cues(*lines))))[-1] == (speaker, text)
 
 
@@ -255,3 +259,56 @@ def test_a_bad_or_large_word_file_is_refused(refused, monkeypatch):
     )
     monkeypatch.setattr(documents, "MAX_DOCUMENT_BYTES", 100_000)
     assert "a.docx: unpacked, it is larger" in refused("convert", word_file(["A: a"]), "--to=csv")
+
+
+@pytest.mark.parametrize("word", ["Verdict", "Diagnosis", "Conclusion", "Assessment"])
+def test_a_noun_before_a_sentence_is_no_speaker(word):
+    lines = ["Ann: Hi.", "Bo: Hi.", "Ann: Well?", "Bo: Fine.", f"{word}: Nobody was hurt."]
+    assert said(records_in("\n".join(lines)))[-1] == ("Bo", lines[-1])
+
+
+def test_a_lone_word_among_names_in_capitals_is_text():
+    lines = ["ANN: Hi.", "B: Hi.", "ANN: Well?", "B: Fine.", "Urteil: Keiner.", "MAN (off): Hi."]
+    assert said(records_in("\n".join(lines)))[-2:] == [("B", lines[-2]), ("MAN (off)", "Hi.")]
+
+
+def test_a_name_that_only_ends_as_an_adverb_does():
+    assert column(records_in("Charly: Hi.\nBo: Hi.\n" * 3), "speaker") == ["Charly", "Bo"] * 3
+
+
+def test_prose_with_a_colon_keeps_its_paragraphs(run):
+    lines = ["It rained."] * 9 + ["Keywords: Rain."]
+    assert said(records(run, word_file(lines))) == [("", line) for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("content", "turns"),
+    [
+        ("01 A: so\n02    and 2\n03 B: yes\n", [("A", "so"), ("A", "and 2"), ("B", "yes")]),
+        ("A: Why? #00:00:03-1#\nB: [00:00:04] So. [00:00:05]\n", [("A", "Why?"), ("B", "So.")]),
+        ("[00:00:01] Is it open?\n[00:00:03] Yes\n", [("", "Is it open?"), ("", "Yes")]),
+    ],
+)
+def test_line_numbers_and_time_stamps_are_no_words(content, turns):
+    assert said(records_in(content)) == turns
+
+
+def test_an_unknown_layout_gets_a_warning(run):
+    result = run("convert", put("a.txt", "<ann> hi\n<bo> hi\n"), *AS_TRANSCRIPT, "--to=csv")
+    assert "a.txt: found no speakers" in result.err
+
+
+def test_webex_names_and_two_dashes_on_a_line(run):
+    put("a.vtt", 'WEBVTT\n\n1 "Ann Smith" (123)\n00:01.000 --> 00:02.000\nWell. - Or not.\n')
+    assert said(records(run, "a.vtt")) == [("Ann Smith", "Well. - Or not.")]
+    assert column(records(run, put("a.srt", cues("- Who? - Me."))), "text") == ["Who?", "Me."]
+
+
+@pytest.mark.parametrize("model", ["sv", "en"])
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "xlsx", "parquet", "conllu", "xml"])
+def test_a_sound_gets_no_label_after_a_conversion(run, suffix, model):
+    texts = ["[BLANK_AUDIO]", "(door slams)", "♪♪", "Why?"]
+    run("convert", put("a.srt", cues(*texts)), "-o", f"a.{suffix}")
+    rows = records(run, tagged(run, f"a.{suffix}", f"b.{suffix}", model=model))
+    assert column(rows, "text") == texts
+    assert [bool(row.get("speech_act")) for row in rows] == [False, False, False, True]

@@ -122,6 +122,11 @@ class Block(ABC):
         """Whether its records may have a field for a recording."""
         return False
 
+    @property
+    def is_timed(self) -> bool:
+        """Whether its records may have a `start`, as those do that were once subtitles."""
+        return False
+
     def entries(self) -> Iterator[Entry]:
         for text, (line, record) in zip(self.texts, self.records(), strict=True):
             yield Entry(self.file, line, text, record)
@@ -164,6 +169,10 @@ class PartsBlock(Block):
     @property
     def has_audio(self) -> bool:
         return self.source.has_audio
+
+    @property
+    def is_timed(self) -> bool:
+        return self.source.is_timed
 
     def records(self) -> Iterator[tuple[int, Record]]:
         return ((part.line, dict(part.record)) for part in self._parts)

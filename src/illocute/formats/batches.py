@@ -6,8 +6,12 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
+from illocute.errors import warn
 from illocute.formats.base import Block, Parse, ReadOptions
 from illocute.formats.encoded import EncodedBlock
+from illocute.formats.timed.non_speech import silent_rows
 
 
 class BlockBatch(NamedTuple):
@@ -44,6 +48,11 @@ def _alone(
             items[row].audio = None
     elif items is None:
         items = block.texts
+    if block.is_timed and (silent := silent_rows(block.texts, captions=False)):
+        warn(f"{block.file}: timed records with no speech, such as [music], get no label")
+        items = list(items)
+        for row in silent:
+            items[row] = "" if isinstance(items[row], str) else replace(items[row], text="")
     return BlockBatch(block, items, range(len(items)))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from illocute.data.fields import AUDIO, DIALOGUE, TOKENS
+from illocute.data.fields import AUDIO, DIALOGUE, START, TOKENS
 from illocute.data.predictions import Predictions
 from illocute.errors import warn
 from illocute.formats.base import Block, Entry, Parse, ReadOptions
@@ -150,6 +150,10 @@ class ConlluBlock(EncodedBlock):
     def has_audio(self) -> bool:
         return bool(self._values(AUDIO).ends.any())
 
+    @property
+    def is_timed(self) -> bool:
+        return f"# {START} =".encode() in self.data[: self.layout.tokens[:1].sum()]
+
     def _documents(self) -> Iterator[str]:
         """For each sentence, the name of its document."""
         document = self._document
@@ -273,6 +277,8 @@ def _sentence_of(entry: Entry) -> str:
     check_writable("CoNLL-U", text)
     if one_line(text) != text:
         warn(f"{file}: CoNLL-U cannot hold a line break in a text, so each becomes a space")
+    if record.get(TEXT) not in (text, None):  # the text is from another field
+        record[f"sentence_{TEXT}"] = record[TEXT]
     tokens = as_text(record.pop(TOKENS, None))
     if not WELL_FORMED.fullmatch(tokens):
         record |= {TOKENS: tokens} if tokens else {}

@@ -86,6 +86,10 @@ class RecordBlock(Block):
     def has_audio(self) -> bool:
         return bool(find_field(set().union(*(record for _, record in self._records)), [AUDIO]))
 
+    @property
+    def is_timed(self) -> bool:
+        return any(find_field(record, [START]) for _, record in self._records[:1])
+
     def records(self) -> Iterator[tuple[int, Record]]:
         return ((line, dict(record)) for line, record in self._records)
 

@@ -6,15 +6,19 @@ from collections.abc import Sequence
 from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE, SPEAKER
 from illocute.errors import InputError
 from illocute.formats.base import ReadOptions
-from illocute.formats.fields import find_field, no_field, text_field
+from illocute.formats.fields import TEXT, find_field, no_field, text_field
 from illocute.formats.true_labels import OWN_FIELDS
 
 HEADER_WITHIN = 100
 TITLE_ROWS = 3
 """The most rows that a title can have, if it is as wide as its table and no gap follows it."""
 OURS = (*OWN_FIELDS, AUDIO_FOLDER)
-_NO_NAME = re.compile(r"\s*[-+]?\d[\d\s.,:/TZ+-]*$|.*[:.?!。？！]\s*$", re.DOTALL)
+_NUMBER = re.compile(r"\s*[-+]?\d[\d\s.,:/TZ+-]*$")
+_WORD = re.compile(r"[A-Za-z_]+")
+_NO_NAME = re.compile(rf"{_NUMBER.pattern}|.*[:.?!。？！]\s*$", re.DOTALL)
 """A number, a date, a sentence, or the `Date:` before a value."""
+
+_NO_HEADER = ". If the file has no header, add a first row that calls the column 'text'"
 
 Rows = Sequence[Sequence[str]]
 
@@ -107,15 +111,18 @@ def column_names(header: Sequence[str]) -> list[str]:
 
 
 def text_column(
-    file: str, line: int | None, header: Sequence[str], options: ReadOptions
+    file: str, line: int | None, header: Sequence[str], options: ReadOptions, below: Rows = ()
 ) -> int | None:
-    """Check a table's header, and find its text. A table of recordings needs none."""
+    """Check a table's header, and find its text. A table of recordings needs none.
+
+    `below` has the first rows of values.
+    """
     names = column_names(header)
     name = text_field(names, options.text_names)
     if name is None and (options.text_column or not find_field(names, [AUDIO])):
         cause = no_field("text", options.text_names, filter(str.strip, header))
         if line and (len(header) == 1 or not _has_names(header)):
-            cause += ". If the file has no header, add a first row that calls the column 'text'"
+            cause += _NO_HEADER
             cause += ", or read a file of bare lines with --format text" * (len(header) == 1)
         raise InputError(file, line, cause)
     if name and [cell.strip() for cell in header].count(name) > 1:
@@ -123,4 +130,22 @@ def text_column(
     for what, wanted in ((SPEAKER, options.speaker_column), (DIALOGUE, options.dialogue_column)):
         if wanted and not find_field(names, [wanted]):
             raise InputError(file, line, no_field(what, [wanted], names))
+    if name and not options.text_column and (doubt := _doubt(header, names.index(name), below)):
+        raise InputError(file, line, f"the column '{name}' {doubt}")
     return names.index(name) if name else None
+
+
+def _doubt(header: Sequence[str], at: int, below: Rows) -> str:
+    """Why a column may not be the text that its name suggests, as when `comments` counts them."""
+    rows = [row for row in below if row != header and len(row) > at and row[at].strip()]
+    values, name = [row[at].strip() for row in rows], header[at].strip()
+    others = (cell.strip() for row in (header, *rows) for cell in (*row[:at], *row[at + 1 :]))
+    if not values or not any(
+        (" " in x or not x.isascii()) and not _NUMBER.match(x) for x in others
+    ):
+        return ""  # no other column looks more like a text
+    if name.lower() != TEXT and all(map(_NUMBER.match, values)):
+        return "holds numbers or dates; name the text with --text-column"
+    if (name in values or not _has_names(header)) and all(map(_WORD.fullmatch, values)):
+        return f"holds single words; if they are the texts, pass --text-column{_NO_HEADER}"
+    return ""

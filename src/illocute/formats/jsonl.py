@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from illocute.data.fields import AUDIO
+from illocute.data.fields import AUDIO, START
 from illocute.data.predictions import Predictions
 from illocute.data.scheme import spelling
 from illocute.errors import InputError
@@ -90,6 +90,10 @@ class JsonBlock(Block):
         data = self._chunk.data
         return any(end.search(data) for end in _KEY_ENDS) and bool(_AUDIO_KEY.search(data))
 
+    @property
+    def is_timed(self) -> bool:
+        return f'"{START}":'.encode() in self._chunk.data[: self._chunk.data.index(b"\n")]
+
     def written(self) -> list[str]:
         lines = self._chunk.text().split("\n")
         return [line.removeprefix("\ufeff") + "\n" for line in lines if line.strip()]
@@ -120,6 +124,8 @@ def text_of(record: Record, options: ReadOptions, fail: Callable[[str], InputErr
 def _hint(line: str) -> str:
     if line.lstrip().startswith("[") or line.strip() == "{":
         return "; for an array, or records over several lines, pass --format json"
+    if re.search(r"(?i)\\ud[89ab]..(?!\\ud[c-f])", line):
+        return "; a text has half of a character, such as \\ud83d, as when an emoji is cut in two"
     return "; JSON has no NaN, so write null" if re.search(r":\s*NaN\s*[,}]", line) else ""
 
 

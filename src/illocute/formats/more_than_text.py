@@ -7,6 +7,7 @@ from itertools import islice
 from illocute.errors import warn
 from illocute.formats.base import Block, Parse
 from illocute.formats.labelled_lines import first_fields
+from illocute.formats.table_rows import R_HEADER
 from illocute.formats.text import TextBlock
 
 HEAD_BYTES = 4096
@@ -33,7 +34,9 @@ def _remark(head: bytes) -> str:
         )
     if head.startswith(b"__label__"):
         return "fastText's labels are read as text; put a tab after each and pass --format 3i4k"
-    if _is_transcript([line for line in head.decode(errors="ignore").split("\n") if line.strip()]):
+    if R_HEADER.match(text := head.decode(errors="ignore")):
+        return "its rows are read whole; for a table from R, pass --format csv"
+    if _is_transcript([line for line in text.split("\n") if line.strip()]):
         return "speakers' names are read as text; for a transcript, pass --format transcript"
     return ""
 

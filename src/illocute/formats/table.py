@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -9,7 +10,7 @@ from itertools import chain, islice, repeat
 
 import numpy as np
 
-from illocute.data.fields import AUDIO
+from illocute.data.fields import AUDIO, START
 from illocute.errors import InputError
 from illocute.formats.base import Block, Parse, ReadOptions
 from illocute.formats.encoded import Encoded, EncodedBlock
@@ -17,6 +18,7 @@ from illocute.formats.fields import Record, find_field
 from illocute.formats.formulas import restored
 from illocute.formats.header import (
     HEADER_WITHIN,
+    Rows,
     column_names,
     find_header,
     names_text,
@@ -24,7 +26,7 @@ from illocute.formats.header import (
 )
 from illocute.formats.streams import MAX_RECORD_BYTES, Chunk, Source
 from illocute.formats.table_cells import CellSpans, regular_cells
-from illocute.formats.table_rows import Row, lines_in, rows_of
+from illocute.formats.table_rows import R_HEADER, Row, lines_in, rows_of
 
 SEPARATORS = ",;\t|"
 BLOCK_CHARACTERS = 1 << 18
@@ -94,6 +96,10 @@ class TableBlock(Block):
     @property
     def has_audio(self) -> bool:
         return bool(find_field(self.table.names, [AUDIO]))
+
+    @property
+    def is_timed(self) -> bool:
+        return bool(find_field(self.table.names, [START]))
 
     def _column(self, at: int | None) -> list[str]:
         if at is None:
@@ -215,15 +221,26 @@ def _row_by_row(
 
 
 def _find_table(source: Source, head: list[str], options: ReadOptions, usual: str) -> Table:
-    line, separator = _find_header(head, options, usual)
+    line, separator, below = _find_header(head, options, usual)
     header = next(rows_of(source.name, iter(head[line - 1 :]), line, separator, 1, ReadOptions()))
     preamble = "".join(head[: line - 1])
     if fault := _undecoded(source.name, 1, preamble + header.written):
         raise fault
+    if _has_row_names(header, separator, head[line:], below):
+        header = Row(line, ["", *header.cells], f'""{separator}{header.written}')
     cells = list(map(restored, header.cells))
-    column = text_column(source.name, line, cells, options)
+    column = text_column(source.name, line, cells, options, below)
     mark = codecs.BOM_UTF8.decode() * source.marked
     return Table(source.name, separator, preamble, header, column_names(cells), column, mark)
+
+
+def _has_row_names(header: Row, separator: str, lines: list[str], rows: Rows) -> bool:
+    """Whether each row starts with a name for which the header has no cell, as R writes them."""
+    longer = [row for row in rows if len(row) > len(header.cells) and row[-1].strip()]
+    if header.written.startswith('"') and 2 * len(longer) > len(rows):
+        return bool(re.match(rf'"[^"]*"{re.escape(separator)}', lines[0]))
+    numbered = sum(row[0].isdecimal() for row in longer)
+    return separator == "\t" and numbered == len(rows) > 1
 
 
 def _undecoded(file: str, line: int, written: str) -> InputError | None:
@@ -238,16 +255,16 @@ def _fault(chunk: Chunk) -> InputError | None:
     return None
 
 
-def _find_header(head: list[str], options: ReadOptions, usual: str) -> tuple[int, str]:
-    """The header's line, and the separator that gives it a text column and the most others.
+def _find_header(head: list[str], options: ReadOptions, usual: str) -> tuple[int, str, Rows]:
+    """The header's line, the separator that gives it a text and the most columns, and what follows.
 
     For a single column, that is a separator that splits no text below it.
     """
     found, lines = [], [line.replace("\r", "") for line in head]
-    for separator in dict.fromkeys(usual + SEPARATORS):
+    for separator in " " if R_HEADER.match(head[0]) else dict.fromkeys(usual + SEPARATORS):
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
         at = find_header(rows, options)
         rank = names_text(rows[at], options), len(rows[at]), -max(map(len, rows[at:]))
-        found.append((rank, ends[at - 1] + 1 if at else 1, separator))
+        found.append((rank, ends[at - 1] + 1 if at else 1, separator, rows[at + 1 :]))
     return max(found, key=lambda choice: choice[0])[1:]

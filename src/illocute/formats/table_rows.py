@@ -1,6 +1,7 @@
 """Splitting the lines of CSV and TSV into rows, however they are written."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -8,6 +9,9 @@ from typing import NamedTuple
 from illocute.errors import InputError
 from illocute.formats.base import ReadOptions
 from illocute.formats.streams import MAX_RECORD_BYTES, TOO_LONG, Chunk
+
+R_HEADER = re.compile(r'"[\w.]+"(?: "[\w.]+")+\r?\n')
+"""As R's `write.table` has it by default, with spaces for separators."""
 
 
 class Row(NamedTuple):
@@ -68,16 +72,29 @@ def rows_of(
             taken.clear()
             skip = spaced or (f'{separator} "' in text and len(cells) != width)
             try:
-                cells = next(
-                    csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=skip)
-                )
+                cells = _first_row(feed(), separator, skip)
                 text = "".join(taken)
             except csv.Error as error:
                 again.extendleft(reversed(taken[1:]))
-                if separator != "\t":
+                if escaped := _with_backslashes(text, separator, width):
+                    cells = escaped
+                elif separator != "\t":
                     cause = f"a quote is misplaced or left open: {error}"
                     options.reject(InputError(file, line, cause), text)
                     line += 1
                     continue
         yield Row(line, cells, text)
         line += text.count("\n")
+
+
+def _first_row(lines: Iterable[str], separator: str, spaced: bool = False) -> list[str]:
+    return next(csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced))
+
+
+def _with_backslashes(line: str, separator: str, width: int) -> list[str] | None:
+    """The cells of a row whose quotes are escaped as R and Spark do it, and not doubled."""
+    try:
+        cells = _first_row([line.replace('\\"', '""')], separator)
+    except csv.Error:
+        return None
+    return cells if len(cells) == width else None

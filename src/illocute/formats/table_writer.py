@@ -118,7 +118,8 @@ class TableWriter(Writer):
 
     def begin_like(self, table: Table) -> str:
         """Take on an input's separator and line ends. Returns what the output must start with."""
-        self._separator = table.separator if self._like_the_input else self._separator
+        if self._like_the_input and table.separator != " ":  # which could not show an empty cell
+            self._separator = table.separator
         self._end = _ending(table.header)
         return table.mark
 

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from illocute.data.fields import AUDIO, DIALOGUE, SPEAKER
+from illocute.data.fields import AUDIO, DIALOGUE, SPEAKER, START
 from illocute.data.predictions import Predictions
 from illocute.errors import warn
 from illocute.formats.base import Block
@@ -103,6 +103,10 @@ class SentenceBlock(Block):
     @cached_property
     def has_audio(self) -> bool:
         return f" {AUDIO}=".encode() in self._chunk.data
+
+    @property
+    def is_timed(self) -> bool:
+        return any(START in dict(sentence.attributes) for sentence in self._sentences[:1])
 
     def records(self) -> Iterator[tuple[int, Record]]:
         line, at = self._chunk.line, 0

@@ -107,6 +107,10 @@ class ParquetBlock(Block):
         kind = self.batch.schema[self.places[name]].type if name else None
         return kind is not None and (_is_text(kind) or _holds_sound(kind))
 
+    @property
+    def is_timed(self) -> bool:
+        return bool(find_field(self.places, [START]))
+
     def utterances(self, options: ReadOptions) -> list[Utterance]:
         utterances = super().utterances(options)
         for utterance, sound in zip(utterances, self._sounds or (), strict=False):

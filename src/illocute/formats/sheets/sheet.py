@@ -37,7 +37,8 @@ class Sheet:
             row[:] = map(_plain, row)
         top = [list(map(as_text, row)) for row in self._rows[:HEADER_WITHIN]]
         self.header = find_header(top, options)
-        self.header_cells, self.names = top[self.header], column_names(top[self.header])
+        self.header_cells, *self.first_rows = top[self.header :]
+        self.names = column_names(self.header_cells)
         self.content = content_field(self.names, options)
         """The name of its text or its audio, if it has either."""
         for name in options.voice_names:
@@ -69,7 +70,8 @@ class Sheet:
 
     def room_for(self, count: int) -> range:
         """Empty columns: next to the table if it can grow, and else after all the others."""
-        taken = {*self.layout.filled, *self.used.values()}
+        merged = (right for _, (bottom, right) in self._merged if bottom >= self.header)
+        taken = {*self.layout.filled, *self.used.values(), *merged}
         if self.table is not None:
             start = corners(self.table.get("ref"))[3] + 1
             if taken.isdisjoint(beside := range(start, start + count)):

@@ -29,7 +29,8 @@ class WorkbookBlock(RecordBlock):
     def __init__(self, workbook: Workbook, sheets: list[Sheet], options: ReadOptions) -> None:
         self._workbook, self._sheets, records, texts = workbook, [], [], []
         for sheet in sheets:
-            at = text_column(workbook.file, sheet.header + 1, sheet.header_cells, options)
+            place = workbook.file, sheet.header + 1
+            at = text_column(*place, sheet.header_cells, options, sheet.first_rows)
             name_it = len(sheets) > 1 and not find_field(sheet.names, [DIALOGUE])
             for number, record in sheet.records():
                 if at is not None:

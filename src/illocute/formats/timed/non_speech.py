@@ -15,6 +15,8 @@ _ONLY_PARTS = re.compile(rf"(?:{_PART.pattern}|[\s.,…。\-–—_#*♪♫♬�
 _EVENT = re.compile(
     r"^\(\(|^[\W\d]+$|<p:>|laugh|chuckl|cough|sigh|breath|sniff|throat|pause?\b|silen|\bsil\b|noise"
     r"|musi[ck]|applau|audible|intelligible|cross.?talk|blank|skratt|host[an]|suck|tyst|ohörbar"
+    r"|\b(?:slam|knock|clap|cheer|scream|gasp|groan|grunt|sob|bark|beep|ring|buzz|footstep|creak)"
+    r"(?:s|.?ing)\b|indistinct|chatter|no.speech|foreign.language|_audio"
     r"|lach|rire|risa|웃음|침묵|박수|笑",
     re.IGNORECASE,
 )
@@ -25,6 +27,11 @@ def is_non_speech(text: str, captions: bool) -> bool:
     return bool(_ONLY_PARTS.fullmatch(text)) and (
         captions or all(map(_EVENT.search, _PART.findall(text)))
     )
+
+
+def silent_rows(texts: Sequence[str], captions: bool) -> set[int]:
+    wordless = compress(count(), map(_ONLY_PARTS.fullmatch, texts))  # a quick first sieve
+    return {at for at in wordless if is_non_speech(texts[at], captions)}
 
 
 def listed(numbers: Sequence[int], unit: str = "line") -> str:
@@ -38,9 +45,7 @@ class SpeechBlock(Block):
     """Its `texts`, which are for models, lack what is not speech. Its records keep it."""
 
     def mute(self, lines: Iterable[int], captions: bool = False, unit: str = "line") -> None:
-        wordless = compress(count(), map(_ONLY_PARTS.fullmatch, self.texts))  # a quick first sieve
-        silent = {at for at in wordless if is_non_speech(self.texts[at], captions)}
-        if silent:
+        if silent := silent_rows(self.texts, captions):
             self.texts = ["" if at in silent else text for at, text in enumerate(self.texts)]
             places = listed([line for at, line in enumerate(lines) if at in silent], unit)
             warn(f"{self.file}: no speech, and so nothing to label, in {places}")
