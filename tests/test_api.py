@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -5,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import illocute
+from illocute.cli.options import as_json
 from illocute.models import loader
 
 
@@ -75,3 +77,38 @@ def test_an_encoder_teaches_without_a_pool_and_validation_has_its_own_order(
 def test_choices_that_cannot_be_followed_are_refused(files, options, message):
     with pytest.raises(illocute.IllocuteError, match=message):
         illocute.train(**{"data": "a.csv"} | options)
+
+
+def test_models_and_folds_are_compared_as_by_the_command(run, labelled):
+    illocute.train("labelled.csv", kind="linear").save("mine")
+    found = illocute.compare(Path("mine"), "labelled.csv", folds=2, kind="linear", seed=3)
+    asked = ("labelled.csv", "-m", "mine", "--folds", 2, "--kind", "linear", "--seed", 3, "--json")
+    printed = json.loads(run("evaluate", *asked).out)
+    assert list(found.models) == ["mine", "linear, 2 folds"]
+    assert printed == json.loads(
+        as_json({"models": found.models, "differences": found.differences})
+    )
+    alone = illocute.evaluate(None, "labelled.csv", folds=2, kind="linear", seed=3)
+    assert alone == found.models["linear, 2 folds"]
+
+
+def test_tag_files_takes_one_sheet_and_the_default_model(files):
+    illocute.convert("a.csv", "a.xlsx")
+    assert illocute.tag_files(None, "a.xlsx", "out.csv", sheets="Sheet1").texts == 2
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: illocute.tag_files("sv", "a.csv", "out", output_format="doc"), "unknown format"),
+        (lambda: illocute.tag_files("sv", [], "out.csv"), "no input"),
+        (lambda: illocute.convert([], "out.csv"), "no input"),
+        (lambda: illocute.convert("a.csv", "out.csv", split=True), "unknown keyword 'split'"),
+        (lambda: illocute.read("a.csv", column="text"), "text_column"),
+        (lambda: illocute.evaluate("sv", "a.csv", folds=2), "use compare"),
+        (lambda: illocute.evaluate(None, "a.csv", folds=2, kind="svm"), "choose from linear"),
+    ],
+)
+def test_slips_in_a_call_are_named(files, call, message):
+    with pytest.raises(illocute.IllocuteError, match=message):
+        call()

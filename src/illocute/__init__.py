@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from illocute.api import convert, evaluate, load, read, split, tag, train
+from illocute.api import compare, convert, evaluate, load, read, split, tag, train
 from illocute.errors import IllocuteError
 
 __all__ = [
     "IllocuteError",
     "LanguageModel",
+    "compare",
     "convert",
     "evaluate",
     "load",

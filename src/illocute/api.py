@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial, reduce
 from typing import TYPE_CHECKING, Any
 
 from illocute.errors import IllocuteError
@@ -13,12 +13,16 @@ if TYPE_CHECKING:
     from illocute._util.paths import Paths
     from illocute.data.predictions import Predictions
     from illocute.data.scheme import Scheme
+    from illocute.evaluation.comparison import ModelComparison
     from illocute.evaluation.metrics import Evaluation
     from illocute.formats.base import ReadOptions
     from illocute.formats.examples import Examples
     from illocute.models.base import Model
 
 Name = str | os.PathLike[str]
+_NETWORK = ("encoder", "epochs", "rate", "batch", "work")
+TRAINING = ("kind", "pool", "scheme", "language", "balance", *_NETWORK)
+"""The keywords of `train` that say what to train and how."""
 
 
 def load(
@@ -191,24 +195,13 @@ def train(
     return trained.model
 
 
-def evaluate(
-    model: Model | Name,
-    data: Examples | Paths,
-    *,
-    out_of_scope: Paths | None = None,
-    live: bool = False,
-    seed: int = 0,
-    **reading: Any,
-) -> Evaluation:
+def evaluate(model: Model | Name | None, data: Examples | Paths, **options: Any) -> Evaluation:
     """Score a model against true labels.
 
     Args:
-        model: A model, or its name or path.
+        model: A model, or its name or path. With `folds`, it is `None`.
         data: Examples, or one or more labelled files. Their labels must be among the model's.
-        out_of_scope: Files of texts that fit no label.
-        live: Give a model that reads context no later turns.
-        seed: For the bootstrap intervals.
-        **reading: As for `read`.
+        **options: As for `compare`: `out_of_scope`, `live`, `seed`, `folds` and the rest.
 
     Returns:
         The figures: `accuracy`, `balanced_accuracy`, `macro_f1` and `weighted_f1` with their
@@ -220,13 +213,80 @@ def evaluate(
         >>> illocute.evaluate("sv", "test.csv").accuracy
         1.0
     """
-    from illocute.evaluation import metrics
-    from illocute.training.sources import examples_in, unlabelled
+    if model is not None and options.get("folds"):
+        raise IllocuteError("folds train new models; to score one beside them, use compare")
+    (result,) = compare([] if model is None else [model], data, **options).models.values()
+    return result
 
-    loaded = _model(model)
-    examples = examples_in(data, loaded.scheme, _options(reading))
-    outside = unlabelled(out_of_scope, _options(reading))
-    return metrics.evaluate(loaded, examples, seed, live, outside)
+
+def compare(
+    models: Iterable[Model | Name],
+    data: Examples | Paths,
+    *,
+    folds: int | None = None,
+    out_of_scope: Paths | None = None,
+    live: bool = False,
+    seed: int = 0,
+    parser: str | None = None,
+    sentiment: str | None = None,
+    **options: Any,
+) -> ModelComparison:
+    """Score models on the same examples and test their differences, as `illocute evaluate` does.
+
+    Args:
+        models: Models, or their names or paths. With `folds`, there need be none.
+        data: Examples, or one or more labelled files. Each label must be one of a model's.
+        folds: Also score a way of training, by cross-validation in so many folds.
+        out_of_scope: Files of texts that fit no label.
+        live: Give a model that reads context no later turns.
+        seed: For the intervals, the tests and the folds.
+        parser: As for `load`.
+        sentiment: As for `load`.
+        **options: As for `read` and, with `folds`, for `train`.
+
+    Returns:
+        Under each name, what `evaluate` gives in `models`, and its answers for the `examples` in
+        `predictions`. For each pair and figure, `differences` has the `difference`, its `interval`
+        and a `p_value`.
+
+    Example:
+        >>> _ = Path("test.csv").write_text("text,label\\nVad kostar bilen?,question\\n")
+        >>> found = illocute.compare(["sv", "multi"], "test.csv")
+        >>> found.models["multi"].accuracy, found.differences[0].difference
+        (1.0, 0.0)
+    """
+    from illocute.data.scheme import Scheme
+    from illocute.evaluation.comparison import ModelComparison
+    from illocute.evaluation.metrics import answers
+    from illocute.pipeline.summary import TaggingSummary
+    from illocute.training import cross_validation, kinds, sources
+
+    training = {x: value for x in TRAINING if (value := options.pop(x, None)) is not None}
+    reading, loaded = _options(options), _by_name(models, parser, sentiment)
+    if training and not folds:
+        raise IllocuteError(f"--{next(iter(training))} is for cross-validation, and needs --folds")
+    if not (loaded or folds):
+        raise IllocuteError("name a model with -m, or cross-validate with --folds")
+    if out_of_scope and folds:
+        raise IllocuteError("--out-of-scope is for models named with -m, and not for --folds")
+    outside, scheme = sources.unlabelled(out_of_scope, reading), _scheme(training.get("scheme"))
+    if loaded and not scheme:
+        scheme = reduce(Scheme.joined, (model.scheme for model in loaded.values()))
+    if (kind := training.get("kind", kinds.DEFAULT_KIND)) not in kinds.KINDS:
+        kinds.chosen_for(kind, kinds.Choices())  # its error lists the kinds
+    if folds:
+        examples = sources.training_examples(data, kind, scheme, training.get("language"), reading)
+    else:
+        examples = sources.examples_in(data, scheme, reading)
+    said = {name: answers(model, examples, live) for name, model in loaded.items()}
+    for found in said.values():
+        TaggingSummary.of(found).warn_of_audio()
+    if folds:
+        chosen = options | training | {"scheme": examples.scheme}
+        learn = partial(train, seed=seed, parser=parser, sentiment=sentiment, **chosen)
+        name = f"{training.get('kind', 'default kind')}, {folds} folds"
+        said[name] = cross_validation.held_out_answers(examples, learn, kind, folds, seed, live)
+    return ModelComparison.of(said, examples, seed, loaded, outside)
 
 
 def convert(
@@ -255,13 +315,10 @@ def convert(
         >>> "Who rang?" in Path("talk.jsonl").read_text()
         True
     """
-    from illocute._util.overwriting import inputs_protected
     from illocute.pipeline.converting import convert_files
 
-    with inputs_protected():
-        convert_files(
-            inputs, output, _options(reading), output_format=output_format, set_aside=set_aside
-        )
+    options = _options(reading)
+    convert_files(inputs, output, options, output_format=output_format, set_aside=set_aside)
 
 
 def _model(model: Model | Name | None) -> Model:
@@ -276,6 +333,19 @@ def _model(model: Model | Name | None) -> Model:
 _bundled = cache(load)
 
 
+def _by_name(
+    models: Iterable[Model | Name], parser: str | None, sentiment: str | None
+) -> dict[str, Model]:
+    """One that is loaded already goes by its number."""
+    named = {}
+    for number, x in enumerate([models] if isinstance(models, str | os.PathLike) else models, 1):
+        if isinstance(x, str | os.PathLike):
+            named[os.fspath(x)] = load(x, parser=parser, sentiment=sentiment)
+        else:
+            named[f"model {number}"] = x
+    return named
+
+
 def _scheme(scheme: Scheme | Name | None) -> Scheme | None:
     from illocute.data.scheme import Scheme
 
@@ -283,9 +353,6 @@ def _scheme(scheme: Scheme | Name | None) -> Scheme | None:
 
 
 def _options(reading: dict[str, Any]) -> ReadOptions:
-    from illocute.formats.base import ReadOptions
+    from illocute.pipeline.keywords import read_options
 
-    for name in ("tiers", "sheets"):
-        if isinstance(reading.get(name), str):
-            reading[name] = [reading[name]]
-    return ReadOptions(**reading)
+    return read_options(reading)

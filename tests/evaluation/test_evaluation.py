@@ -145,3 +145,9 @@ def test_cross_validation_command(run, refused):
     assert "cannot make 1 folds" in refused("evaluate", "labelled.csv", "--folds", 1)
     assert "needs --folds" in refused("evaluate", "labelled.csv", "-m", "sv", "--kind", "rules")
     assert "-m" in refused("evaluate", "labelled.csv")
+
+
+def test_two_outputs_cannot_be_one_file(refused):
+    Path("test.csv").write_text(LABELLED, "utf-8")
+    asked = ("evaluate", "test.csv", "-m", "sv", "--html", "a", "--save-confusions", "./a")
+    assert "same file" in refused(*asked)

@@ -215,3 +215,8 @@ def test_sklearn_rows_and_spacy_documents_are_not_each_others_context():
     nlp.add_pipe("sentencizer"), nlp.add_pipe("illocute", config={"model": "en-nsu"})
     found = [[x._.speech_act for x in doc.sents] for doc in nlp.pipe([*texts, " ".join(texts)])]
     assert found == [["none"], ["none"], ["none", "ShortAns"]]
+
+
+def test_a_model_by_name_leaves_no_scores_of_an_earlier_one():
+    once = tag_frame("multi", pl.DataFrame({"text": TEXTS}), scores=True)
+    assert tag_frame("sv", once).columns == ["text", "speech_act", "speech_act_score"]

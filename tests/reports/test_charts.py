@@ -70,7 +70,7 @@ def test_each_chart_of_a_page_can_be_saved(run):
     page = Path("a.html").read_text("utf-8")
     saved = re.findall(r'download="(.+?)" href="data:image/svg\+xml;base64,(.+?)"', page)
     assert [name for name, _ in saved] == ["shares.svg", "by-site.svg", "differences.svg"]
-    assert page.count("<svg") == 3 and "minus a" in texts_in(base64.b64decode(saved[2][1]))
+    assert page.count("<svg") == 3 and "b minus a" in texts_in(base64.b64decode(saved[2][1]))
 
 
 def test_evaluate_shows_an_error_s_context_and_no_path(run):

@@ -64,3 +64,9 @@ def test_a_model_tags_and_knows_its_aliases(run, refused):
 def test_an_unknown_act_is_refused(refused, talk):
     assert "labels are Ask, ask, deny" in refused("concordance", talk, "--act=aks", "-o", "a.csv")
     assert not Path("a.csv").exists()
+
+
+def test_another_speaker_needs_speakers(refused):
+    Path("a.csv").write_text("text,label\nWhy?,ask\nNo.,deny\n")
+    asked = ("concordance", "a.csv", "--act=ask", "--act=deny", "--other-speaker")
+    assert "no record names a speaker" in refused(*asked)

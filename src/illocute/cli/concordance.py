@@ -4,7 +4,14 @@ import argparse
 import sys
 from itertools import chain, islice
 
-from illocute.cli.options import add_preprocessors, add_reading, add_seed, positive, reading
+from illocute.cli.options import (
+    add_preprocessors,
+    add_reading,
+    add_seed,
+    as_json,
+    positive,
+    reading,
+)
 from illocute.cli.reporting import SEPARATORS, TEXT_FORMS, add_corpus, add_output, form_of, opened
 from illocute.errors import IllocuteError
 
@@ -44,8 +51,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    import msgspec
-
     from illocute.formats.streams import open_output
     from illocute.reports import concordance, pages
     from illocute.reports.tables import csv_lines
@@ -67,8 +72,7 @@ def run(options: argparse.Namespace) -> None:
         hits = search.drawn(options.count or SHOWN, options.seed)
         note = search.headline + f" Here are {len(hits):,}, at random." * (len(hits) < search.count)
         if form == "json":
-            whole = {"note": note, "count": search.count, "hits": hits}
-            write(msgspec.json.format(msgspec.json.encode(whole)) + b"\n")
+            write(as_json({"note": note, "count": search.count, "hits": hits}))
         elif form == "html":
             write(pages.concordance_page(files, note, hits).encode())
         else:

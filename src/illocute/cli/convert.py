@@ -2,7 +2,8 @@
 
 import argparse
 
-from illocute.cli.options import add_files, add_reading, reading
+import illocute
+from illocute.cli.options import add_files, add_reading, reading_keywords
 from illocute.errors import IllocuteError
 from illocute.formats.names import STANDARD
 
@@ -13,14 +14,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from illocute.pipeline.converting import convert_files
-
     if options.output == STANDARD and not options.to:
         raise IllocuteError("name the output with -o, or its format with --to")
-    convert_files(
+    illocute.convert(
         options.files,
         options.output,
-        reading(options),
         output_format=options.to,
         set_aside=options.set_aside,
+        **reading_keywords(options),
     )

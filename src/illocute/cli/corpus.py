@@ -4,7 +4,15 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-from illocute.cli.options import add_reading, add_seed, add_to, fraction, positive, reading
+from illocute.cli.options import (
+    add_inputs,
+    add_reading,
+    add_seed,
+    add_to,
+    fraction,
+    positive,
+    reading,
+)
 from illocute.cli.reporting import add_groups
 from illocute.errors import IllocuteError
 from illocute.formats.names import STANDARD
@@ -71,9 +79,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     size.add_argument("-n", "--count", type=positive, metavar="N", help="default: as the rarest")
     size.add_argument("--up", action="store_true", help="repeat records to match the commonest")
     for name, action in of.items():
-        action.add_argument(
-            "files", nargs="*", default=[STANDARD], metavar="FILE", help="default: standard input"
-        )
+        add_inputs(action)
         if name != "split":
             action.add_argument("-o", "--output", default=STANDARD, help="default: standard output")
         add_to(action, f"by its name, else {'csv' if name == 'audit' else 'as the input'}")

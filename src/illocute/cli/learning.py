@@ -6,17 +6,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import illocute
-from illocute.cli.options import fraction, positive, reading
+from illocute.api import TRAINING
+from illocute.cli.options import fraction, positive, reading, reading_keywords
 from illocute.training.kinds import BALANCES, DEFAULT_KIND, KINDS
 
 if TYPE_CHECKING:
     from illocute.formats.examples import Examples
     from illocute.models.base import Model
-
-_TRAINING = ("kind", "balance", "encoder", "epochs", "rate", "batch", "work", "language")
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
@@ -65,10 +64,6 @@ def add_learning(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--scheme", help="a bundled name or a file (default: the labels in use)")
 
 
-def chosen_for_training(options: argparse.Namespace) -> list[str]:
-    return [f"--{name}" for name in (*_TRAINING, "pool", "scheme") if getattr(options, name)]
-
-
 def labelled(options: argparse.Namespace, name: str) -> "Examples":
     """The files' examples, under the options' scheme or else a new one of this name."""
     from msgspec import structs
@@ -83,11 +78,14 @@ def labelled(options: argparse.Namespace, name: str) -> "Examples":
     return replace(examples, scheme=structs.replace(examples.scheme, name=name))
 
 
+def training_keywords(options: argparse.Namespace) -> dict[str, Any]:
+    names = (*TRAINING, "seed", "parser", "sentiment")
+    return reading_keywords(options) | {name: getattr(options, name) for name in names}
+
+
 def trainer(options: argparse.Namespace) -> Callable[..., "Model"]:
-    """`illocute.train`, with the command's options filled in."""
-    names = (*_TRAINING, "pool", "seed", "parser", "sentiment")
-    chosen = vars(reading(options)) | {name: getattr(options, name) for name in names}
-    return partial(illocute.train, **chosen)
+    """`illocute.train`, with the command's options filled in. The examples bring their scheme."""
+    return partial(illocute.train, **training_keywords(options) | {"scheme": None})
 
 
 def save(model: "Model", output: Path, remark: str = "") -> None:

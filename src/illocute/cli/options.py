@@ -1,7 +1,7 @@
 """Options that have the same name and meaning in every command."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import illocute
 from illocute.formats.catalogue import READABLE, WRITABLE
@@ -9,7 +9,7 @@ from illocute.formats.names import STANDARD
 
 if TYPE_CHECKING:
     from illocute.formats.base import ReadOptions
-    from illocute.models.base import Model, Preprocessors
+    from illocute.models.base import Model
 
 
 def positive(text: str) -> int:
@@ -40,8 +40,7 @@ def add_to(parser: argparse.ArgumentParser, default: str) -> None:
     )
 
 
-def add_files(parser: argparse.ArgumentParser, default_format: str) -> None:
-    """For a command that takes files or folders to a file or a folder."""
+def add_inputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files",
         nargs="*",
@@ -49,6 +48,11 @@ def add_files(parser: argparse.ArgumentParser, default_format: str) -> None:
         metavar="FILE",
         help="or a folder; default: standard input",
     )
+
+
+def add_files(parser: argparse.ArgumentParser, default_format: str) -> None:
+    """For a command that takes files or folders to a file or a folder."""
+    add_inputs(parser)
     parser.add_argument(
         "-o",
         "--output",
@@ -83,14 +87,8 @@ def add_preprocessors(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def preprocessors(options: argparse.Namespace) -> "Preprocessors":
-    from illocute.models.base import Preprocessors
-
-    return Preprocessors(options.parser, options.sentiment)
-
-
 def load(model: str, options: argparse.Namespace) -> "Model":
-    return illocute.load(model, **preprocessors(options)._asdict())
+    return illocute.load(model, parser=options.parser, sentiment=options.sentiment)
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -116,6 +114,7 @@ def add_reading(parser: argparse.ArgumentParser, labelled: bool) -> None:
         group.add_argument(f"--{name}-column", metavar="NAME", help=f"default: {name}")
     group.add_argument(
         "--tier",
+        dest="tiers",
         action="append",
         default=[],
         metavar="NAME",
@@ -123,6 +122,7 @@ def add_reading(parser: argparse.ArgumentParser, labelled: bool) -> None:
     )
     group.add_argument(
         "--sheet",
+        dest="sheets",
         action="append",
         default=[],
         metavar="NAME",
@@ -134,24 +134,23 @@ def add_reading(parser: argparse.ArgumentParser, labelled: bool) -> None:
         )
 
 
-def reading(options: argparse.Namespace) -> "ReadOptions":
-    from illocute.formats.base import ReadOptions
+def reading_keywords(options: argparse.Namespace) -> dict[str, Any]:
+    from illocute.pipeline.keywords import READING
 
-    label_column, raw = getattr(options, "label_column", None), getattr(options, "raw", False)
-    return ReadOptions(
-        options.format,
-        options.encoding,
-        options.text_column,
-        label_column,
-        raw=raw,
-        speaker_column=options.speaker_column,
-        dialogue_column=options.dialogue_column,
-        tiers=tuple(options.tier),
-        sheets=tuple(dict.fromkeys(options.sheet)),
-    )
+    return {name: value for name, value in vars(options).items() if name in READING}
+
+
+def reading(options: argparse.Namespace) -> "ReadOptions":
+    from illocute.pipeline.keywords import read_options
+
+    return read_options(reading_keywords(options))
+
+
+def as_json(value: object) -> bytes:
+    import msgspec
+
+    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
 
 
 def print_json(value: object) -> None:
-    import msgspec
-
-    print(msgspec.json.format(msgspec.json.encode(value)).decode())
+    print(as_json(value).decode(), end="")

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from illocute.cli.options import load
+from illocute.cli.options import add_inputs, load
 from illocute.errors import IllocuteError
 from illocute.formats.names import STANDARD, suffix_of
 
@@ -18,13 +18,7 @@ _BY_SUFFIX = {"": "table", "txt": "table", "md": "table", "htm": "html"}
 
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "files",
-        nargs="*",
-        default=[STANDARD],
-        metavar="FILE",
-        help="or a folder; default: standard input",
-    )
+    add_inputs(parser)
     parser.add_argument(
         "-m", "--model", help="tag the texts with this model (default: use the files' labels)"
     )
@@ -36,7 +30,7 @@ def add_groups(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FIELD",
-        help="any field, such as speaker, or else year, site or file; repeat it to cross them",
+        help="any field, or else year, site, file or folder; repeat it to cross them",
     )
     parser.add_argument(
         "--date-column", metavar="NAME", help="for --by year (default: year, date and the like)"

@@ -4,7 +4,7 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-from illocute.cli.options import add_preprocessors, add_reading, add_seed, natural, reading
+from illocute.cli.options import add_preprocessors, add_reading, add_seed, as_json, natural, reading
 from illocute.cli.reporting import (
     FIGURE_FORMS,
     SEPARATORS,
@@ -126,12 +126,10 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _written(report: "CorpusReport", parts: list[str], form: str) -> bytes:
-    import msgspec
-
     from illocute.reports import pages, tables
 
     if form == "json":
-        return msgspec.json.format(msgspec.json.encode(report)) + b"\n"
+        return as_json(report)
     if form == "html":
         return pages.stats_page(report, parts).encode()
     if form == "table":

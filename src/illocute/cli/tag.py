@@ -4,13 +4,7 @@ import argparse
 import os
 import sys
 
-from illocute.cli.options import (
-    add_files,
-    add_preprocessors,
-    add_reading,
-    add_workers,
-    reading,
-)
+from illocute.cli.options import add_files, add_preprocessors, add_reading, add_workers, reading
 from illocute.formats.names import STANDARD
 
 
@@ -77,12 +71,11 @@ def _start_numba() -> None:
 
 def run(options: argparse.Namespace) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and its threads spin at first
-    from illocute.models.loader import DEFAULT_MODEL
     from illocute.pipeline.tagging import tag_files
 
     _start_numba()
     summary = tag_files(
-        options.model or DEFAULT_MODEL,
+        options.model,
         options.files,
         options.output,
         reading(options),

@@ -1,14 +1,18 @@
 """Whether two models differ on one test set by more than chance."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from illocute.evaluation.metrics import RESAMPLES, Figures, interval, summary
+from illocute.data.predictions import NO_LABEL, Predictions
+from illocute.evaluation.metrics import RESAMPLES, Evaluation, Figures, figures_of, interval, judge
+from illocute.formats.examples import Examples
+from illocute.models.base import Model
 
-PERMUTATIONS = 10_000
+PERMUTATIONS, AT_ONCE = 10_000, 1000
 
 
 class Difference(msgspec.Struct):
@@ -21,6 +25,28 @@ class Difference(msgspec.Struct):
     interval: tuple[float, float]
     p_value: float
     """From a paired permutation test, two-sided; by Holm's method, for all pairs on this figure."""
+
+
+class ModelComparison(NamedTuple):
+    models: dict[str, Evaluation]
+    differences: list[Difference]
+    predictions: dict[str, Predictions]
+    examples: Examples
+
+    @classmethod
+    def of(
+        cls,
+        said: dict[str, Predictions],
+        examples: Examples,
+        seed: int,
+        models: Mapping[str, Model],
+        out_of_scope: Sequence[str],
+    ) -> "ModelComparison":
+        """The differences are over the texts that all have labelled."""
+        results = {x: judge(said[x], examples, seed, models.get(x), out_of_scope) for x in said}
+        seen = np.all([found.indices != NO_LABEL for found in said.values()], 0)
+        columns = {name: found.indices[seen] for name, found in said.items()}
+        return cls(results, compare(examples.labels[seen], columns, seed), said, examples)
 
 
 def compare(gold: np.ndarray, answers: Mapping[str, np.ndarray], seed: int = 0) -> list[Difference]:
@@ -46,21 +72,22 @@ def _paired(
     """Texts with the same label and answers are alike, so it is enough to draw their counts."""
     (true, one, other), counts = np.unique([gold, first, second], axis=1, return_counts=True)
     size, rng = max(true.max(), one.max(), other.max()) + 1, np.random.default_rng(seed)
-    cells = np.r_[true * size + one, true * size + other]
 
-    def gap(kept: np.ndarray, swapped: np.ndarray) -> np.ndarray:
+    def gaps(kept: np.ndarray, swapped: np.ndarray) -> np.ndarray:
+        """Draws × figures."""
         before, after = (
-            summary(np.bincount(cells, weights, size * size).reshape(size, size))
-            for weights in (np.r_[kept, swapped], np.r_[swapped, kept])
+            figures_of(np.r_[true, true], np.r_[one, other], np.c_[weights], size)
+            for weights in ((kept, swapped), (swapped, kept))
         )
-        return np.array([after[figure] - before[figure] for figure in before])
+        return np.stack([after[figure] - before[figure] for figure in before], 1)
 
-    none = np.zeros_like(counts)
-    observed = gap(counts, none)
-    drawn = (rng.multinomial(len(gold), counts / len(gold)) for _ in range(RESAMPLES))
-    resampled = np.array([gap(kept, none) for kept in drawn])
-    swaps = (rng.binomial(counts, 0.5) for _ in range(PERMUTATIONS))
-    by_chance = np.array([gap(counts - swapped, swapped) for swapped in swaps])
+    (observed,) = gaps(counts[None], 0 * counts[None])
+    drawn = rng.multinomial(len(gold), counts / len(gold), RESAMPLES)
+    resampled = gaps(drawn, 0 * drawn)
+    swaps = (
+        rng.binomial(counts, 0.5, (AT_ONCE, len(counts))) for _ in range(PERMUTATIONS // AT_ONCE)
+    )
+    by_chance = np.concatenate([gaps(counts - swapped, swapped) for swapped in swaps])
     p_values = ((abs(by_chance) >= abs(observed) - 1e-12).sum(0) + 1) / (PERMUTATIONS + 1)
     return {
         figure: (observed.item(i), interval(resampled[:, i]), p_values.item(i))

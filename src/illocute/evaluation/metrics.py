@@ -182,12 +182,19 @@ def summary(confusion: np.ndarray) -> dict[str, float]:
     return {name: float(value) for name, value in _figures(*_margins(confusion)).items()}
 
 
+def figures_of(
+    true: np.ndarray, said: np.ndarray, counts: np.ndarray, size: int
+) -> dict[str, np.ndarray]:
+    """For each row of `counts`, which says how many texts have each pair of labels."""
+    rows, columns, counts = np.eye(size)[true], np.eye(size)[said], counts.astype(float)
+    return _figures(counts @ (rows * columns), counts @ rows, counts @ columns)
+
+
 def _intervals(confusion: np.ndarray, seed: int) -> dict[str, tuple[float, float]]:
     """Resampling the texts is the same as drawing the cells of the matrix from a multinomial."""
-    rng, count, cells = np.random.default_rng(seed), confusion.sum(), confusion.nonzero()
-    drawn = rng.multinomial(count, confusion[cells] / count, RESAMPLES).astype(float)
-    true, said = (np.eye(len(confusion))[labels] for labels in cells)
-    samples = _figures(drawn @ (true * said), drawn @ true, drawn @ said)
+    rng, count, (true, said) = np.random.default_rng(seed), confusion.sum(), confusion.nonzero()
+    drawn = rng.multinomial(count, confusion[true, said] / count, RESAMPLES)
+    samples = figures_of(true, said, drawn, len(confusion))
     return {name: interval(values) for name, values in samples.items()}
 
 

@@ -24,21 +24,7 @@ def convert_files(
     output_format: str | None = None,
     set_aside: PathLike | None = None,
 ) -> None:
-    """Write the records of some files in another format.
-
-    Args:
-        inputs: One path or several. A folder stands for its files, and `-` for standard input.
-        output: A file for all the records, in order, or a folder for a file for each input.
-        options: How to read the inputs, where their names and contents do not tell.
-        output_format: The format to write, if not that of the output's name.
-        set_aside: A file for bad records, which otherwise raise an `InputError`.
-
-    Returns:
-        Nothing. An output appears whole or not at all.
-
-    Example:
-        >>> illocute.convert("talk.eaf", "talk.csv")  # doctest: +SKIP
-    """
+    """As `illocute.convert`, with the options for reading as a whole."""
     run_jobs(
         partial(_convert, output_format=output_format),
         path_list(inputs),

@@ -38,6 +38,8 @@ def run_jobs(
     elsewhere: Elsewhere | None = None,
 ) -> None:
     """Run once or, if the output is a folder, once for each file."""
+    if not inputs:
+        raise IllocuteError("no input is named: the list of paths is empty")
     places, passed_over = [], []
     for path in inputs:
         if not is_folder(path):
@@ -52,8 +54,6 @@ def run_jobs(
     jobs = _mirror(places, output, options, output_format) if mirrored else [Job(files, output)]
     targets = [job.target for job in jobs]
     refuse_to_overwrite(files, *targets, *filter(None, [set_aside]))
-    if set_aside and Path(set_aside).resolve() in {Path(target).resolve() for target in targets}:
-        raise IllocuteError(f"{set_aside}: two outputs are the same file")
     with setting_aside(set_aside, options) as options:
         if mirrored:
             run_each(run, jobs, options, threads, elsewhere(jobs) if elsewhere else ())

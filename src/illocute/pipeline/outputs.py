@@ -56,7 +56,7 @@ def writer_for(
     name = output_format or output_format_for(target, formats, len(files))
     if adds_fields and named(name).lines:
         raise IllocuteError(f"{target}: plain lines have no room for more fields; write .jsonl")
-    own = FORMATS[name]
+    own = named(name)
     keeps = own.amender and (own.joins or len(files) == 1) and (own.typed or not options.split)
     if formats == {name} and keeps:
         return registry.amender(name)
@@ -91,16 +91,20 @@ def new_writer(name: str, target: str, options: ReadOptions, input_formats: set[
 
 @inputs_protected()
 def refuse_to_overwrite(files: Sequence[str], *targets: str) -> None:
-    """Refuse a missing input, or an output that is an input, before any work is done.
+    """Refuse a missing input, or an output that is an input or another output, before any work.
 
     It also protects inputs that are opened only after an output has been written.
     """
-    named = [file for file in files if file != STANDARD]
-    for file in filterfalse(os.path.exists, named):
+    inputs = [file for file in files if file != STANDARD]
+    for file in filterfalse(os.path.exists, inputs):
         raise IllocuteError(f"{file}: no such file")
-    protect(named)
+    protect(inputs)
+    places = set()
     for target in targets:
         refuse_input(None if target == STANDARD else target)
+        if (place := target if target == STANDARD else os.path.realpath(target)) in places:
+            raise IllocuteError(f"{target}: two outputs are the same file")
+        places.add(place)
 
 
 def moves(file: str, target: str) -> bool:

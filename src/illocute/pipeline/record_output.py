@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
 from illocute._util.progress import progress
 from illocute.data.fields import AUDIO, AUDIO_FOLDER, DIALOGUE
-from illocute.errors import IllocuteError, warn
+from illocute.errors import warn
 from illocute.formats.base import Entry, ReadOptions
 from illocute.formats.catalogue import named
 from illocute.formats.conllu import in_their_documents
@@ -165,8 +164,6 @@ def rewriting(
     The targets are checked before anything is read, and none appears until all are whole.
     """
     refuse_to_overwrite(files, *targets)
-    if len({t if t == STANDARD else Path(t).resolve() for t in targets}) < len(targets):
-        raise IllocuteError(f"{', '.join(targets)}: two outputs are the same file")
     options = replace(options, scheme=None)
     formats = formats_of(files, options)
     outputs = [RecordOutput(target, output_format, formats, options) for target in targets]

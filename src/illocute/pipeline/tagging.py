@@ -18,18 +18,15 @@ from illocute.models.base import Model, Preprocessors
 from illocute.pipeline.blocks import BlockTagger
 from illocute.pipeline.file_tagging import FileJob
 from illocute.pipeline.jobs import run_jobs, wants_folder
-from illocute.pipeline.resuming import (
-    FinishedFiles,
-    folder_stamps,
-    key_for,
-)
+from illocute.pipeline.keywords import read_options
+from illocute.pipeline.resuming import FinishedFiles, folder_stamps, key_for
 from illocute.pipeline.summary import TaggingSummary
 from illocute.pipeline.workers import ModelSpec, RemoteModel, distributed
 
 
 @inputs_protected()
 def tag_files(
-    model: Model | PathLike,
+    model: Model | PathLike | None,
     inputs: Paths,
     output: PathLike = STANDARD,
     options: ReadOptions | None = None,
@@ -54,8 +51,8 @@ def tag_files(
     """Label the utterances in files, and write them with their labels, as `illocute tag` does.
 
     Args:
-        model: A model, or a bundled name, a model folder or a rule file. Given by name or path,
-            it lets an interrupted call resume, and rules parse in several processes.
+        model: A model, or its name or path; `None` is `multi`. Given by name or path, it lets an
+            interrupted call resume, and rules parse in several processes.
         inputs: One file or folder, or several. A recording is transcribed first.
         output: A file, or a folder to get one for each input. `-` is standard output.
         options: How to read the inputs, as a whole; see `reading`.
@@ -74,7 +71,7 @@ def tag_files(
         sentiment: Likewise.
         threads: The most cores to use.
         scheduler: The address of a Dask cluster to run the model on.
-        **reading: The command's input options, such as `format`, `encoding` and `text_column`.
+        **reading: As for `read`.
 
     Returns:
         The number of `texts`, how many a cascade `passed_on`, and how many recordings could not
@@ -88,11 +85,11 @@ def tag_files(
     """
     paths, target, spec = path_list(inputs), os.fspath(output), None
     if not isinstance(model, Model):
-        name, preprocessors = model, Preprocessors(parser, sentiment)
+        name, preprocessors = model or loader.DEFAULT_MODEL, Preprocessors(parser, sentiment)
         model, spec = loader.load(name, preprocessors), ModelSpec.of(name, preprocessors)
     elif scheduler:
         raise IllocuteError("a cluster's workers load the model: give its name or its path")
-    options = replace(options or ReadOptions(), **reading)
+    options = read_options(reading, options)
     options = replace(options, split=True) if split else options
     if options.split and not model.reads_text:
         raise IllocuteError(f"'{model.scheme.name}' reads no text, so it cannot label parts of one")

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+import illocute
+from illocute._util.paths import PathLike
 from illocute.data.fields import AUDIO, DIALOGUE, END, SENTIMENT, SPEAKER, START, TOKENS, name_in
 from illocute.data.predictions import NO_LABEL, Predictions
 from illocute.errors import IllocuteError, needs_extra
@@ -31,7 +33,7 @@ ROWS_AT_ONCE = 1 << 16
 
 
 def tag_frame(
-    model: Model,
+    model: Model | PathLike,
     data: Any,
     text: str | None = None,
     *,
@@ -46,6 +48,7 @@ def tag_frame(
     `text`, `speaker` and `dialogue` name columns. `scores` adds one for each label.
     A lazy table, of Dask or Polars, is tagged only when it is computed.
     """
+    model = model if isinstance(model, Model) else illocute.load(model)
     names = {TEXT: text, SPEAKER: speaker, DIALOGUE: dialogue}
     tag = partial(_tagged, model, names, scores, threads, live)
     if in_parts := tagger_for(data):
@@ -76,7 +79,9 @@ def _tagged(
         parts.append(model.tag_rows(items, range(start - first, end - first), threads, False, live))
     answers = _answers(Predictions.joined(parts), scores, nw.get_native_namespace(frame))
     frame = _with_earlier_labels_kept(frame, answers, is_part)
-    return frame.drop([*REMARKS, ANTECEDENT], strict=False).with_columns(answers).to_native()
+    earlier = [x for x in frame.columns if str(x).startswith(f"{SCORE}_")]
+    frame = frame.drop([*REMARKS, ANTECEDENT, *earlier], strict=False)
+    return frame.with_columns(answers).to_native()
 
 
 def _with_earlier_labels_kept(frame: Any, answers: list[Any], is_part: bool) -> Any:

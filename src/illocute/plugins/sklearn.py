@@ -39,7 +39,7 @@ class _OfTexts(BaseEstimator):
 
 
 class SpeechActClassifier(ClassifierMixin, _OfTexts):
-    """Trains a student or, given a `model`, stands for that one and learns nothing.
+    """Trains as `illocute.train` does or, given a `model`, stands for that one and learns nothing.
 
     `balance` runs from 0, for the classes' natural shares, to 1, for equal ones.
     """
@@ -64,9 +64,6 @@ class SpeechActClassifier(ClassifierMixin, _OfTexts):
         return self
 
     def _train(self, items: list[Any], y: np.ndarray) -> Self:
-        from illocute.training.fitting import train_student
-        from illocute.training.settings import Plan
-
         check_consistent_length(items, y)
         check_classification_targets(y)
         if not 0 <= self.balance <= 1:
@@ -77,7 +74,7 @@ class SpeechActClassifier(ClassifierMixin, _OfTexts):
         seed = self.random_state
         seed = seed if isinstance(seed, int) else check_random_state(seed).randint(1 << 31)
         said = examples.select([bool(text.strip()) for text in examples.texts])
-        self.model_ = train_student(said, Plan(balance=self.balance, seed=seed)).model
+        self.model_ = illocute.train(said, balance=self.balance, seed=seed)
         self.classes_, self._columns = classes, np.arange(len(classes))
         return self
 

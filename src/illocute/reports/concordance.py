@@ -3,9 +3,9 @@
 import heapq
 import random
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, groupby, islice, pairwise
-from operator import attrgetter
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress, groupby, islice, pairwise
+from operator import itemgetter
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from illocute.data.scheme import Scheme, spelling
 from illocute.errors import IllocuteError
 from illocute.evaluation.report import table
 from illocute.formats.base import ReadOptions
-from illocute.formats.examples import MAX_LABELS
+from illocute.formats.fields import SOURCE_FILE
 from illocute.models.base import Model
 from illocute.reports.labelling import labelled_blocks
 from illocute.reports.tables import printable
@@ -67,7 +67,8 @@ class Concordance:
         self, files: Sequence[str], options: ReadOptions, query: Query, model: Model | None = None
     ) -> None:
         self.files, self._options, self._model = files, options, model
-        self.query, self.count, self._by_model = query, 0, False
+        self.query, self.count = query, 0
+        self._by_model = self._has_speakers = False
         self._spelt: dict[str, str] = {}
         if model:
             self.query = query._replace(acts=[_label_of(model.scheme, act) for act in query.acts])
@@ -83,9 +84,10 @@ class Concordance:
     def hits(self) -> Iterator[Hit]:
         wanted, around = list(map(spelling, self.query.acts)), self.query.context
         end = around + len(wanted)
-        for _, turns in groupby(self._turns(), attrgetter("file", "dialogue")):
+        for _, dialogue in groupby(self._turns(), itemgetter(0)):
+            turns = map(itemgetter(1), dialogue)
             window: deque[ConcordanceTurn | None] = deque([None] * (end + around), end + around)
-            for turn in _padded(turns, around):
+            for turn in chain(turns, [None] * around):
                 window.append(turn)
                 if (first := window[around]) and self._spelt[first.label] == wanted[0]:
                     match = list(filter(None, islice(window, around, end)))
@@ -94,6 +96,8 @@ class Concordance:
                         sides = islice(window, around), islice(window, end, None)
                         before, after = (list(filter(None, side)) for side in sides)
                         yield Hit(before, match, after)
+        if self.query.other_speaker and not self._has_speakers:
+            raise IllocuteError("--other-speaker: no record names a speaker; see --speaker-column")
         given = zip(self.query.acts, wanted, strict=True)
         for act in (act for act, x in given if not (self._model or x in self._spelt.values())):
             labels = ", ".join(sorted(filter(None, self._spelt))) or "none"
@@ -109,27 +113,20 @@ class Concordance:
         speakers = pairwise(speaker_in(turn.speaker) for turn in match)
         return not self.query.other_speaker or all(a and b and a != b for a, b in speakers)
 
-    def _turns(self) -> Iterator[ConcordanceTurn]:
+    def _turns(self) -> Iterator[tuple[tuple[str, ...], ConcordanceTurn]]:
+        """Each after what tells its dialogue from the next."""
         for found in labelled_blocks(self.files, self._options, self._model):
             block, labels = found.block, found.labels
             self._by_model |= bool(found.by_model)
             self._spelt |= {label: spelling(label) for label in set(labels)}
-            if len(self._spelt) > MAX_LABELS + 1:
-                raise IllocuteError(
-                    f"{block.file}: over {MAX_LABELS} different labels; "
-                    "name the right column with --label-column"
-                )
-            lines, (ids, speakers, dialogues) = block.columns(("id", *self._options.voice_names))
-            rows = zip(lines, ids, dialogues, speakers, block.texts, labels, strict=False)
-            for line, name, dialogue, speaker, *said in compress(rows, found.is_turn):
-                yield ConcordanceTurn(
+            lines, columns = block.columns((SOURCE_FILE, "id", *self._options.voice_names))
+            rows = compress(zip(lines, *columns, block.texts, labels, strict=False), found.is_turn)
+            for line, source, name, speaker, dialogue, *said in rows:
+                turn = ConcordanceTurn(
                     block.file, line, name, dialogue_in(dialogue), speaker.strip(), *said
                 )
-
-
-def _padded(turns: Iterable[ConcordanceTurn], count: int) -> Iterator[ConcordanceTurn | None]:
-    yield from turns
-    yield from [None] * count
+                self._has_speakers |= bool(turn.speaker)
+                yield (turn.file, source, turn.dialogue), turn
 
 
 def _label_of(scheme: Scheme, act: str) -> str:

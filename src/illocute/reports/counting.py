@@ -1,5 +1,6 @@
 """One pass over a corpus, in bounded memory: its labels by group and in pairs, and samples."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import compress, pairwise
@@ -7,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from illocute.errors import IllocuteError, InputError
+from illocute.errors import IllocuteError, InputError, warn
 from illocute.formats.base import ReadOptions
-from illocute.formats.examples import MAX_LABELS
+from illocute.formats.fields import SOURCE_FILE
 from illocute.models.base import Model
 from illocute.reports.audit.matching import Matcher
 from illocute.reports.cells import CellCounter, score_in, steps_of
@@ -20,6 +21,7 @@ MAX_GROUPS = 10_000
 SAMPLE = 1000
 """Texts kept of each label, to choose typical ones from."""
 LONGEST_EXAMPLE = 300
+_NEXT_SENTENCE = re.compile(r"\w{4}[.!?] +\S+ \S|[。！？]\w")
 
 
 class SampledText(NamedTuple):
@@ -69,10 +71,16 @@ class Counts:
             )
         self.grouping.require_values()
         self.clustering.require_values()
+        self._warn_of_paragraphs()
 
     def _add(self, found: LabelledBlock) -> None:
         (block, labels, scores, by_model), is_turn = found, found.is_turn
-        names = [*self._options.voice_names, *self.grouping.fields, *self.clustering.fields]
+        names = [
+            *self._options.voice_names,
+            SOURCE_FILE,
+            *self.grouping.fields,
+            *self.clustering.fields,
+        ]
         columns = columns_of(block, names + (self.matcher.fields if self.matcher else []))
         self.by_model += by_model
 
@@ -83,7 +91,9 @@ class Counts:
             steps_of(np.array(list(map(score_in, scores)) if self.matcher else [0] * len(labels))),
             self.clustering.numbers(block, columns),
         ]
-        self._refuse_too_many(block.file)
+        if len(self.groups) > MAX_GROUPS:
+            cause = f"--by gives more than the limit of {MAX_GROUPS:,} groups"
+            raise InputError(block.file, None, cause)
         kept = np.array(is_turn, bool)
         self.cells.add(column[kept] for column in numbers)
         if self.matcher:
@@ -91,7 +101,8 @@ class Counts:
 
         speakers, dialogues = map(columns.__getitem__, self._options.voice_names)
         self.conversational |= any(speakers) or any(dialogues)
-        voices = zip(labels, map(str.casefold, speakers), dialogues, strict=True)
+        places = map(str.__add__, dialogues, columns[SOURCE_FILE])
+        voices = zip(labels, map(str.casefold, speakers), places, strict=True)
         self._add_pairs([self._last, *compress(voices, is_turn)])
         self._sample(*(list(compress(column, labels)) for column in (labels, block.texts, scores)))
 
@@ -115,12 +126,13 @@ class Counts:
         for label in limits:
             samples[label] = sorted(samples[label])[:SAMPLE]
 
-    def _refuse_too_many(self, file: str) -> None:
-        if len(self.labels) - 1 > MAX_LABELS:
-            cause = f"over {MAX_LABELS} different labels; name the right column with --label-column"
-            raise InputError(file, None, cause)
-        if len(self.groups) > MAX_GROUPS:
-            raise InputError(file, None, f"--by gives more than the limit of {MAX_GROUPS:,} groups")
+    def _warn_of_paragraphs(self) -> None:
+        texts = [said.text for sample in self.samples.values() for said in sample]
+        if self.by_model and 2 * sum(bool(_NEXT_SENTENCE.search(x)) for x in texts) > len(texts):
+            warn(
+                "most records seem to have several sentences, and each counts as one utterance; "
+                "to count sentences, first cut them with 'illocute tag --split'"
+            )
 
 
 def _numbered(values: Iterable[Hashable], numbers: dict[Any, int]) -> np.ndarray:

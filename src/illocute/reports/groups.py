@@ -1,10 +1,12 @@
-"""Which group and which cluster a record belongs to: by its fields, year, web site or file."""
+"""Which group and which cluster a record belongs to: by its fields, year, site, file or folder."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
+from pathlib import PurePath
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -14,9 +16,10 @@ from illocute.data.normalisation import evenly_spelt
 from illocute.data.scheme import spelling
 from illocute.errors import IllocuteError
 from illocute.formats.base import Block, ReadOptions
+from illocute.formats.fields import SOURCE_FILE
 from illocute.reports.cells import ALONE, cluster_number
 
-YEAR, SITE, FILE = "year", "site", "file"
+YEAR, SITE, FILE, FOLDER = "year", "site", "file", "folder"
 DATE_NAMES = (YEAR, "date", "datefrom", "datetime", "timestamp", "created_at", "created")
 DATE_NAMES_IN_XML = ("text_date", "text_datefrom")
 SITE_NAMES = (SITE, "url", "text_url", "thread_url")
@@ -58,6 +61,8 @@ class Grouping:
             DIALOGUE: options.voice_names[1:],
             SITE: SITE_NAMES,
             THREAD: THREAD_NAMES,
+            FILE: (FILE, SOURCE_FILE),
+            FOLDER: (FOLDER, SOURCE_FILE),
         }
         renamed[YEAR] = (date_column,) if date_column else DATE_NAMES + DATE_NAMES_IN_XML
         self._sources = {name: renamed.get(spelling(name), (name,)) for name in self.by}
@@ -65,6 +70,7 @@ class Grouping:
         """Those that `values` needs."""
         self._unseen = set(self.by)
         self._present: dict[str, None] = {}
+        self._has_own_folders = False
 
     def values(self, block: Block, columns: Mapping[str, list[str]]) -> list[list[str]]:
         """A column for each name. A record that lacks the field has the empty string."""
@@ -73,9 +79,20 @@ class Grouping:
             for name, fields in self._sources.items()
         }
         self._unseen -= {name for name, values in found.items() if any(values)}
+        self._has_own_folders |= any(columns.get(FOLDER, ()))
         if self._unseen and not self._present:
             self._present = fields_of(block)
         return list(found.values())
+
+    def named(self, groups: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
+        """As a report shows them: folders go without the path that they all share."""
+        columns = [list(map(evenly_spelt, column)) for column in zip(*groups, strict=True)]
+        for name, column in zip(self.by, columns, strict=True):
+            if spelling(name) == FOLDER and not self._has_own_folders:
+                paths = [PurePath(folder).parts for folder in column]
+                shared = len(os.path.commonprefix([path[:-1] for path in paths]))  # noqa: RUF071
+                column[:] = ("/".join(path[shared:]) or "." for path in paths)
+        return list(zip(*columns, strict=True)) or [()]
 
     def require_values(self, option: str = "--by") -> None:
         for name in sorted(self._unseen):
@@ -83,7 +100,7 @@ class Grouping:
             lack = f"no record has a value for '{name}'"
             if spelling(name) == YEAR:
                 lack = "no record has a date with a year of four digits (see --date-column)"
-            more = f"; {YEAR}, {SITE} and {FILE} need no field of that name"
+            more = f"; {YEAR}, {SITE}, {FILE} and {FOLDER} need no field of that name"
             more *= spelling(name) not in (YEAR, SITE)
             raise IllocuteError(f"{option} {name}: {lack}; the fields are {fields}{more}")
 
@@ -97,7 +114,7 @@ class Clustering:
     def __init__(self, name: str | None, options: ReadOptions) -> None:
         names = [name] if name else [DIALOGUE, THREAD, SPEAKER]
         self._grouping = Grouping([] if name == NO_CLUSTERS else names, options)
-        self._is_named, self.fields = bool(name), self._grouping.fields
+        self._is_named, self.fields = bool(name), [*self._grouping.fields, SOURCE_FILE]
         self.used: dict[str, None] = {}
         """The names that have given a record its cluster."""
 
@@ -108,10 +125,15 @@ class Clustering:
         ):
             if any(values) and (free := found == ALONE).any():
                 spelt = speaker_in if spelling(name) == SPEAKER else dialogue_in
-                place = block.file * (not self._is_named or spelling(name) == DIALOGUE)
-                numbers = {x: cluster_number(f"{name} {spelt(x)} {place}") for x in set(values)}
-                numbers[""] = ALONE
-                found[free] = np.fromiter(map(numbers.__getitem__, values), int)[free]
+                in_file = not self._is_named or spelling(name) == DIALOGUE
+                keys = list(zip(values, columns[SOURCE_FILE], strict=True))
+                numbers = {
+                    (x, file): cluster_number(f"{name} {spelt(x)} {(file or block.file) * in_file}")
+                    if x
+                    else ALONE
+                    for x, file in set(keys)
+                }
+                found[free] = np.fromiter(map(numbers.__getitem__, keys), int)[free]
                 self.used |= {name: None} if found[free].any() else {}
         return found
 
@@ -142,4 +164,9 @@ def _values(name: str, sources: list[list[str]], file: str) -> list[str]:
     if name == SITE:
         hosts = (list(map(site_of, urls)) for urls in sources[1:] if any(urls))
         return _firsts([sources[0], *hosts])
-    return [value or file for value in sources[0]] if name == FILE else _firsts(sources)
+    if name == FILE:
+        return [value or file for value in _firsts(sources)]
+    if name == FOLDER:
+        folders = {x: str(PurePath(x or file).parent) for x in set(sources[1])}
+        return _firsts([sources[0], list(map(folders.__getitem__, sources[1]))])
+    return _firsts(sources)

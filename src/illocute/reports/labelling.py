@@ -8,6 +8,7 @@ from illocute._util.progress import progress
 from illocute.errors import InputError
 from illocute.formats import registry
 from illocute.formats.base import Block, ReadOptions
+from illocute.formats.examples import MAX_LABELS
 from illocute.formats.fields import LABEL, find_field, no_field
 from illocute.formats.labels import block_labels, label_field
 from illocute.formats.writing import score_texts
@@ -38,9 +39,14 @@ def columns_of(block: Block, names: Sequence[str]) -> dict[str, list[str]]:
 def labelled_blocks(
     files: Sequence[str], options: ReadOptions, model: Model | None
 ) -> Iterator[LabelledBlock]:
+    labels = {""}
     with progress("reading", "texts") as advance:
         for file in files:
             for found in _tagged(file, options, model) if model else _own(file, options):
+                labels.update(found.labels)
+                if len(labels) > MAX_LABELS + 1:
+                    cause = f"over {MAX_LABELS} different labels; name the right column with"
+                    raise InputError(found.block.file, None, f"{cause} --label-column")
                 yield found
                 advance(len(found.labels))
 

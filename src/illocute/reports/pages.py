@@ -9,12 +9,10 @@ from typing import TYPE_CHECKING, TypeVar
 import jinja2
 from markupsafe import Markup
 
-from illocute.data.predictions import Predictions
 from illocute.errors import IllocuteError
-from illocute.evaluation.comparison import Difference
+from illocute.evaluation.comparison import ModelComparison
 from illocute.evaluation.metrics import Evaluation
 from illocute.evaluation.report import TITLES, headline, with_interval
-from illocute.formats.examples import Examples
 from illocute.reports import concordance, mistakes, tables
 from illocute.reports.results import CorpusReport
 
@@ -89,16 +87,11 @@ def stats_figure(report: CorpusReport, part: str, form: str) -> tuple[bytes, str
     return rendered(found[-1], form), f"{found[-1].title}. {found[-1].caption}"
 
 
-def evaluation_page(
-    results: Mapping[str, Evaluation],
-    said: Mapping[str, Predictions],
-    examples: Examples,
-    differences: Sequence[Difference] = (),
-) -> str:
+def evaluation_page(found: ModelComparison) -> str:
     from illocute.reports.charts.evaluation import charts
 
-    short = {name: own for own, name in without_paths({name: name for name in results}).items()}
-    results, said = without_paths(results), without_paths(said)
+    results, said = without_paths(found.models), without_paths(found.predictions)
+    short, examples = dict(zip(found.models, results, strict=True)), found.examples
     return _render(
         "evaluation.html",
         (turn.file for turn in examples.utterances),
@@ -107,7 +100,7 @@ def evaluation_page(
         charts=charts(results),
         errors={name: mistakes.surest_errors(name, said, examples) for name in said},
         longest=mistakes.LONGEST_TEXT,
-        differences=differences,
+        differences=found.differences,
         titles=TITLES,
         headline=headline,
         with_interval=with_interval,

@@ -60,7 +60,7 @@ class Summary:
 
         keys = sorted(corpus.groups, key=lambda values: list(map(in_order, values)))
         values, row = _merged(keys, map(group_key, keys))
-        self._values = [tuple(map(evenly_spelt, own)) for own in values]
+        self._values = corpus.grouping.named(values)
         self._group_of = np.array([row[key] for key in corpus.groups])
         self._label_of = np.array([self._column.get(x, len(self.labels)) for x in corpus.labels])
         cells = self._renumbered(cells)
@@ -130,9 +130,9 @@ class Summary:
             groups[1:],
             comparisons.differences(compared, by, self.labels) if "differences" in parts else [],
             comparisons.trends(compared, by, self.labels) if "trends" in parts else [],
-            plan,
+            plan if "plan" in parts else [],
             self._transitions() if "transitions" in parts else [],
-            self._examples(examples),
+            self._examples(examples) if "examples" in parts else [],
         )
 
     def _groups(

@@ -1,6 +1,5 @@
 """Drawing a blind sample for an audit, in one pass and in memory that follows its size."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from illocute._util.paths import relative
 from illocute._util.progress import progress
 from illocute.annotation.records import AUDIT_RECORD, PREVIOUS, write_entries
 from illocute.data.fields import AUDIO, END, SPEAKER, START
@@ -146,7 +146,7 @@ def _entry(drawn: Drawn, design: dict[str, int], folder: Path) -> Entry:
         SPEAKER: turn.speaker,
         TEXT: turn.text,
         LABEL: "",
-        AUDIO: os.path.relpath(Path(turn.audio).resolve(), folder) if turn.audio else "",
+        AUDIO: relative(Path(turn.audio).resolve(), folder) if turn.audio else "",
         START: turn.start or "",
         END: turn.end or "",
     }

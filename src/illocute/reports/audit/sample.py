@@ -145,7 +145,8 @@ def _weighted(
 ) -> Sample:
     """The rows with a label. Those of a stratum stand for all of it, however many have none."""
     if not any(labels):
-        raise InputError(file, None, f"no row has a label yet; write each one's act in {LABEL}")
+        cause = f"no row has a label yet; write each one's act in {LABEL}, or see --audit-column"
+        raise InputError(file, None, cause)
     kept = np.flatnonzero(list(map(bool, labels)))
     strata = [value_of(entry.record, STRATUM) for entry in entries]
     labelled = Counter(strata[at] for at in kept)

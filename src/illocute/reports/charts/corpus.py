@@ -28,6 +28,8 @@ from illocute.reports.groups import group_key
 from illocute.reports.results import Act, CorpusReport, Group, group_name
 
 MOST_PANELS, MOST_ROWS, MOST_BARS = 12, 24, 40
+FEW_CONTRASTS = 2
+"""So few differences or trends get a panel each, with a row for each act."""
 SMALLEST_YEAR, FEWEST_YEARS = 20, 3
 """The interval of a year with fewer utterances would flatten the rest of the chart."""
 
@@ -82,8 +84,9 @@ def _bars(report: CorpusReport, axes: Axes, acts: Sequence[Act]) -> list:
     drawn: list = [axes.barh(rows, np.nan_to_num(share), 0.62, color=PALE)]
     axes.hlines(rows, low, high, color=INK, linewidth=1)
     if report.is_corrected:
-        style = {"color": COLOURS[1], "markerfacecolor": "white", "markersize": 4, "clip_on": False}
-        drawn += axes.plot([act.counted.share for act in acts], rows, "o", **style)  # type: ignore[arg-type]
+        # Above the bar: on the line, it would pass for the middle of that interval.
+        counted = np.array([act.counted.share for act in acts])
+        drawn += axes.plot(counted, rows - 0.33, "v", color=COLOURS[1], markersize=4, clip_on=False)
     in_percent(axes, "x", most=3 if len(axes.figure.axes) > 3 else 5)
     return drawn
 
@@ -158,10 +161,14 @@ def _contrasts(report: CorpusReport, acts: list[int], part: str, unit: str) -> F
         + (f"\n{x.first}–{x.last}" if part == "trends" else f"\nminus {short[x.minus]}")
         for x in found[::size]
     ]
-    figure, grid = row_panels([report.labels[at] for at in acts], names)
-    for axes, at in zip(grid, acts, strict=True):
+    labels, values = [report.labels[at] for at in acts], values[:, acts]
+    if len(names) <= FEW_CONTRASTS:
+        figure, grid = row_panels(names, fitted(labels))
+    else:
+        (figure, grid), values = row_panels(labels, names), values.swapaxes(0, 1)
+    for axes, rows in zip(grid, values, strict=True):
         axes.axvline(0, color=SOFT, linewidth=0.8)
-        dots(axes, [values[:, at]])
+        dots(axes, [rows])
         in_percent(axes, "x", "", 5)
     figure.supxlabel(f"{unit}, {tables.compared(report)}, with 95% intervals")
     return figure

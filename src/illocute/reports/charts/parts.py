@@ -96,7 +96,7 @@ def row_panels(
 
 def in_percent(axes: Axes, axis: str, suffix: str = "%", most: int = 4) -> None:
     own = axes.xaxis if axis == "x" else axes.yaxis
-    own.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+    own.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
     own.set_major_formatter(FuncFormatter(lambda x, _: f"{round(100 * x, 6):g}{suffix}"))
 
 
