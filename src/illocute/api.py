@@ -282,7 +282,7 @@ def compare(
     for found in said.values():
         TaggingSummary.of(found).warn_of_audio()
     if folds:
-        chosen = options | training | {"scheme": examples.scheme}
+        chosen: dict[str, Any] = options | training | {"scheme": examples.scheme}
         learn = partial(train, seed=seed, parser=parser, sentiment=sentiment, **chosen)
         name = f"{training.get('kind', 'default kind')}, {folds} folds"
         said[name] = cross_validation.held_out_answers(examples, learn, kind, folds, seed, live)

@@ -140,7 +140,7 @@ def test_cross_validation_keeps_speakers_apart(run, refused, manifest, monkeypat
         taught.append({utterance.speaker for utterance in examples.utterances})
         return train(examples, **options)
 
-    monkeypatch.setattr(illocute, "train", spy)
+    monkeypatch.setattr("illocute.api.train", spy)
     result = run("evaluate", manifest, "--folds", 2, "--kind", "prosody", "--json")
     assert json.loads(result.out)["count"] == 48 and "share voices" not in result.err
     assert len(taught[0]) == len(taught[1]) == 3 and taught[0].isdisjoint(taught[1])

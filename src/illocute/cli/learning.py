@@ -85,7 +85,9 @@ def training_keywords(options: argparse.Namespace) -> dict[str, Any]:
 
 def trainer(options: argparse.Namespace) -> Callable[..., "Model"]:
     """`illocute.train`, with the command's options filled in. The examples bring their scheme."""
-    return partial(illocute.train, **training_keywords(options) | {"scheme": None})
+    chosen = training_keywords(options)
+    del chosen["scheme"]
+    return partial(illocute.train, **chosen)
 
 
 def save(model: "Model", output: Path, remark: str = "") -> None:
