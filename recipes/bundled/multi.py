@@ -14,6 +14,7 @@ from illocute.features.units import RESERVED, WORD_START
 from illocute.formats.examples import Examples
 from illocute.models import folder
 from illocute.models.base import Model
+from illocute.models.encoders.encoder_network import EncoderNetwork
 from illocute.models.folder import Normalisation
 from illocute.models.students.hierarchical import Hierarchical
 from illocute.models.students.student import Student
@@ -24,6 +25,7 @@ from illocute.training.learners.pretrained_units import PretrainedUnits, pretrai
 from illocute.training.learners.student import fit_student
 from illocute.training.settings import StudentSettings
 from recipes.bundled.bundling import LARGE_ENCODER, base_parser, parsed
+from recipes.bundled.multi_genres import GenreLearner
 from recipes.bundled.multi_pool import GROUPS, Pool
 from recipes.bundled.multi_teacher import labeller, train_teacher
 from recipes.data.multi import corpus
@@ -52,13 +54,17 @@ REVIEWS = ((160_000, 0, 0), (110_000, 70_000, 0), (90_000, 0, 0), (20_000, 0, 12
 """After each trial student, how many pool texts, splices and endings the teacher labels."""
 
 
-def units_for(pool: Pool, teacher: Path) -> PretrainedUnits:
-    """The teacher's tokens and their vectors, with its labels for each word alone beside them."""
-    network = illocute.load(teacher).network
+def units_of(encoder: str, items: list[Item]) -> PretrainedUnits:
+    """The encoder's tokens and their vectors, which fine-tuning leaves as they are."""
+    network = EncoderNetwork(encoder, len(FINE.names), punctuation=True)
     tokens = network.tokenizer.convert_ids_to_tokens(range(len(network.tokenizer)))
     vectors = network.encoder.get_input_embeddings().weight.detach().cpu().numpy()
-    texts = [item.text for item in pool.items]
-    units = pretrained_units(tokens, vectors[: len(tokens)], texts, FIRST_WORDS, PRETRAINED_SIZE)
+    texts = [item.text for item in items if not item.held_out]
+    return pretrained_units(tokens, vectors[: len(tokens)], texts, FIRST_WORDS, PRETRAINED_SIZE)
+
+
+def with_acts(units: PretrainedUnits, pool: Pool) -> PretrainedUnits:
+    """Each word's vector gains the teacher's labels for that word alone."""
     rows = [at for at, x in enumerate(units.pieces) if x.startswith(WORD_START) and len(x) > 2]
     pool.add([Item("", units.pieces[at][1:].capitalize(), "words") for at in rows])
     acts = np.zeros((len(units.vectors), len(COARSE.names)), np.float32)
@@ -76,14 +82,14 @@ def stored_student(path: Path, pool: Pool, units: PretrainedUnits, epochs: int) 
 class MultiLearner(Learner):
     """Trial students show the teacher where to look, and the last student learns from it all."""
 
-    def __init__(self, items: list[Item], encoder: str, work: Path) -> None:
-        self._items, self._work, self.origin = items, work, encoder
+    def __init__(self, items: list[Item], units: PretrainedUnits, work: Path) -> None:
+        self._items, self._units, self._work = items, units, work
 
     def fit(self, examples: Examples, seed: int) -> Model:
-        teacher = train_teacher(self._items, self.origin, self._work)
+        teacher = train_teacher(self._items, LARGE_ENCODER, self._work)
         with labeller(teacher) as label:
-            self.pool = pool = Pool(self._items, label)
-            units = units_for(pool, teacher)
+            self._pool = pool = Pool(self._items, label)
+            units = with_acts(self._units, pool)
             for number, (texts, splices, endings) in enumerate(REVIEWS, 1):
                 trial = stored_student(self._work / f"multi-trial-{number}", pool, units, 1)
                 pool.review(trial, texts, number)
@@ -96,19 +102,16 @@ class MultiLearner(Learner):
         return Hierarchical(student, COARSE)
 
     def data(self, examples: Examples) -> TrainingData:
-        size, asked = len(self.pool.items), self.pool.asked
-        counts = self.pool.shards(EPOCHS, 0).counts() * PRIOR @ GROUPS
-        return TrainingData(counts, f"{size:,} texts, of which the teacher labelled {asked:,}")
+        return TrainingData(self._pool.shards(EPOCHS, 0).counts() * PRIOR @ GROUPS, "the pool")
 
 
-def save(trained: Trained, data: str, held_out: list[Item], output: Path) -> None:
+def save(trained: Trained, held_out: list[Item], output: Path) -> None:
     """`multi-fine` is saved beside `multi`, whose weights it uses once both are bundled."""
     model, test = trained.model, corpus.written("test")
     fine = Hierarchical(model.student, COARSE, fine=True)
     fine_scores = evaluate(fine, examples_of(held_out, FINE))
     fine.confusions = fine_scores.confusions()
     parts = {
-        "data": data,
         "labels": labels_section(trained),
         "held_out": summary_table(trained.held_out),
         "fine_held_out": summary_table(fine_scores),
@@ -131,15 +134,22 @@ def save(trained: Trained, data: str, held_out: list[Item], output: Path) -> Non
 def main() -> None:
     parser = base_parser("multi", __doc__)
     parser.add_argument("--work", type=Path, default=Path("build/teachers"), help="to resume from")
+    parser.add_argument("--student", help="the distilled model, to do only the second step")
     given = parsed(parser)
-    items = corpus.items(given.data)
-    held_out = [item for item in items if item.held_out and item.source != "ntrex"]
+    items = corpus.items(given.data, ("written", "genres"))
+    first = [item for item in items if item.source != "genres"]
+    held_out = [item for item in first if item.held_out and item.source != "ntrex"]
     written = examples_of(held_out, COARSE)
     bare = replace(written, texts=[wording(text) or text for text in written.texts])
-    learner = MultiLearner(items, LARGE_ENCODER, given.work)
-    nothing = Examples(COARSE, [], np.zeros(0, int))
-    trained = fit(learner, nothing, validation=written + bare, balance=BALANCE)
-    save(trained, learner.data(nothing).description, held_out, given.output)
+    nothing, validation = Examples(COARSE, [], np.zeros(0, int)), written + bare
+    units = units_of(LARGE_ENCODER, first)
+    if given.student:
+        distilled = illocute.load(given.student)
+    else:
+        learner = MultiLearner(first, units, given.work)
+        distilled = fit(learner, nothing, validation=validation, balance=BALANCE).model
+    learner = GenreLearner(distilled.student, items, units, STUDENT)
+    save(fit(learner, nothing, validation=validation), held_out, given.output)
 
 
 if __name__ == "__main__":

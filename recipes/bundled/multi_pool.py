@@ -21,7 +21,8 @@ SURE_WEIGHT = 0.004
 """The doubt that even the surest text counts as having, so that some of those are checked."""
 SPLICE_CANDIDATES, SPLICE_WORDS, ENDINGS = 3, 9, 4
 MADE = ("words", "splices")
-WRITTEN_REPEATS, PLAIN_PARTS, SHARD_TEXTS = 2, 4, 80_000
+REPEATS = {"written": 2, "genres": 4}
+PLAIN_PARTS, SHARD_TEXTS = 4, 80_000
 LENGTHENED = {"directive": 120_000, "assertion": 100_000, "question": 50_000}
 """Longer copies in each epoch."""
 _ASKS = re.compile(r"[?？؟]\W*$|[ά-ώ];$")
@@ -35,14 +36,12 @@ class Pool:
         self.settled = np.array([len(item.acts) == 1 for item in self.items])
         """Whether each has a label of its own or from the teacher."""
         self.targets = (allowed(self.items) * self.settled[:, None]).astype(np.float32)
-        self.asked = 0
 
     def add(self, items: list[Item]) -> None:
         """Take in new texts, with the teacher's labels."""
         self.items += items
         self.targets = np.r_[self.targets, self._teacher([item.text for item in items])]
         self.settled = np.r_[self.settled, np.ones(len(items), bool)]
-        self.asked += len(items)
 
     def review(self, student: Model, count: int, seed: int) -> None:
         """The student labels all that is not settled, and the teacher what it doubts the most."""
@@ -53,7 +52,6 @@ class Pool:
         items = [self.items[row] for row in rows]
         self.targets[rows] = within(self._teacher([x.text for x in items]), items)
         self.settled[rows] = True
-        self.asked += len(rows)
 
     def add_splices(self, student: Model, count: int, seed: int) -> None:
         """Real orders and questions are mostly short. These give them the ends of other texts."""
@@ -95,7 +93,7 @@ class Pool:
     def shards(self, epochs: int, seed: int) -> "Shards":
         """News, lone words and what a student labelled are shared out; the rest recurs."""
         rng, sources = np.random.default_rng(seed), np.array([x.source for x in self.items])
-        words, copies = sources == "words", np.where(sources == "written", WRITTEN_REPEATS, 1)
+        words, copies = sources == "words", np.array([REPEATS.get(x.source, 1) for x in self.items])
         plain = words | ~self.settled | (self.targets[:, INFORM] > 0.9) & (sources == "ntrex")
         plain &= self.targets.any(1)
         often = np.repeat(np.arange(len(plain)), ~plain * self.targets.any(1) * copies)

@@ -15,7 +15,8 @@ def test_multi(cook, encoder, monkeypatch):
     unlabelled = [corpus.Item(x.language, f"{x.text} 2", "common_voice") for x in own]
     read = [x._replace(text=f"{x.text} 3", source="tatoeba") for x in own]
     mapped = [x._replace(source="swedish_forums", acts=(0, 1)) for x in unlabelled[:5]]
-    monkeypatch.setattr(corpus, "items", lambda _: own + unlabelled + read + mapped)
+    genres = [x for x in corpus.written("genres") if x.language == "de"][::50]
+    monkeypatch.setattr(corpus, "items", lambda *_: own + unlabelled + read + mapped + genres)
     small = replace(multi.STUDENT, vector=8, channels=16, adapter=8, batch=64)
     constants = {"LARGE_ENCODER": str(encoder), "STUDENT": small, "REVIEWS": ((20, 20, 20),)}
     assert "| mean " in cook(multi, "data", "-o", "out", **constants)

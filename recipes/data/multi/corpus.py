@@ -1,7 +1,8 @@
 """Every text that `multi` learns from, with what is known of its act."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -124,10 +125,13 @@ def _public(data: Path) -> Iterator[Item]:
             )
 
 
-def items(data: Path) -> list[Item]:
-    """Each text once. None that is not held out has the wording of a test or a held-out text."""
+def items(data: Path, folders: Sequence[str] = ("written",)) -> list[Item]:
+    """Each public text, and each of these folders, once.
+
+    None that is not held out has the wording of a test or a held-out text.
+    """
     found: dict[str, Item] = {}
-    for item in (*written("written"), *_public(data)):
+    for item in chain(*map(written, folders), _public(data)):
         if item.text not in found or (item.acts and not found[item.text].acts):
             found[item.text] = item
     barred = {wording(item.text) for item in found.values() if item.held_out and _is_long(item)}

@@ -129,8 +129,8 @@ class StudentNetwork(nn.Module):
         )
         for learnt in (self.own_vectors, self.part_vectors, self.projection.weight):
             learnt.zero_()
-        if self.adapter:
-            self.adapter[-1].weight.zero_()
+        for last in self.adapter[-1:].parameters():
+            last.zero_()
         # Folding lost each channel's scale. Any scale gives the same answers, and this one trains.
         steps = 1 / taps.flatten(0, 1).norm(dim=0).clamp(min=1e-6)
         places = places.unflatten(0, (PLACES, PLACES))
