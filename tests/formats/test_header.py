@@ -8,6 +8,7 @@ import xlsxwriter
 import xlwt
 from odf import opendocument, table, text
 
+import illocute
 from tests.support.specimens import put, records
 
 A, B = "Vad kostar bilen?", "Stäng dörren."
@@ -105,3 +106,12 @@ def test_a_line_that_reads_message_is_no_header_of_bare_lines(refused):
 def test_a_column_that_only_has_the_name_of_a_text(run, refused, suffix, rows, message):
     assert message in refused("convert", saved(suffix, rows), "--to", "jsonl")
     assert records(run, f"in.{suffix}", "--text-column", rows[0][1])
+
+
+@pytest.mark.parametrize("title", ["", "Survey\t\t\r\n\t\t\r\n"])
+def test_a_sheet_that_excel_saved_as_text_is_a_table(title):
+    rows = "Id\tText\tLabel\r\n1\tShut the door.\torder\r\n2\tIs it late?\task\r\n"
+    Path("sheet.txt").write_bytes((title + rows).encode("utf-16"))
+    examples = illocute.read("sheet.txt")
+    assert examples.texts == ["Shut the door.", "Is it late?"]
+    assert [examples.scheme.names[label] for label in examples.labels] == ["order", "ask"]

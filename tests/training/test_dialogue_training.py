@@ -12,7 +12,7 @@ from illocute.features.ngrams import hash_ngrams
 from illocute.models.folder import Normalisation
 from illocute.models.students.dialogue_kernel import compare
 from illocute.training.learners import student
-from illocute.training.learners.dialogue_network import Comparison
+from illocute.training.learners.dialogue_network import TurnComparison
 from illocute.training.settings import DialogueSettings
 from tests.support.paths import STORED
 from tests.support.talks import records, unlabelled, write
@@ -69,7 +69,7 @@ def test_compiled_comparison_computes_what_the_network_does(ahead):
     batch = Utterances.of(unlabelled(5))
     small = replace(settings.student, channels=8)
     vocabulary, reader = student.new_student(batch.texts, Normalisation(), 19, small, None)
-    network = Comparison(18, 0, settings).eval()
+    network = TurnComparison(18, 0, settings).eval()
     units, offsets = vocabulary.cut(batch.packed)
     salience = np.ones(vocabulary.size, np.float32)
     around = neighbours_of(batch.turns, batch.packed.endings, 3, ahead)

@@ -48,6 +48,16 @@ def find_header(rows: Rows, options: ReadOptions) -> int:
     return next(wide, filled[0] if filled else 0)
 
 
+def is_tabbed(head: bytes, options: ReadOptions) -> bool:
+    """Whether plain lines begin with a header and tabs, as Excel saves a sheet as text."""
+    lines = head.decode(errors="ignore").split("\n")[:HEADER_WITHIN] if b"\t" in head else []
+    rows = [line.strip("\r").split("\t") for line in lines if line.strip()]
+    return any(
+        _count(row) > 1 and _has_names(row) and text_field(row, options.text_names)
+        for row in rows[: TITLE_ROWS + 1]
+    )
+
+
 def _width(row: Sequence[str]) -> int:
     return max((at for at, cell in enumerate(row, 1) if cell.strip()), default=0)
 

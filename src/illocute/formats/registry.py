@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from illocute.errors import IllocuteError, InputError, needs_extra
-from illocute.formats import json_array, labelled_lines, more_than_text
+from illocute.formats import header, json_array, labelled_lines, more_than_text
 from illocute.formats.bad_records import LINE, PARAGRAPH, FilteredSource
 from illocute.formats.base import Parse, ReadOptions
 from illocute.formats.catalogue import FORMATS, WRITABLE, Format, format_of, named
@@ -41,7 +41,9 @@ def input_format(path: str, options: ReadOptions) -> str:
         return name
     head = _head(path, options)
     if name == "text":
-        return "3i4k" if labelled_lines.has_known_labels(head, options.scheme) else name
+        if labelled_lines.has_known_labels(head, options.scheme):
+            return "3i4k"
+        return "tsv" if header.is_tabbed(head, options) else name
     is_object = suffix_of(path) == ".json" and head.lstrip().startswith(b"{")
     if is_object and whisper.is_whisper(Source(path, options.encoding)):
         return "whisper"

@@ -32,7 +32,7 @@ with needs_extra("train", "Training"):
 
     from illocute._util.hardware import best_device
     from illocute.training.learners import student
-    from illocute.training.learners.dialogue_network import Comparison, antecedent_slots
+    from illocute.training.learners.dialogue_network import TurnComparison, antecedent_slots
     from illocute.training.learners.optimisation import optimise, soft_loss
 
 FEWEST_TURNS, MOST_TURNS = 32, 256
@@ -110,7 +110,7 @@ def fit_dialogue(
         sample.texts, normalisation, settings.summary, settings.student, word_vectors
     )
     salience = _salience(vocabulary, sample.texts)
-    network = Comparison(len(scheme.labels), first.hints.max() + 1, settings).to(device)
+    network = TurnComparison(len(scheme.labels), first.hints.max() + 1, settings).to(device)
     reader.to(device)
     size = int(np.clip(sum(window.size for window in sampled) // 100, FEWEST_TURNS, MOST_TURNS))
 

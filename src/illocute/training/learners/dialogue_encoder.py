@@ -11,7 +11,7 @@ from illocute.data.normalisation import ends_of
 from illocute.data.utterances import NOBODY, Utterances
 from illocute.features.context import RELATIONS, UNTOLD, Neighbours, echoes_of, neighbours_of
 from illocute.models.encoders.encoder_network import EncoderNetwork
-from illocute.training.learners.dialogue_network import Comparison
+from illocute.training.learners.dialogue_network import TurnComparison
 from illocute.training.settings import DialogueSettings
 
 COMPARISON = DialogueSettings(summary=256, pair=64, hidden=192, back=4, ahead=3)
@@ -44,7 +44,7 @@ class DialogueEncoder(nn.Module):
         table = encoder.get_input_embeddings().requires_grad_(False).weight
         self.marks = nn.Parameter(0.2 * table.std() * torch.randn(RELATIONS, table.shape[1]))
         self.ending = nn.Linear(table.shape[1], COMPARISON.summary)
-        self.comparison = Comparison(labels, 0, COMPARISON)
+        self.comparison = TurnComparison(labels, 0, COMPARISON)
         self.salience = nn.Buffer(torch.zeros(len(table)))
         self.to(self.pretrained.device)
 

@@ -18,7 +18,7 @@ def antecedent_slots(earlier: np.ndarray, antecedents: np.ndarray) -> np.ndarray
     return (earlier == (np.arange(len(earlier)) - antecedents)[:, None]) & (earlier != ABSENT)
 
 
-class Comparison(nn.Module):
+class TurnComparison(nn.Module):
     """Labels turns from a summary of each, whatever has read them."""
 
     def __init__(self, labels: int, hints: int, settings: DialogueSettings) -> None:
