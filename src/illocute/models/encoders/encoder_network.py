@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -118,13 +119,19 @@ class EncoderNetwork(Pretrained):
         super().__init__(source, transformers.AutoModel, punctuation)
         self.head = torch.nn.Linear(self.encoder.config.hidden_size, labels).to(self.device)
 
-    def mean_state(self, rows: list[list[int]]) -> torch.Tensor:
+    def mean_state(self, rows: list[list[int]], with_middle: bool = False) -> torch.Tensor:
+        """The mean of the last layer, or the sum of that and the middle one's, each of length 1."""
         inputs = self.inputs(rows)
         body = (
             self.encoder.get_encoder() if self.encoder.config.is_encoder_decoder else self.encoder
         )
         mask = inputs["attention_mask"].unsqueeze(-1)
-        return (body(**inputs).last_hidden_state * mask).sum(1) / mask.sum(1).clamp(min=1)
+        found = body(**inputs, output_hidden_states=with_middle)
+        last = (found.last_hidden_state * mask).sum(1) / mask.sum(1).clamp(min=1)
+        if not with_middle:
+            return last
+        middle = (found.hidden_states[len(found.hidden_states) // 2] * mask).sum(1)
+        return torch.nn.functional.normalize(torch.stack([last, middle]), dim=2).sum(0)
 
     def forward(self, rows: list[list[int]]) -> torch.Tensor:
         return self.head(self.mean_state(rows)).float()
@@ -135,8 +142,10 @@ class EncoderNetwork(Pretrained):
         rows = self.tokenizer(list(words), add_special_tokens=False).input_ids
         return torch.stack([table[row].sum(0) / max(len(row), 1) for row in rows]).cpu().numpy()
 
-    def sentence_vectors(self, texts: Sequence[str]) -> np.ndarray:
-        return self.each(texts, self.mean_state, self.head.in_features)
+    def sentence_vectors(self, texts: Sequence[str], with_middle: bool = False) -> np.ndarray:
+        """A sentence encoder's last layer keeps the topic; the middle one has the wording too."""
+        compute = partial(self.mean_state, with_middle=with_middle)
+        return self.each(texts, compute, self.head.in_features)
 
     def logits(self, texts: Sequence[str]) -> np.ndarray:
         return self.each(texts, self, self.head.out_features)

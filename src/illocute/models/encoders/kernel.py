@@ -19,6 +19,7 @@ LAYOUT = {
     "gamma": (np.float32, "one"),
     "weight": (np.float32, "examples labels"),
     "bias": (np.float32, "labels"),
+    "middle": (np.uint8, "one"),
 }
 
 
@@ -32,6 +33,8 @@ class KernelHead(NamedTuple):
     gamma: np.ndarray
     weight: np.ndarray
     bias: np.ndarray
+    middle: np.ndarray = np.zeros(1, np.uint8)
+    """Whether the vectors take in the encoder's middle layer. A stored model can lack this."""
 
     def logits(self, vectors: np.ndarray) -> np.ndarray:
         return gaussian_kernel(vectors, self.examples, self.gamma) @ self.weight + self.bias
@@ -47,7 +50,8 @@ class KernelEncoder(Encoder):
         self.head = head
 
     def logits(self, batch: Utterances) -> np.ndarray:
-        return self.head.logits(self.network.sentence_vectors(batch.texts))
+        with_middle = bool(self.head.middle.item())
+        return self.head.logits(self.network.sentence_vectors(batch.texts, with_middle))
 
     def rescale(self, factor: float, shift: np.ndarray) -> None:
         self.head.weight[:] *= factor
@@ -61,4 +65,7 @@ class KernelEncoder(Encoder):
         labels = len(config.scheme.labels)
         network = EncoderNetwork(path / ENCODER, labels, config.normalisation.punctuation)
         sizes = {"labels": labels, "hidden": network.head.in_features, "one": 1}
-        return cls(config.scheme, network, KernelHead(**folder.read_arrays(path, LAYOUT, **sizes)))
+        layout = dict(LAYOUT)
+        if "middle" not in folder.array_names(path):
+            del layout["middle"]
+        return cls(config.scheme, network, KernelHead(**folder.read_arrays(path, layout, **sizes)))

@@ -43,7 +43,8 @@ class KernelLearner(Learner):
         kernel, weights = gaussian_kernel(vectors, vectors, gamma), targets.sum(1)
         kernel[np.diag_indices_from(kernel)] += RIDGE / weights
         weight = SHARPNESS * np.linalg.solve(kernel, targets / weights[:, None])
-        head = KernelHead(vectors, gamma, weight, np.zeros(targets.shape[1], np.float32))
+        bias = np.zeros(targets.shape[1], np.float32)
+        head = KernelHead(vectors, gamma, weight, bias, middle=np.ones(1, np.uint8))
         return KernelEncoder(examples.scheme, self._network, head)
 
     def logits(self, model: Model, examples: Examples) -> np.ndarray:
@@ -52,5 +53,5 @@ class KernelLearner(Learner):
 
     def _vectors(self, network: EncoderNetwork, texts: list[str]) -> np.ndarray:
         new = [text for text in dict.fromkeys(texts) if text not in self._known]
-        self._known.update(zip(new, network.sentence_vectors(new), strict=True))
+        self._known.update(zip(new, network.sentence_vectors(new, with_middle=True), strict=True))
         return np.array([self._known[text] for text in texts])
