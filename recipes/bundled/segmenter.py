@@ -1,9 +1,7 @@
-"""Train the segmenter that `tag --split` uses. It takes about five minutes on one core."""
+"""Train the segmenter that `tag --split` uses. It takes about ten minutes on one core."""
 
 import random
-from collections import defaultdict
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,47 +17,33 @@ from illocute.features.gap_rules import (
     Listed,
     rulings_on,
 )
-from illocute.features.gaps import CUTTABLE, NO_MARK, Words, words_in
+from illocute.features.gaps import CUTTABLE, NO_MARK, words_in
 from illocute.features.units import UNKNOWN, Vocabulary
-from illocute.features.words import ENDINGS, keys_of, kind_table
+from illocute.features.words import POINT, keys_of, kind_table
 from illocute.models import folder
 from illocute.models.students.segmenter import FORMAT_VERSION, Segmenter
 from illocute.models.students.segmenter_kernel import CLUES, inputs_of
 from recipes.bundled.bundling import base_parser, parsed
-from recipes.bundled.segmenter_network import Lesson, Network, train
-from recipes.data import running_text
+from recipes.bundled.segmenter_network import Lesson, Network, commonest_keys, train
+from recipes.bundled.segmenter_talk import for_talk
 from recipes.data.respelling import respelt
-from recipes.data.running_text import LISTS, Pool, Turn, bare, joined, spaced, transcribed
+from recipes.data.running_text import (
+    LISTS,
+    Corpora,
+    bare,
+    boundaries,
+    corpora,
+    from_pools,
+    spaced,
+    transcribed,
+)
 
 SENTENCES, ACTS, AMI_ACTS = range(3)
-WORDS, ENDING_UNITS = 64_000, (1_500, 4_500, 6_000)
+SIZES = 64_000, 1_500, 4_500, 6_000
 """How many units there are for whole words, and for endings of each length."""
 JOINED_AN_EPOCH, EPOCHS = 110_000, 11
 BARE_ACT_WEIGHT = 1.8
-"""In bare talk few boundaries are sure, and F1 is best if a cut needs less than even odds."""
-
-
-class Corpora(NamedTuple):
-    mrda: list[Turn]
-    mrda_val: list[Turn]
-    ami: list[Turn]
-    everyday: list[Turn]
-    pools: dict[str, list[Pool]]
-    mrda_floors: list[Turn]
-
-
-def corpora(data: Path) -> Corpora:
-    mrda = (running_text.corpus_turns(data, "mrda", split) for split in ("train", "val"))
-    others = running_text.ami_turns(data), running_text.everyday_turns()
-    return Corpora(*mrda, *others, running_text.pools(data), running_text.mrda_floors(data))
-
-
-def from_pools(pools: list[Pool], count: int, rng: random.Random) -> list[list[str]]:
-    of_language = defaultdict(list)
-    for pool in pools:
-        of_language[pool.language].append(pool)
-    chosen = rng.choices(pools, [pool.weight for pool in pools], k=count)
-    return [joined(pool, rng.choice(of_language[pool.language]), rng) for pool in chosen]
+"""In bare talk few boundaries are sure, so each counts for more."""
 
 
 def _epoch(given: Corpora, count: int, rng: random.Random) -> list[tuple[int, list[str]]]:
@@ -79,28 +63,6 @@ def _epoch(given: Corpora, count: int, rng: random.Random) -> list[tuple[int, li
     return texts
 
 
-def boundaries(texts: list[list[str]], words: Words) -> np.ndarray:
-    """For each word, whether a part ends after it."""
-    ends = np.cumsum([len(part) for text in texts for part in text])
-    found = np.zeros(len(words.starts), bool)
-    found[np.searchsorted(words.starts, ends) - 1] = True
-    return found
-
-
-def _keys(codes: np.ndarray, words: Words, table: np.ndarray) -> np.ndarray:
-    """The commonest words, and the commonest endings of the rarer ones."""
-    chosen, starts, ends = [], words.starts, words.ends
-    for last, size in ((0, WORDS), *zip(range(1, ENDINGS + 1), ENDING_UNITS, strict=True)):
-        keys = keys_of(codes, starts, ends, table, last)
-        distinct, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        commonest = np.argsort(-counts, kind="stable")[:size]
-        chosen.append(distinct[commonest[counts[commonest] > 2]])
-        if not last:
-            rare = counts[places] < 20
-            starts, ends = starts[rare], ends[rare]
-    return np.unique(np.concatenate(chosen))
-
-
 def _listed(table: np.ndarray) -> Listed:
     names = {"hesitations": HESITATION, "leading": LEADING, "closing": CLOSING}
     kinds = {}
@@ -113,24 +75,38 @@ def _listed(table: np.ndarray) -> Listed:
 
 
 def best_threshold(segmenter: Segmenter, texts: list[list[str]], talk: bool) -> tuple[float, float]:
-    """The best F1 on the boundaries inside these texts, and the threshold that gives it."""
-    words, rulings, scores = segmenter.judge(*code_points_of(list(map("".join, texts))), talk)
-    true = boundaries(texts, words)
+    """The best F1 on the boundaries inside these texts, and the threshold that gives it.
+
+    In talk that has marks, it is the threshold of the gaps that have none.
+    """
+    codes, lengths = code_points_of(list(map("".join, texts)))
+    words, rulings, scores = segmenter.judge(codes, lengths, talk)
+    true, moved = boundaries(texts, words), np.ones(len(scores), bool)
     true[words.offsets[1:] - 1] = False
+    if talk and (words.marks >= POINT).any():
+        lowered = segmenter.arrays["talk_output_bias"] - np.float32([0, 1])
+        other = Segmenter(segmenter.arrays | {"talk_output_bias": lowered})
+        moved = other.judge(codes, lengths, talk)[2] != scores
 
     def f1(threshold: float) -> float:
-        found = (rulings == CUT) | (rulings == JUDGE) & (scores > threshold)
+        found = (rulings == CUT) | (rulings == JUDGE) & (scores > threshold * moved)
         return float(2 * (found & true).sum() / (found.sum() + true.sum()))
 
     return max((f1(threshold), threshold) for threshold in np.arange(-1, 1.1, 0.125).tolist())
 
 
-def build(given: Corpora, epochs: int = EPOCHS, count: int = JOINED_AN_EPOCH) -> Segmenter:
-    rng, dropping, table = random.Random(0), np.random.default_rng(0), kind_table()
+def for_sentences(
+    given: Corpora,
+    table: np.ndarray,
+    listed: Listed,
+    epochs: int = EPOCHS,
+    count: int = JOINED_AN_EPOCH,
+) -> dict[str, np.ndarray]:
+    rng, dropping = random.Random(0), np.random.default_rng(0)
     torch.manual_seed(0)
     sample = ["".join(text) for _, text in _epoch(given, 2 * count, rng)]
     codes, lengths = code_points_of(sample)
-    keys, listed = _keys(codes, words_in(codes, lengths, table), table), _listed(table)
+    keys = commonest_keys(codes, words_in(codes, lengths, table), table, SIZES)
     vocabulary = Vocabulary.of_keys(table, keys, 1)
 
     def lesson() -> Lesson:
@@ -150,19 +126,31 @@ def build(given: Corpora, epochs: int = EPOCHS, count: int = JOINED_AN_EPOCH) ->
         return Lesson(words.offsets, np.column_stack([inputs, of_words]), targets, weights)
 
     network = Network(vocabulary.size)
-    fixed = {"format_version": np.array([FORMAT_VERSION]), "characters": table, "keys": keys}
-    bare_turns = [spaced(list(map(bare, turn))) for turn in given.mrda_val]
+    train(network, lesson, epochs)
+    return {"keys": keys} | network.weights()._asdict()
+
+
+def with_thresholds(arrays: dict[str, np.ndarray], given: Corpora) -> Segmenter:
+    """Each is chosen on validation data, and taken off its bias."""
     pooled = from_pools(given.pools["val"], 10_000, random.Random(1))
-    for _ in train(network, lesson, epochs):
-        segmenter = Segmenter(fixed | listed._asdict() | network.weights()._asdict())
-        found = (
-            best_threshold(segmenter, pooled, False),
-            best_threshold(segmenter, bare_turns, True),
-        )
-        f1, thresholds = zip(*found, strict=True)
-        print("F1 on validation: pools {:.3f}; MRDA, bare {:.3f}".format(*f1))
-    segmenter.arrays["output_bias"] -= thresholds
-    return Segmenter(segmenter.arrays)
+    bare_turns = [spaced(list(map(bare, turn))) for turn in given.mrda_val]
+    for name, texts, talk, at in (
+        ("pools", pooled, False, 0),
+        ("MRDA, bare", bare_turns, True, 0),
+        ("MRDA, as written", list(map(spaced, given.mrda_val)), True, 1),
+    ):
+        f1, threshold = best_threshold(Segmenter(arrays), texts, talk)
+        arrays["talk_output_bias" if talk else "output_bias"][at] -= threshold
+        print(f"F1 on validation, {name}: {f1:.3f} at {threshold}")
+    return Segmenter(arrays)
+
+
+def build(given: Corpora) -> Segmenter:
+    table = kind_table()
+    listed = _listed(table)
+    fixed = {"format_version": np.array([FORMAT_VERSION]), "characters": table} | listed._asdict()
+    networks = for_sentences(given, table, listed) | for_talk(given, table, listed)
+    return with_thresholds(fixed | networks, given)
 
 
 def save(segmenter: Segmenter, path: Path) -> None:

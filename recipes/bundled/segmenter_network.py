@@ -1,4 +1,4 @@
-"""The segmenter in PyTorch, and its training loop."""
+"""The segmenter's network for sentences in PyTorch, and its training loop."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -7,11 +7,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from illocute.models.students.segmenter_kernel import CLUES, SegmenterWeights
+from illocute.features.gaps import Words
+from illocute.features.words import keys_of
+from illocute.models.students.segmenter_kernel import CLUES, SentenceWeights
 
 VECTOR, STATE, HIDDEN = 32, 48, 32
 STYLES = 3
-"""Sentences; acts as MRDA cuts them; and acts as AMI does, which only helps to learn the second."""
+"""Sentences; and acts as MRDA and as AMI cut them, which only help to learn the first."""
 WORDS_A_STEP, LONGEST = 3072, 96
 
 
@@ -24,6 +26,22 @@ class Lesson(NamedTuple):
     targets: np.ndarray
     """Whether the gap after the word is a boundary."""
     weights: np.ndarray
+
+
+def commonest_keys(
+    codes: np.ndarray, words: Words, table: np.ndarray, sizes: tuple[int, ...]
+) -> np.ndarray:
+    """The commonest words, and the commonest endings of the rarer ones."""
+    chosen, starts, ends = [], words.starts, words.ends
+    for last, size in enumerate(sizes):
+        keys = keys_of(codes, starts, ends, table, last)
+        distinct, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        commonest = np.argsort(-counts, kind="stable")[:size]
+        chosen.append(distinct[commonest[counts[commonest] > 2]])
+        if not last:
+            rare = counts[places] < 20
+            starts, ends = starts[rare], ends[rare]
+    return np.unique(np.concatenate(chosen))
 
 
 class Network(nn.Module):
@@ -46,7 +64,7 @@ class Network(nn.Module):
         sides = torch.cat([states[:-1, :, :STATE], states[1:, :, STATE:]], 2)
         return self.output(self.hidden(sides).relu())[..., 0]
 
-    def weights(self) -> SegmenterWeights:
+    def weights(self) -> SentenceWeights:
         found = {name: value.detach().numpy() for name, value in self.named_parameters()}
 
         def both(name: str) -> np.ndarray:
@@ -54,18 +72,18 @@ class Network(nn.Module):
 
         vectors, clues = found["vectors.weight"], found["clues.weight"]
         steps = np.abs(vectors).max(1) / np.float32(127)
-        return SegmenterWeights(
+        return SentenceWeights(
             np.rint(vectors / steps[:, None]).astype(np.int8),
             steps,
             clues[:CLUES],
-            clues[CLUES : CLUES + 2],
+            clues[CLUES],
             both("weight_ih"),
             both("weight_hh"),
             both("bias_ih") + both("bias_hh"),
             found["hidden.weight"].T.reshape(2, STATE, HIDDEN),
             found["hidden.bias"],
             found["output.weight"][0],
-            found["output.bias"].repeat(2),
+            found["output.bias"],
         )
 
 
@@ -82,14 +100,23 @@ def _batches(offsets: np.ndarray, rng: np.random.Generator) -> Iterator[list[np.
     return ([blocks[i] for i in order[at : at + 2]] for at in range(0, len(order), 2))
 
 
-def train(network: Network, lessons: Callable[[], Lesson], epochs: int) -> Iterator[None]:
-    """Take a new lesson for each epoch, and pause after it."""
-    rng, rates = np.random.default_rng(0), (0.014, 0.01)
+def step_down(rates: dict[torch.optim.Optimizer, float], dense: list, done: float) -> None:
+    """Take a step with each optimiser, at a rate that falls to zero as the training is `done`."""
+    nn.utils.clip_grad_norm_(dense, 0.5)
+    for optimiser, rate in rates.items():
+        optimiser.param_groups[0]["lr"] = rate * (1 - done)
+        optimiser.step()
+        optimiser.zero_grad()
+
+
+def train(network: Network, lessons: Callable[[], Lesson], epochs: int) -> None:
+    """Take a new lesson for each epoch."""
+    rng = np.random.default_rng(0)
     dense = [value for name, value in network.named_parameters() if name != "vectors.weight"]
-    optimisers = (
-        torch.optim.SparseAdam([network.vectors.weight]),
-        torch.optim.Adam(dense, fused=True),
-    )
+    rates = {
+        torch.optim.SparseAdam([network.vectors.weight]): 0.014,
+        torch.optim.Adam(dense, fused=True): 0.01,
+    }
     for epoch in range(epochs):
         offsets, inputs, *wanted = lessons()
         steps = list(_batches(offsets, rng))
@@ -101,9 +128,4 @@ def train(network: Network, lessons: Callable[[], Lesson], epochs: int) -> Itera
                     scores, targets, weights, reduction="sum"
                 )
                 (loss / WORDS_A_STEP).backward()
-            nn.utils.clip_grad_norm_(dense, 0.5)
-            for optimiser, rate in zip(optimisers, rates, strict=True):
-                optimiser.param_groups[0]["lr"] = rate * (1 - (epoch + step / len(steps)) / epochs)
-                optimiser.step()
-                optimiser.zero_grad()
-        yield
+            step_down(rates, dense, (epoch + step / len(steps)) / epochs)

@@ -13,9 +13,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterance
 from illocute.features.characters import without_marks
+from illocute.features.gaps import Words
 from recipes.data import ami
 from recipes.data.english import NSU, dialogues, written
 from recipes.data.multi import sources
@@ -248,3 +251,34 @@ def transcribed(turn: Turn, rng: random.Random) -> list[str]:
     elif lot < 0.38:
         parts = [re.sub(r"\bi\b", "I", part) for part in parts]
     return spaced(parts)
+
+
+class Corpora(NamedTuple):
+    mrda: list[Turn]
+    mrda_val: list[Turn]
+    ami: list[Turn]
+    everyday: list[Turn]
+    pools: dict[str, list[Pool]]
+    mrda_floors: list[Turn]
+
+
+def corpora(data: Path) -> Corpora:
+    mrda = (corpus_turns(data, "mrda", split) for split in ("train", "val"))
+    others = ami_turns(data), everyday_turns()
+    return Corpora(*mrda, *others, pools(data), mrda_floors(data))
+
+
+def from_pools(pools: list[Pool], count: int, rng: random.Random) -> list[list[str]]:
+    of_language = defaultdict(list)
+    for pool in pools:
+        of_language[pool.language].append(pool)
+    chosen = rng.choices(pools, [pool.weight for pool in pools], k=count)
+    return [joined(pool, rng.choice(of_language[pool.language]), rng) for pool in chosen]
+
+
+def boundaries(texts: list[list[str]], words: Words) -> np.ndarray:
+    """For each word, whether a part ends after it."""
+    ends = np.cumsum([len(part) for text in texts for part in text])
+    found = np.zeros(len(words.starts), bool)
+    found[np.searchsorted(words.starts, ends) - 1] = True
+    return found

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from illocute.data.packed import code_points_of
 from illocute.errors import IllocuteError
-from illocute.features.gap_rules import JUDGE
+from illocute.features.gap_rules import CUT, JUDGE
 from illocute.models import folder
 from illocute.models.students.segmenter import Segmenter, bundled_segmenter
 
@@ -50,9 +50,10 @@ Hola, Sra. García. |¿Cómo está? |¡Qué bien!
 오늘 뭐 먹을까?😀 |나 배고파요
 날씨 좋네요~✨ |산책 갈까요?⚽
 비가 온다.|우산 있어?|빨리 와.
+좋아❤️ |정말\u200b 좋다. |너는?
 """.strip().split("\n")
 BARE = """
-밥 먹었어 |나는 아직 안 먹었어
+밥 먹었어 |나는 아직 안 먹었어 |같이 먹을래
 the shop is closed |what do you want to do
 ich habe hunger |was gibt es zu essen
 สวัสดีครับ |คุณชื่ออะไร
@@ -93,6 +94,27 @@ def test_a_hesitation_opens_a_written_sentence_to_cuts_in_talk_alone():
         assert np.add.reduceat(rulings == JUDGE, words.offsets[:-1]).tolist() == judged
 
 
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "숙제를 끝냈어 |이제 놀러 가자",
+        "어제 도착했어요 |내일 다시 떠나요",
+        "처음 뵙겠습니다 |잘 부탁드립니다",
+        "숙제 끝냈어 안 끝냈어",
+        "벌써 끝냈어 숙제를",
+        "그 빵 맛있어 보여서 샀지",
+        "이 길이 아니다 싶으면 돌아와",
+        "영어 단어 몇 개 외웠니",
+        "나는 “다 끝냈어” 하고 말했다",
+        "숙제를 끝냈어 이제 놀러 가자.",
+    ],
+)
+def test_a_final_ending_cuts_korean_that_has_no_marks(marked):
+    text = marked.replace("|", "")
+    words, rulings, _ = bundled_segmenter().judge(*code_points_of([text]), False)
+    assert words.cuts[rulings == CUT].tolist() == [at for at, x in enumerate(marked) if x == "|"]
+
+
 def test_a_blank_line_always_cuts_and_a_wrapped_line_never():
     assert cut("A title\n\nand more") == ["A title", "and more"]
     wrapped = "This line is long enough to have been wrapped, I think\nWe said."
@@ -101,10 +123,11 @@ def test_a_blank_line_always_cuts_and_a_wrapped_line_never():
 
 
 @given(
-    st.lists(st.text("aB я1.?!;:)\"'“«-—\n\u0301\u200b😀好。ก가\ud800", max_size=30), max_size=4)
+    st.lists(st.text("aB я1.?!;:)\"'“«-—\n\u0301\u200b😀好。ก가\ud800", max_size=30), max_size=4),
+    st.booleans(),
 )
-def test_only_spaces_are_lost(texts):
-    parts = bundled_segmenter().split(texts)
+def test_only_spaces_are_lost(texts, talk):
+    parts = bundled_segmenter().split(texts, talk)
     assert sorted(set(parts.rows)) == list(range(len(texts)))
     kept = [""] * len(texts)
     for part, row, start, end in zip(*parts, strict=True):
@@ -112,12 +135,13 @@ def test_only_spaces_are_lost(texts):
         assert part or not texts[row].strip()
         kept[row] += part
     assert ["".join(text.split()) for text in kept] == ["".join(text.split()) for text in texts]
-    assert parts.texts == [part for text in texts for part in cut(text)]
+    assert parts.texts == [part for text in texts for part in cut(text, talk)]
 
 
-def test_a_long_text_is_cut_alike_throughout():
+@pytest.mark.parametrize("talk", [False, True])
+def test_a_long_text_is_cut_alike_throughout(talk):
     said = ["it is late.", "what do you want to do?", "i am tired."]
-    assert cut(" ".join(said * 2000)) == said * 2000
+    assert cut(" ".join(said * 2000), talk) == said * 2000
 
 
 def test_a_stored_segmenter_gives_the_scores_it_gave():
@@ -133,6 +157,8 @@ def test_a_stored_segmenter_gives_the_scores_it_gave():
     [
         ("format_version", lambda x: x + 1),
         ("keys", lambda x: x[1:]),
+        ("talk_keys", lambda x: x[1:]),
+        ("talk_hidden", lambda x: x[1:]),
         ("characters", lambda x: x | 31),
         ("listed_kinds", lambda x: x + 9),
     ],

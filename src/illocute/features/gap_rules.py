@@ -43,6 +43,7 @@ _LONG_WORD = 6
 _RUN_ON = 80
 """So many words without any mark are no written sentence, however they begin and end."""
 _MOST_DOTTED = 6
+_LAST_CONSONANTS = 28
 
 
 class Listed(NamedTuple):
@@ -106,6 +107,27 @@ def _at_final_mark(words: Words, word: int, abbreviation: int, opening: int) -> 
 
 
 @njit
+def _ends_korean_sentence(codes: np.ndarray, words: Words, word: int) -> bool:
+    """Whether it ends in -ㅆ어, -ㅆ어요 or -ㅂ니다, which join no clause to the next.
+
+    The sentence does go on in "did you or did you not", where the next word is 안 or 못.
+    """
+    end = words.ends[word] - (codes[words.ends[word] - 1] == ord("요"))
+    if end - words.starts[word] < 3 or codes[words.starts[word + 1]] in (ord("안"), ord("못")):
+        return False
+    if codes[end - 1] == ord("어"):
+        return _closes_like(codes[end - 2], ord("었")) and codes[end - 2] != ord("있")
+    formal = codes[end - 2] == ord("니") and codes[end - 1] == ord("다")
+    return formal and _closes_like(codes[end - 3], ord("습"))
+
+
+@njit(forceinline=True)
+def _closes_like(code: int, syllable: int) -> bool:
+    """Whether it is a Hangul syllable with the same last consonant."""
+    return ord("가") <= code <= ord("힣") and (np.int64(code) - syllable) % _LAST_CONSONANTS == 0
+
+
+@njit
 def _is_written(
     codes: np.ndarray,
     words: Words,
@@ -157,5 +179,9 @@ def rulings_on(
                 if traits[inner] & CUTTABLE and marks[inner] < POINT and not rulings[inner]:
                     new_line = traits[inner] & ENDS_LINE and kinds[inner + 1] != LOWER
                     rulings[inner] = JUDGE if new_line or not written else KEEP
+                    # One word more may be an afterthought, and a quotation's verb follows it.
+                    plain = marks[inner] == NO_MARK and not traits[inner] & CLOSES
+                    if kinds[inner] == HANGUL and plain and not written and inner + 1 < word:
+                        rulings[inner] += _ends_korean_sentence(codes, words, inner)
             first = word + 1
     return rulings, abbreviations

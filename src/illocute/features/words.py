@@ -103,7 +103,7 @@ def end_of_word(codes: np.ndarray, at: int, end: int, table: np.ndarray) -> tupl
     return at, kind
 
 
-@njit
+@njit(forceinline=True)
 def key_of(codes: np.ndarray, start: int, end: int, table: np.ndarray, last: int) -> np.uint64:
     """The hash of a folded word or, if `last` is not zero, of that many letters at its end."""
     key, count = mix(_SEED, last), 0

@@ -1,4 +1,5 @@
-"""The segmenter's forward pass, compiled: one LSTM in each direction, and a judge of each gap."""
+"""The forward pass of the segmenter's network for sentences, compiled: an LSTM in each direction,
+and a judge of each gap."""
 
 from typing import Any, NamedTuple
 
@@ -6,29 +7,27 @@ import numpy as np
 from numba import njit, uint64
 
 from illocute._util.compiling import cached
+from illocute.features.gap_clues import LENGTHS, LONGEST_SPAN, unit_of
 from illocute.features.gap_rules import CLOSING, JUDGE
 from illocute.features.gaps import CLOSES, HAS_EMOJI, NO_MARK, OPENS, SPACED, Words
-from illocute.features.units import UNKNOWN, Vocabulary, find
-from illocute.features.words import ENDINGS, QUESTION, UNSPACED, key_of
+from illocute.features.units import Vocabulary
+from illocute.features.words import QUESTION, UNSPACED
 from illocute.models.students.windows import CACHE_LINE
 
-_LENGTHS, _AROUND = 5, CLOSES | OPENS | HAS_EMOJI
-_ABBREVIATIONS = (UNSPACED + 1) * _LENGTHS
+_AROUND = CLOSES | OPENS | HAS_EMOJI
+_ABBREVIATIONS = (UNSPACED + 1) * LENGTHS
 _MARKS = _ABBREVIATIONS + CLOSING + 1
 _SURROUNDINGS = _MARKS + 2 * (QUESTION - NO_MARK + 1)
 CLUES, CLUES_A_WORD = _SURROUNDINGS + _AROUND + 1, 4
-MARGIN = 12
-"""How many words are read on either side of the gaps to be judged."""
-_WINDOW = 256
 _FAST = {"fastmath": {"reassoc", "contract", "nsz", "arcp", "nnan"}, "error_model": "numpy"}
 
 
-class SegmenterWeights(NamedTuple):
+class SentenceWeights(NamedTuple):
     vectors: np.ndarray
     vector_steps: np.ndarray
     clues: np.ndarray
-    styles: np.ndarray
-    """What is added to every word's vector in cutting sentences, and in cutting talk."""
+    style: np.ndarray
+    """What is added to every word's vector."""
     inputs: np.ndarray
     recurrent: np.ndarray
     gate_bias: np.ndarray
@@ -37,25 +36,15 @@ class SegmenterWeights(NamedTuple):
     hidden_bias: np.ndarray
     output: np.ndarray
     output_bias: np.ndarray
-    """One for each style, less its threshold, so that a gap is cut if its score is positive."""
-
-
-@njit(forceinline=True)
-def _unit(codes: np.ndarray, start: int, end: int, vocabulary: Vocabulary, whole: bool) -> int:
-    table, keys, buckets, _ = vocabulary
-    unit = find(key_of(codes, start, end, table, 0), keys, buckets) if whole else UNKNOWN
-    last = ENDINGS
-    while unit == UNKNOWN and last:
-        unit, last = find(key_of(codes, start, end, table, last), keys, buckets), last - 1
-    return unit
+    """Less the threshold, so that a gap is cut if its score is positive."""
 
 
 @njit(forceinline=True)
 def _clues(words: Words, abbreviations: np.ndarray, word: int) -> tuple[Any, ...]:
     """The rows of `clues` for a word's shape, and for the gap after it."""
-    length, traits = min(words.ends[word] - words.starts[word], _LENGTHS), words.traits[word]
+    length, traits = min(words.ends[word] - words.starts[word], LENGTHS), words.traits[word]
     return (
-        np.int64(words.kinds[word]) * _LENGTHS + length - 1,
+        np.int64(words.kinds[word]) * LENGTHS + length - 1,
         _ABBREVIATIONS + np.int64(abbreviations[word]),
         _MARKS + 2 * (np.int64(words.marks[word]) - NO_MARK) + (traits & SPACED != 0),
         _SURROUNDINGS + np.int64(traits & _AROUND),
@@ -73,7 +62,8 @@ def inputs_of(
     """For training: each word's unit and clues. Unless it is `whole`, only its ending is read."""
     found = np.empty((len(whole), 1 + CLUES_A_WORD), np.int32)
     for word in range(len(found)):
-        found[word, 0] = _unit(codes, words.starts[word], words.ends[word], vocabulary, whole[word])
+        start, end = words.starts[word], words.ends[word]
+        found[word, 0] = unit_of(codes, start, end, vocabulary, whole[word])
         for k, clue in enumerate(_clues(words, abbreviations, word)):
             found[word, 1 + k] = clue
     return found
@@ -148,62 +138,47 @@ def _aligned(rows: int, columns: int) -> np.ndarray:
 
 
 @cached(nogil=True, **_FAST)
-def scores_of(
+def sentence_scores(
     codes: np.ndarray,
     words: Words,
     rulings: np.ndarray,
     abbreviations: np.ndarray,
+    spans: np.ndarray,
     vocabulary: Vocabulary,
-    weights: SegmenterWeights,
-    style: int,
+    weights: SentenceWeights,
 ) -> np.ndarray:
     """The score of each gap that is to be judged, and zero for the others."""
-    scores, room = np.zeros(len(rulings), np.float32), _WINDOW + 2 * MARGIN + 1
+    scores, room = np.zeros(len(rulings), np.float32), LONGEST_SPAN
     size, width = weights.recurrent.shape[1], weights.vectors.shape[1]
     vectors, gates = _aligned(room, width), _aligned(room, 4 * size)
     left, right = _aligned(room, size), _aligned(room, size)
     cell, hidden = _aligned(1, size)[0], _aligned(1, len(weights.output))
-    meanings, steps, styles = weights.vectors, weights.vector_steps, weights.styles
-    hidden_bias, output, starts, ends = (
-        weights.hidden_bias,
-        weights.output,
-        words.starts,
-        words.ends,
-    )
+    meanings, steps, style = weights.vectors, weights.vector_steps, weights.style
+    hidden_bias, output = weights.hidden_bias, weights.output
+    starts, ends = words.starts, words.ends
     forward = weights.inputs[0], weights.recurrent[0], weights.gate_bias[0]
     backward = weights.inputs[1], weights.recurrent[1], weights.gate_bias[1]
     from_left, from_right, clues = weights.hidden[0], weights.hidden[1], weights.clues
-    for row in range(len(words.offsets) - 1):
-        first, end = words.offsets[row], words.offsets[row + 1]
-        while first < end:
-            if rulings[first] != JUDGE:
-                first += 1
-                continue
-            last = word = first
-            while word < min(end, first + _WINDOW, last + 2 * MARGIN):
-                last, word = word if rulings[word] == JUDGE else last, word + 1
-            low, high = max(words.offsets[row], first - MARGIN), min(end, last + 1 + MARGIN)
-
-            for word in range(low, high):
-                unit = uint64(_unit(codes, starts[word], ends[word], vocabulary, True))
-                at, step = uint64(word - low), steps[unit]
+    for low, first, last, high in spans:
+        for word in range(low, high):
+            unit = uint64(unit_of(codes, starts[word], ends[word], vocabulary, True))
+            at, step = uint64(word - low), steps[unit]
+            for k in range(width):
+                vectors[at, k] = np.float32(meanings[unit, k]) * step + style[k]
+            for clue in _clues(words, abbreviations, word):
                 for k in range(width):
-                    vectors[at, k] = np.float32(meanings[unit, k]) * step + styles[style, k]
-                for clue in _clues(words, abbreviations, word):
-                    for k in range(width):
-                        vectors[at, k] += clues[uint64(clue), k]
-            _read(vectors, range(0, last + 1 - low, 1), forward, gates, cell, left)
-            _read(vectors, range(high - 1 - low, first - low, -1), backward, gates, cell, right)
+                    vectors[at, k] += clues[uint64(clue), k]
+        _read(vectors, range(0, last + 1 - low, 1), forward, gates, cell, left)
+        _read(vectors, range(high - 1 - low, first - low, -1), backward, gates, cell, right)
 
-            for word in range(first, last + 1):
-                if rulings[word] == JUDGE:
-                    for k in range(hidden.shape[1]):
-                        hidden[0, k] = hidden_bias[k]
-                    _add_product(left, word - low, from_left, hidden, 0)
-                    _add_product(right, word + 1 - low, from_right, hidden, 0)
-                    total = weights.output_bias[style]
-                    for k in range(hidden.shape[1]):
-                        total += max(hidden[0, k], np.float32(0)) * output[k]
-                    scores[word] = total
-            first = last + 1
+        for word in range(first, last + 1):
+            if rulings[word] == JUDGE:
+                for k in range(hidden.shape[1]):
+                    hidden[0, k] = hidden_bias[k]
+                _add_product(left, word - low, from_left, hidden, 0)
+                _add_product(right, word + 1 - low, from_right, hidden, 0)
+                total = weights.output_bias[0]
+                for k in range(hidden.shape[1]):
+                    total += max(hidden[0, k], np.float32(0)) * output[k]
+                scores[word] = total
     return scores
