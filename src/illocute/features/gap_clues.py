@@ -53,7 +53,7 @@ def units_of(codes: np.ndarray, words: Words, vocabulary: Vocabulary, whole: boo
 @njit(forceinline=True)
 def _bit(group: int, value: int) -> int:
     """The value zero is the usual one, and has no bit."""
-    return (1 << np.int64(value) >> 1) << group
+    return (1 << int(value) >> 1) << group
 
 
 @cached(nogil=True)
