@@ -11,7 +11,8 @@ import numpy as np
 from msgspec import structs
 
 import illocute
-from benchmarks.timing import best_rates, timed
+from benchmarks.inputs import records_of
+from benchmarks.timing import best_rates, timed, trained_fasttext
 from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterance
 from illocute.evaluation.metrics import answers, judge
@@ -109,8 +110,6 @@ def elsewhere(data: Path) -> None:
 
 
 def speed(data: Path, folder: Path) -> None:
-    import fasttext
-
     def with_previous(examples: Examples) -> list[str]:
         return [f"{a} | {b}" for a, b in zip(["", *examples.texts], examples.texts, strict=False)]
 
@@ -122,15 +121,9 @@ def speed(data: Path, folder: Path) -> None:
         if any(model.scheme.dependent):
             labelled = fragments(known, "more")
             pairs, labels = [pairs[row] for row in labelled.in_context.rows], labelled.labels
-        lines = (f"__label__{label} {pair}\n" for label, pair in zip(labels, pairs, strict=True))
-        (folder / "train").write_text("".join(lines), "utf-8")
-        # With fewer threads, fastText can stop on NaN in training. It predicts on one regardless.
-        peer = fasttext.train_supervised(str(folder / "train"), wordNgrams=2, thread=12, verbose=0)
+        peer = trained_fasttext(labels, pairs, wordNgrams=2)
         pairs = with_previous(test) * COPIES
-        turns = [
-            {"text": turn.text, "speaker": turn.speaker, "dialogue": Path(turn.file).stem}
-            for turn in test.utterances * COPIES
-        ]
+        turns = records_of(test.utterances * COPIES)
         few = len(test)
         ours, theirs, live, single = best_rates(
             {
@@ -143,9 +136,9 @@ def speed(data: Path, folder: Path) -> None:
         (folder / "in.jsonl").write_text("".join(json.dumps(t) + "\n" for t in turns) * 5)
         seconds, _ = timed("tag", folder / "in.jsonl", "-m", name, "-o", folder / "out.jsonl")
         rates = map(round, (ours, theirs, live, single, 5 * len(turns) / seconds))
-        rows.append((name, f"{ours / theirs:.2f}", *rates))
+        rows.append((name, f"{ours / theirs:.2f}", f"{live / single:.2f}", *rates))
     header = ["model.tag", "fastText", "live", "fastText, one a call", "illocute tag, JSON Lines"]
-    print(table(["turns a second", "times fastText", *header], rows))
+    print(table(["turns a second", "times fastText", "live, likewise", *header], rows))
 
 
 def main() -> None:

@@ -1,10 +1,18 @@
-"""Files of texts for the benchmarks to tag."""
+"""Files and records for the benchmarks to tag."""
 
 import csv
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
+from illocute.data.utterances import Utterance
+
 SUFFIXES = ("txt", "jsonl", "csv", "parquet")
+
+
+def records_of(turns: Iterable[Utterance]) -> list[dict[str, str]]:
+    """Each file is a dialogue."""
+    return [{"text": x.text, "speaker": x.speaker, "dialogue": Path(x.file).stem} for x in turns]
 
 
 def write_texts(path: Path, texts: list[str]) -> None:

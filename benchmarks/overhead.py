@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import illocute
-from benchmarks.inputs import SUFFIXES, write_texts
+from benchmarks.inputs import SUFFIXES, records_of, write_texts
 from benchmarks.interfaces import post
 from benchmarks.service import started
 from benchmarks.timing import cpu_seconds, distinct_sentences
@@ -44,8 +44,7 @@ def files(data: Path, texts: list[str], folder: Path) -> Iterator[Row]:
     for suffix in SUFFIXES:
         write_texts(source := folder / f"in.{suffix}", texts)
         yield of_file(f".{suffix}, sv", model, texts, source)
-    said = dialogues(data, "mrda", ["test"], Scheme.load("en")).utterances
-    turns = [{"text": x.text, "speaker": x.speaker, "dialogue": Path(x.file).stem} for x in said]
+    turns = records_of(dialogues(data, "mrda", ["test"], Scheme.load("en")).utterances)
     turns *= -(-len(texts) // len(turns))
     (source := folder / "turns.jsonl").write_text("".join(json.dumps(x) + "\n" for x in turns))
     yield of_file(".jsonl with speakers, en", illocute.load("en"), turns, source)

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import fasttext
 import torch
 
 import illocute
 from benchmarks.inputs import SUFFIXES, write_texts
-from benchmarks.timing import ROUNDS, Job, best_rates, command, distinct_sentences
+from benchmarks.timing import ROUNDS, Job, best_rates, command, distinct_sentences, trained_fasttext
 from illocute.evaluation.report import table
 from illocute.formats.examples import Examples, read_examples, read_texts
 from illocute.models.encoders.encoder_network import EncoderNetwork
@@ -27,12 +26,9 @@ FASTTEXT = {
 ENCODER = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 
 
-def peers(examples: Examples, texts: list[str], folder: Path) -> Iterator[tuple[str, Job]]:
-    lines = zip(examples.labels, examples.texts, strict=True)
-    (folder / "train").write_text("".join(f"__label__{n} {text}\n" for n, text in lines), "utf-8")
+def peers(examples: Examples, texts: list[str]) -> Iterator[tuple[str, Job]]:
     for name, options in FASTTEXT.items():
-        # With fewer threads, fastText can stop on NaN in training. It predicts on one regardless.
-        model = fasttext.train_supervised(str(folder / "train"), thread=12, verbose=0, **options)
+        model = trained_fasttext(examples.labels, examples.texts, **options)
         yield name, (lambda model=model: model.predict(texts[:100_000]), len(texts[:100_000]))
         if not options:
             few = texts[:20_000]
@@ -85,7 +81,7 @@ def measure(name: str, data: Path, count: int, folder: Path) -> None:
                 count,
             ),
             "model.tag, one at a time": (lambda: [model.tag([t])[0].label for t in few], len(few)),
-            **dict(peers(examples, texts, folder)),
+            **dict(peers(examples, texts)),
         }
     )
     ours = rates["model.tag, one core"]

@@ -1,11 +1,13 @@
-"""What the benchmarks share: sentences to time, jobs timed in turns, and timed commands."""
+"""What the benchmarks share: sentences, fastText, jobs timed in turns, and timed commands."""
 
 import random
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 ROUNDS = 5
 # A child starts with its parent's peak memory on record, so a small process must be the parent.
@@ -29,6 +31,16 @@ def distinct_sentences(texts: list[str], count: int) -> list[str]:
         first, second = rng.choice(worded), rng.choice(worded)
         found[" ".join(first[: len(first) // 2] + second[len(second) // 2 :])] = None
     return list(found)
+
+
+def trained_fasttext(labels: Iterable[object], texts: Iterable[str], **options: int) -> Any:
+    import fasttext
+
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        file.writelines(f"__label__{n} {text}\n" for n, text in zip(labels, texts, strict=True))
+        file.flush()
+        # With fewer threads, fastText can stop on NaN in training. It predicts on one regardless.
+        return fasttext.train_supervised(file.name, thread=12, verbose=0, **options)
 
 
 def best_rates(jobs: dict[str, Job], rounds: int = ROUNDS) -> dict[str, float]:
