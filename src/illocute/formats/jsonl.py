@@ -30,7 +30,6 @@ from illocute.formats.fields import (
 from illocute.formats.spans import Spans, interleave
 from illocute.formats.streams import Chunk, Source
 from illocute.formats.text import TextBlock
-from illocute.formats.transcript import TurnBlock
 from illocute.formats.writing import NO_MORE, Columns, Writer, answer_spans, tagged_entries
 
 _ENCODER = msgspec.json.Encoder()
@@ -194,6 +193,12 @@ def _escaped(block: TextBlock) -> Spans:
     return Spans(data, starts + 1, ends - 1)
 
 
+def _is_unlabelled_transcript(block: Block) -> bool:
+    from illocute.formats.transcript import TurnBlock  # its patterns are slow to compile
+
+    return isinstance(block, TurnBlock) and LABEL not in block.fields
+
+
 def _openings(block: Block) -> Spans:
     data, starts, ends = Spans.of_lines(_ENCODER.encode_lines([r for _, r in block.records()]))
     return Spans(data, starts, ends - 1)
@@ -205,10 +210,10 @@ class JsonWriter(Writer):
             return self._field_by_field(block, predictions, more)
         if isinstance(block, TextBlock):
             lead, middles, quote = f'{{"{TEXT}":"'.encode(), _escaped(block), '"'
-        elif isinstance(block, TurnBlock) and LABEL not in block.fields:
-            lead, middles, quote = b"", _openings(block), ""
         elif isinstance(block, JsonBlock) and block.openings:
             lead, middles, quote = b"", block.openings, ""
+        elif _is_unlabelled_transcript(block):
+            lead, middles, quote = b"", _openings(block), ""
         else:
             return self._field_by_field(block, predictions, more)
         answers = answer_spans(

@@ -1,10 +1,11 @@
 """The model folder: `config.json`, weights in safetensors, and a card."""
 
+import json
+import math
 import zlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, BinaryIO
 
 import msgspec
 import numpy as np
@@ -124,17 +125,13 @@ def write_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
     (path / WEIGHTS).write_bytes(safetensors.numpy.save(contiguous))
 
 
-@contextmanager
-def _faults_of_weights() -> Iterator[None]:
-    try:
-        yield
-    except (safetensors.SafetensorError, TypeError, AttributeError) as error:  # as for float8
-        raise ValueError(f"{WEIGHTS}: {error}") from error
-
-
 def array_names(path: Path) -> list[str]:
-    with _faults_of_weights(), safetensors.safe_open(path / WEIGHTS, "numpy") as file:
-        return file.keys()
+    """Opening the file also checks that its header is sound."""
+    try:
+        with safetensors.safe_open(path / WEIGHTS, "numpy") as file:
+            return file.keys()
+    except safetensors.SafetensorError as error:
+        raise ValueError(f"{WEIGHTS}: {error}") from error
 
 
 def read_arrays(
@@ -142,23 +139,37 @@ def read_arrays(
 ) -> dict[str, np.ndarray]:
     """Read the arrays that `layout` gives a type and named axes for.
 
-    Axes of the same name must have the same size. Compiled code checks no bounds, so it relies
-    on this.
+    Axes of the same name must have the same size, and a vocabulary's `keys` must be in order.
+    Compiled code checks no bounds, so it relies on this.
     """
-    with _faults_of_weights():
-        arrays = safetensors.numpy.load_file(path / WEIGHTS)
-    for name, (dtype, axes) in layout.items():
-        array = arrays.get(name)
-        if (
-            array is None
-            or array.dtype != dtype
-            or array.ndim != len(axes.split())
-            or array.size == 0
-            or array.shape != tuple(map(sizes.setdefault, axes.split(), array.shape))
-            or (array.dtype.kind == "f" and not np.isfinite(array).all())
-        ):
-            raise ValueError(f"{WEIGHTS}: the array '{name}' is missing or does not fit the model")
-    return {name: arrays[name] for name in layout}
+    names, arrays = array_names(path), {}
+    with (path / WEIGHTS).open("rb") as file:
+        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+        start = file.tell()
+        for name, (dtype, axes) in layout.items():
+            array = _array_in(file, start, header[name], dtype) if name in names else None
+            if (
+                array is None
+                or array.ndim != len(axes.split())
+                or array.size == 0
+                or array.shape != tuple(map(sizes.setdefault, axes.split(), array.shape))
+                or (array.dtype.kind == "f" and not np.isfinite(array).all())
+                or (name == "keys" and (array[1:] <= array[:-1]).any())
+            ):
+                raise ValueError(
+                    f"{WEIGHTS}: the array '{name}' is missing or does not fit the model"
+                )
+            arrays[name] = array
+    return arrays
+
+
+def _array_in(file: BinaryIO, start: int, entry: dict[str, Any], dtype: type) -> np.ndarray | None:
+    """None if it is of another type. NumPy reads a large array far sooner than safetensors does."""
+    kind = np.dtype(dtype)
+    if entry["dtype"] != f"{kind.kind.upper()}{8 * kind.itemsize}":
+        return None
+    file.seek(start + entry["data_offsets"][0])
+    return np.fromfile(file, kind, math.prod(entry["shape"])).reshape(entry["shape"])
 
 
 def files(path: Path) -> dict[str, Path]:
