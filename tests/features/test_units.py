@@ -1,9 +1,13 @@
 import unicodedata
 
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
 from illocute._util.code_points import may_compose
 from illocute.data.utterances import Utterances
 from illocute.features.characters import character_table
-from illocute.features.units import END, MAX_UNITS, RESERVED, START, UNKNOWN, Vocabulary
+from illocute.features.units import END, MAX_UNITS, RESERVED, START, UNKNOWN, Vocabulary, find
 
 PIECES = ["▁b", "▁bil", "▁bilen", "en", "ar", "a", "r", "▁?", "▁0", "0", "▁가", "다"]
 
@@ -13,6 +17,17 @@ def cut(text, punctuation=True):
     units, offsets = vocabulary.cut(Utterances([text]).packed)
     assert (units[0], units[-1], list(offsets)) == (START, END, [0, len(units)])
     return ["<unk>" if unit == UNKNOWN else pieces[unit - RESERVED] for unit in units[1:-1]]
+
+
+KEYS = st.integers(0, 2**64 - 1) | st.integers(0, 9) | st.integers(2**64 - 9, 2**64 - 1)
+
+
+@given(known=st.sets(KEYS), others=st.sets(KEYS))
+def test_every_key_is_found_and_no_other(known, others):
+    units = {key: unit for unit, key in enumerate(sorted(known), RESERVED)}
+    _, keys, buckets, _ = Vocabulary.of_keys(np.empty(0), np.array(list(units), np.uint64), 1)
+    for key in known | others:
+        assert find(np.uint64(key), keys, buckets) == units.get(key, UNKNOWN)
 
 
 def test_takes_the_longest_piece_first():

@@ -39,7 +39,7 @@ def scene_of(rng, count, back, ahead):
     return turns, endings, neighbours_of(turns, endings, back, ahead)
 
 
-@given(seed=SEEDS, rows=st.integers(0, 9), depth=SIZES, width=SIZES)
+@given(seed=SEEDS, rows=st.integers(0, 9), depth=SIZES, width=st.integers(1, 9 * LANES))
 def test_a_dense_layer_fills_its_part_and_nothing_else(seed, rows, depth, width):
     rng = np.random.default_rng(seed)
     inputs, layer = noise(rng, rows + 1, depth + 1), noise(rng, width, depth + 1).T

@@ -1,4 +1,5 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -49,6 +50,34 @@ def test_live_turns_get_the_answers_of_a_live_batch(nsu, turns):
         for x, (*_, n) in zip(records, turns, strict=True)
     ]
     assert found == list(nsu.tag(records, live=True))
+
+
+def test_long_conversations_side_by_side_get_the_answers_of_a_live_batch(nsu):
+    rng = np.random.default_rng(0)
+    said = ["Who rang?", "Your sister.", "My sister?", "yes", "", "At ten.", "who " * 200]
+
+    def converse(records):
+        return list(map(nsu.live().tag, records))
+
+    talks = [
+        [{"text": str(text), "speaker": int(rng.integers(2))} for text in rng.choice(said, 100)]
+        for _ in range(3)
+    ]
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(converse, talks)) == [list(nsu.tag(x, live=True)) for x in talks]
+
+
+def test_windows_are_the_same_whichever_call_first_meets_their_unit():
+    texts = ["Who rang?", "Please close the door, it is cold.", "가고 있어?", "Vad kostar bilen?"]
+    alone, together = (illocute.load(STORED / "hierarchical-v2") for _ in range(2))
+    assert [alone.tag([text])[0] for text in texts] == list(together.tag(texts))
+
+
+def test_one_text_follows_a_model_that_is_rescaled():
+    model = illocute.load(STORED / "hierarchical-v2")
+    before = model.tag(["Who rang?"])[0]
+    model.rescale(0.5, np.zeros(len(model.labels), np.float32))
+    assert before != model.tag(["Who rang?"])[0] == model.tag(["Who rang?", "x"])[0]
 
 
 def test_a_model_and_a_conversation_can_be_copied_after_use(sv, nsu):

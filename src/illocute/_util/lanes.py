@@ -6,13 +6,31 @@ checked here, not even under NUMBA_BOUNDSCHECK.
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 COUNT = 64
+CACHE_LINE = 64
 _SHORTS = ir.VectorType(ir.IntType(16), COUNT)
+
+
+def aligned(shape: tuple[int, ...], dtype: type | np.dtype) -> np.ndarray:
+    """Zeros that start on a cache line, so that no row straddles more lines than it must."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    room = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % CACHE_LINE
+    return room[start : start + size].view(dtype).reshape(shape)
+
+
+def padded(array: np.ndarray, multiple: int = COUNT) -> np.ndarray:
+    """An aligned copy, with zeros that make its last axis a multiple of this."""
+    *others, size = array.shape
+    copy = aligned((*others, size + -size % multiple), array.dtype)
+    copy[..., :size] = array
+    return copy
 
 
 class LanesType(types.Type):
@@ -69,11 +87,13 @@ def maximum(_: Any, one: Any, other: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
-    """Into an array of floats."""
+    """Into an array of floats or of 16 bits."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        floats = builder.sitofp(arguments[2], ir.VectorType(ir.FloatType(), COUNT))
-        builder.store(floats, _pointer(context, builder, array, *arguments[:2]), align=4)
+        place, values = _pointer(context, builder, array, *arguments[:2]), arguments[2]
+        if array.dtype == types.float32:
+            values = builder.sitofp(values, ir.VectorType(ir.FloatType(), COUNT))
+        builder.store(values, place, align=1)
 
     return types.void(array, types.uint64, _LANES), generate
 

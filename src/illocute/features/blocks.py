@@ -24,7 +24,7 @@ from illocute.features.trees import (
     UPOS,
     read_tree,
 )
-from illocute.features.units import mix
+from illocute.features.units import mix, mixed
 
 
 class BlockLemmas(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -111,7 +111,7 @@ class BlockFinder:
         ]
         traits: dict[int, int] = {}
         for column, value, trait in known:
-            key = _key(column, value)
+            key = mixed(np.uint64(0), [column, *value.encode()])
             traits[key] = traits.get(key, 0) | trait
         self._keys = np.array(sorted(traits), np.uint64)
         self._traits = np.array([traits[key] for key in sorted(traits)], np.int64)
@@ -127,14 +127,6 @@ class BlockFinder:
         for row in (faults[:, 0] > UNPARSED).nonzero()[0]:
             raise sentences[row].error(FAULTS[faults[row, 0]].format(faults[row, 1]))
         return Sequences(blocks, offsets), (faults[:, 0] == UNPARSED).nonzero()[0].tolist()
-
-
-def _key(column: int, value: str) -> int:
-    with np.errstate(over="ignore"):
-        key = mix.py_func(np.uint64(0), column)
-        for byte in value.encode():
-            key = mix.py_func(key, byte)
-    return int(key)
 
 
 @njit(inline="always")

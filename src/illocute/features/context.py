@@ -25,16 +25,22 @@ class Neighbours(NamedTuple):
 
 
 def neighbours_of(turns: Turns, endings: np.ndarray, back: int, ahead: int) -> Neighbours:
-    return Neighbours(*find_neighbours(*turns, endings, back, ahead))
+    return Neighbours(*find_neighbours(*turns, endings, back, ahead, 0))
 
 
 @cached(nogil=True)
 def find_neighbours(
-    speakers: np.ndarray, dialogues: np.ndarray, endings: np.ndarray, back: int, ahead: int
+    speakers: np.ndarray,
+    dialogues: np.ndarray,
+    endings: np.ndarray,
+    back: int,
+    ahead: int,
+    since: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    neighbours = np.full((len(endings), back + ahead), ABSENT, np.int32)
+    """For the turns from `since` on."""
+    neighbours = np.full((len(endings) - since, back + ahead), ABSENT, np.int32)
     relations = np.zeros(neighbours.shape, np.uint8)
-    for row in range(len(endings)):
+    for own, row in enumerate(range(since, len(endings))):
         for slot, end, step in ((0, back, -1), (back, back + ahead, 1)):
             other = row + step
             while slot < end and 0 <= other < len(endings) and abs(other - row) <= FARTHEST:
@@ -42,45 +48,65 @@ def find_neighbours(
                     break
                 if endings[other] != BLANK:
                     one, two = speakers[row], speakers[other]
-                    neighbours[row, slot] = other
-                    relations[row, slot] = UNTOLD if min(one, two) == NOBODY else one != two
+                    neighbours[own, slot] = other
+                    relations[own, slot] = UNTOLD if min(one, two) == NOBODY else one != two
                     slot += 1
                 other += step
     return neighbours, relations
 
 
-@cached(nogil=True)
 def echoes_of(
     units: np.ndarray, offsets: np.ndarray, salience: np.ndarray, neighbours: np.ndarray, back: int
 ) -> np.ndarray:
     """What each turn repeats of each earlier one. `salience` says how much each unit counts."""
-    echoes = np.zeros((len(neighbours), back, ECHOES), np.float32)
-    # For each unit, the last row that had it, and a bit for that row and each row before it.
-    latest, history = np.zeros(len(salience), np.int32), np.zeros(len(salience), np.uint32)
-    finals = np.zeros(len(neighbours), np.uint32)
+    return find_echoes(units, offsets, salience, neighbours, back, new_trace(salience))
+
+
+def new_trace(salience: np.ndarray) -> np.ndarray:
+    """For each unit, the last row that had it, and a bit for that row and each row before it."""
+    return np.zeros((len(salience), 2), np.uint32)
+
+
+@cached(nogil=True)
+def find_echoes(
+    units: np.ndarray,
+    offsets: np.ndarray,
+    salience: np.ndarray,
+    neighbours: np.ndarray,
+    back: int,
+    trace: np.ndarray,
+) -> np.ndarray:
+    """For all the turns or the last one, as `neighbours` are. The trace is left as it was found."""
+    echoes, count = np.zeros((len(neighbours), back, ECHOES), np.float32), len(offsets) - 1
+    finals = np.zeros(count, np.uint32)
+    first = since = count - len(neighbours)
+    for slot in range(back if since else 0):
+        first = first if neighbours[0, slot] == ABSENT else neighbours[0, slot]
     one, two = np.float32(1), np.float32(2)
-    for row in range(len(neighbours)):
-        total = np.float32(0)
+    for row in range(first, count):
+        own, slots, total = row - since, back * (row >= since), np.float32(0)
         for i in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
             unit = units[i]
             weight = salience[unit]
             if weight <= 0:
                 continue
-            seen = np.int64(history[unit]) << min(row - latest[unit], 32) & 0xFFFFFFFF
-            latest[unit], history[unit], finals[row] = row, seen | 1, unit
+            seen = np.int64(trace[unit, 1]) << min(row - np.int64(trace[unit, 0]), 32) & 0xFFFFFFFF
+            trace[unit, 0], trace[unit, 1], finals[row] = row, seen | 1, unit
             if seen & 1:  # a word that the turn says again counts once
                 continue
             total += weight
-            for slot in range(back if seen else 0):
-                other = neighbours[row, slot]
+            for slot in range(slots if seen else 0):
+                other = neighbours[own, slot]
                 if other != ABSENT:
-                    echoes[row, slot, 1] += weight * np.float32(seen >> (row - other) & 1)
-        for slot in range(back if total else 0):
-            other, shared = neighbours[row, slot], echoes[row, slot, 1]
+                    echoes[own, slot, 1] += weight * np.float32(seen >> (row - other) & 1)
+        for slot in range(slots if total else 0):
+            other, shared = neighbours[own, slot], echoes[own, slot, 1]
             if other != ABSENT:
                 new, final = max(total - shared, np.float32(0)), finals[other]
-                echoes[row, slot, 0] = two * shared / total
-                echoes[row, slot, 1] = two * shared / (shared + one)
-                echoes[row, slot, 2] = two * new / (new + one)
-                echoes[row, slot, 3] = salience[final] * np.float32(latest[final] == row)
+                echoes[own, slot, 0] = two * shared / total
+                echoes[own, slot, 1] = two * shared / (shared + one)
+                echoes[own, slot, 2] = two * new / (new + one)
+                echoes[own, slot, 3] = salience[final] * np.float32(trace[final, 0] == row)
+    for i in range(np.uint64(offsets[first]), np.uint64(offsets[count])):
+        trace[units[i], 0] = trace[units[i], 1] = 0
     return echoes

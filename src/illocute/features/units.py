@@ -4,13 +4,16 @@ Each word is cut from the left into the longest pieces that the vocabulary has. 
 a unit by itself, whatever spaces surround it. Training and tagging both use `cut`.
 """
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
+from numba.extending import intrinsic
 
 from illocute._util.compiling import cached
+from illocute._util.uncounted import borrowed, on_stack
 from illocute.data.normalisation import MAX_CHARACTERS
 from illocute.data.packed import Packed
 from illocute.features.characters import IGNORED, LETTER, MARK, ROLE, ROLE_BITS, entry_of
@@ -24,10 +27,16 @@ WORD_START = "▁"
 
 _AT_START, _INSIDE = np.uint64(0x243F6A8885A308D3), np.uint64(0x13198A2E03707344)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_BUCKET_BITS = 17
+_BUCKET = 32
+_ENTRIES = MAX_CHARACTERS + 1
 _MAX_PIECE = 32
 MAX_WIDE_PIECE = 4
 """The longest piece that begins with kana, an ideograph or a Hangul syllable."""
+VOCABULARY_LAYOUT = {
+    "characters": (np.uint32, "code_points"),
+    "keys": (np.uint64, "pieces"),
+    "longest": (np.int64, "one"),
+}
 
 
 class Vocabulary(NamedTuple):
@@ -36,14 +45,28 @@ class Vocabulary(NamedTuple):
     characters: np.ndarray
     keys: np.ndarray
     buckets: np.ndarray
-    """Where the keys with the same top bits begin."""
+    """A key's top bits give it a place, and a bucket has 32 places. Its low half has a bit for each
+    place that is taken, and its high half counts the keys in the buckets before it."""
     longest: int
 
     @classmethod
     def of_keys(cls, characters: np.ndarray, keys: np.ndarray, longest: int) -> "Vocabulary":
-        tops = (keys >> np.uint64(64 - _BUCKET_BITS)).astype(np.int64)
-        buckets = np.bincount(tops + 1, minlength=(1 << _BUCKET_BITS) + 1).cumsum(dtype=np.uint32)
+        count = len(keys) // 2 + 1
+        bucket, bit = _place.py_func(keys, count)
+        buckets = np.bincount(bucket.astype(np.int64) + 1, minlength=count + 1)[:-1]
+        buckets = buckets.cumsum(dtype=np.uint64) << np.uint64(_BUCKET)
+        np.bitwise_or.at(buckets, bucket, bit)
         return cls(characters, keys, buckets, max(1, min(longest, _MAX_PIECE)))
+
+    @classmethod
+    def of(cls, arrays: Mapping[str, np.ndarray]) -> "Vocabulary":
+        """From the arrays that `arrays` gives, and that VOCABULARY_LAYOUT describes."""
+        characters, keys, longest = map(arrays.__getitem__, VOCABULARY_LAYOUT)
+        return cls.of_keys(characters, keys, longest.item())
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        longest = np.array([self.longest], np.int64)
+        return {"characters": self.characters, "keys": self.keys, "longest": longest}
 
     @classmethod
     def of_pieces(
@@ -78,23 +101,40 @@ def is_wide(code: int) -> bool:
     return 0x3041 <= code <= 0x9FFF or 0xAC00 <= code <= 0xD7A3
 
 
-def _key(piece: str) -> int:
-    key = _AT_START if piece.startswith(WORD_START) else _INSIDE
+def mixed(key: np.uint64, values: Iterable[int]) -> int:
+    """`mix` for many values, outside compiled code."""
     with np.errstate(over="ignore"):
-        for character in piece.removeprefix(WORD_START):
-            key = mix.py_func(key, ord(character))
-    return int(key)
+        return int(reduce(mix.py_func, values, key))
+
+
+def _key(piece: str) -> int:
+    seed = _AT_START if piece.startswith(WORD_START) else _INSIDE
+    return mixed(seed, map(ord, piece.removeprefix(WORD_START)))
+
+
+@njit(inline="always")
+def _place(key: Any, buckets: int) -> tuple[Any, Any]:
+    """The bucket, and the bit in it."""
+    scaled = (key >> np.uint64(32)) * np.uint64(buckets)
+    return scaled >> np.uint64(32), np.uint64(1) << (scaled >> np.uint64(27) & np.uint64(31))
+
+
+@intrinsic
+def _bits_set(_: Any, number: Any) -> Any:
+    return uint64(uint64), lambda _, builder, __, arguments: builder.ctpop(*arguments)
 
 
 @njit(inline="always")
 def find(key: np.uint64, keys: np.ndarray, buckets: np.ndarray) -> int:
-    bucket = key >> np.uint64(64 - _BUCKET_BITS)
-    i, end = np.uint64(buckets[bucket]), np.uint64(buckets[bucket + np.uint64(1)])
-    while i < end:
-        if keys[i] == key:
-            return RESERVED + int(i)
-        i += np.uint64(1)
-    return UNKNOWN
+    """Most keys that are missing are known to be so from their bucket alone."""
+    at, bit = _place(key, len(buckets))
+    bucket = buckets[at]
+    if not bucket & bit:
+        return UNKNOWN
+    i = (bucket >> uint64(_BUCKET)) + _bits_set(bucket & bit - uint64(1))
+    while keys[i] < key and i + uint64(1) < uint64(len(keys)):  # keys can share a place
+        i += uint64(1)
+    return RESERVED + np.int64(i) if keys[i] == key else UNKNOWN
 
 
 @cached(nogil=True)
@@ -109,9 +149,9 @@ def cut_into(
     units: np.ndarray,
     offsets: np.ndarray,
 ) -> None:
-    entries = np.empty(MAX_CHARACTERS + 1, np.uint32)
-    found = np.empty(MAX_CHARACTERS, np.uint32)
-    prefixes = np.empty(_MAX_PIECE, np.uint64)
+    entries, found = on_stack(_ENTRIES, np.uint32), on_stack(MAX_CHARACTERS, np.uint32)
+    prefixes = on_stack(_MAX_PIECE, np.uint64)
+    codes, characters, keys, buckets = borrowed((codes, characters, keys, buckets))
     filled = offsets[0] = 0
     for row in range(len(starts)):
         text = codes[starts[row] : min(ends[row], starts[row] + MAX_CHARACTERS)]

@@ -26,14 +26,10 @@ class PieceVectors(NamedTuple):
 
     @classmethod
     def of(cls, arrays: dict[str, np.ndarray]) -> "PieceVectors":
-        table, keys, longest = (arrays[name] for name in ("characters", "keys", "longest"))
-        vocabulary = Vocabulary.of_keys(table, keys, longest.item())
-        return cls(vocabulary, *(arrays[name] for name in cls._fields[1:]))
+        return cls(Vocabulary.of(arrays), *(arrays[name] for name in cls._fields[1:]))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        characters, keys, _, longest = self.vocabulary
-        reading = {"characters": characters, "keys": keys, "longest": np.array([longest], np.int64)}
-        return reading | dict(zip(self._fields[1:], self[1:], strict=True))
+        return self.vocabulary.arrays() | dict(zip(self._fields[1:], self[1:], strict=True))
 
     def embed(self, texts: Packed) -> np.ndarray:
         """Each text's sum of vectors, over the length that it would have if they were unrelated."""

@@ -25,6 +25,8 @@ SLICE = 4096
 """Texts that a thread takes at a time: few enough for their arrays to stay in its cache."""
 RECORDINGS_A_SLICE = 32
 _NAMES = {str, int, type(None)}
+_RECORDS = (dict, Mapping)
+"""A dict is a Mapping too, but is recognised sooner by itself."""
 
 WordVectors = Callable[[Sequence[str]], np.ndarray]
 TurnTagger = Callable[[str, Any, Any], Predictions]
@@ -234,7 +236,7 @@ class Conversation:
         resolve: bool = False,
     ) -> Prediction:
         """Label the next turn: a text, or a record like those that `Model.tag` takes."""
-        is_record = type(turn) is not str and isinstance(turn, Mapping)
+        is_record = type(turn) is not str and isinstance(turn, _RECORDS)
         record: dict[str, Any] = dict(turn) if is_record else {"text": turn}  # type: ignore[arg-type]
         if speaker is not None:
             record[SPEAKER] = speaker

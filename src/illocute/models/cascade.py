@@ -104,6 +104,8 @@ class Cascade(Model):
             self._revision = AudioRevision(
                 scheme, second, revised, gate.readings, gate.weight, ambiguous
             )
+        self._only_revises = second.needs_audio and self.labels == first.labels
+        """Whether a text with no recording gets the first stage's answer as it is."""
         self.context_window = ContextWindow(*map(max, first.context_window, second.context_window))
         self._gated = sorted(set(first.scheme.columns(gate.labels)))
         self.card = (
@@ -113,11 +115,10 @@ class Cascade(Model):
         )
 
     def tag_text(self, text: str) -> Predictions | None:
-        alone = self._revision and self.scheme.names == self.first.scheme.names
-        return self.first.tag_text(text) if alone else None
+        return self.first.tag_text(text) if self._only_revises else None
 
     def predict(self, batch: Utterances, explain: bool = False) -> Predictions:
-        if self._revision and not batch.recorded and self.labels == self.first.labels:
+        if self._only_revises and not batch.recorded:
             return self.first.predict(batch, explain)
         early = self._ask(self.first, batch, explain)
         if self._revision:

@@ -3,6 +3,7 @@
 It is written in LLVM because plain Numba loops take 2.7 times as long on a dialogue model's layers.
 """
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from illocute._util.compiling import cached
+from illocute._util.lanes import padded
 
-TILE_ROWS, LANES = 4, 16
+LANES = 16
 BLOCK = 32
 """Rows to work on at a time: few enough to stay in the fastest cache."""
 _MATRIX = (types.float32, 2, "C")
@@ -21,7 +23,7 @@ _MATRIX = (types.float32, 2, "C")
 
 def widened(layer: np.ndarray) -> np.ndarray:
     """The layer with columns of zeros added, up to the width that `dense` needs."""
-    return np.pad(np.ascontiguousarray(layer), ((0, 0), (0, -layer.shape[1] % LANES)))
+    return padded(layer, LANES)
 
 
 @cached(nogil=True)
@@ -35,23 +37,26 @@ def dense(inputs: np.ndarray, layer: np.ndarray, outputs: np.ndarray, rows: int)
         or rows > min(len(inputs), len(outputs))
     ):
         raise IndexError("the arrays of a dense layer do not fit each other")
-    for column in range(0, width, LANES):
-        for row in range(0, rows, TILE_ROWS):
-            last = rows - 1
-            tile = (row, min(row + 1, last), min(row + 2, last), min(row + 3, last))
-            _tile(inputs, layer, outputs, tile, column)
+    whole, last = rows - rows % 4, width - LANES
+    for at in range(0, width, LANES):
+        for row in range(0, whole, 4):
+            _tile(inputs, layer, outputs, (row, row + 1, row + 2, row + 3), (at,))
+    for row in range(whole, rows):
+        for at in range(0, width, 4 * LANES):
+            more = min(at + LANES, last), min(at + 2 * LANES, last), min(at + 3 * LANES, last)
+            _tile(inputs, layer, outputs, (row,), (at, *more))
 
 
 @intrinsic
 def _tile(_: Any, *operands: Any) -> Any:
-    """Sum a few rows by LANES columns in vector registers, which a plain loop never gets to use."""
+    """Sum some rows by some runs of LANES columns in vector registers, unlike any plain loop."""
     if any((array.dtype, array.ndim, array.layout) != _MATRIX for array in operands[:3]):
         return None  # Numba then refuses to compile the call
     vector = ir.VectorType(ir.FloatType(), LANES)
     zeros = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        kinds, (*arrays, tile, column) = (
+        kinds, (*arrays, rows, columns) = (
             signature.args[0],
             cgutils.unpack_tuple(builder, *arguments),
         )
@@ -64,19 +69,19 @@ def _tile(_: Any, *operands: Any) -> Any:
             place = cgutils.get_item_pointer(context, builder, *array, [row, column])
             return builder.bitcast(place, kind.as_pointer())
 
-        rows = cgutils.unpack_tuple(builder, tile)
-        depth = builder.sub(builder.extract_value(layer[1].shape, 0), column.type(1))
-        bias = builder.load(at(layer, depth, column), align=4)
-        sums = [cgutils.alloca_once_value(builder, bias) for _ in rows]
+        tile = list(product(*(cgutils.unpack_tuple(builder, x) for x in (rows, columns))))
+        depth = builder.sub(builder.extract_value(layer[1].shape, 0), cgutils.intp_t(1))
+        biases = (builder.load(at(layer, depth, column), align=4) for _, column in tile)
+        sums = [cgutils.alloca_once_value(builder, bias) for bias in biases]
         with cgutils.for_range(builder, depth) as loop:
-            weights = builder.load(at(layer, loop.index, column), align=4)
-            for row, total in zip(rows, sums, strict=True):
+            for (row, column), total in zip(tile, sums, strict=True):
+                weights = builder.load(at(layer, loop.index, column), align=4)
                 value = builder.load(at(inputs, row, loop.index, vector.element))
                 lane = builder.insert_element(vector(None), value, ir.IntType(32)(0))
                 spread = builder.shuffle_vector(lane, lane, zeros)
-                product = builder.fmul(spread, weights, flags=["contract"])
-                builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
-        for row, total in zip(rows, sums, strict=True):
+                term = builder.fmul(spread, weights, flags=["contract"])
+                builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+        for (row, column), total in zip(tile, sums, strict=True):
             builder.store(builder.load(total), at(outputs, row, column), align=4)
 
     return types.void(types.StarArgTuple.from_types(operands)), generate

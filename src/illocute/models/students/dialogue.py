@@ -21,15 +21,14 @@ from illocute.features.context import (
 from illocute.models import folder
 from illocute.models.base import ContextWindow, Preprocessors, TurnTagger
 from illocute.models.folder import Config, Normalisation
-from illocute.models.scorer import Scorer
-from illocute.models.students import student
+from illocute.models.students import live, student
 from illocute.models.students.dialogue_kernel import (
     DENSE_LAYERS,
     ContextWeights,
     compare,
     rule_out_orphans,
 )
-from illocute.models.students.live import LiveTagger
+from illocute.models.students.one_text import Kernel, KernelScorer
 from illocute.models.students.student import Reader
 
 LAYOUT = {
@@ -45,7 +44,7 @@ LAYOUT = {
 }
 
 
-class DialogueModel(Scorer):
+class DialogueModel(KernelScorer):
     kind = "dialogue"
     reads_details = True
 
@@ -72,7 +71,7 @@ class DialogueModel(Scorer):
         self.context_window = ContextWindow(FARTHEST, FARTHEST if self._ahead else 0)
         self.widened = context_weights.widened()
         self.dependent = np.array([*scheme.dependent, False])  # the last is for NO_LABEL
-        self._pointing = frozenset(compress(scheme.names, scheme.dependent))
+        self.pointing = frozenset(compress(scheme.names, scheme.dependent))
 
     def logits(self, batch: Utterances) -> np.ndarray:
         return self.compared(batch, self._neighbours(batch))[0]
@@ -87,7 +86,7 @@ class DialogueModel(Scorer):
         """The logits, and for each earlier neighbour the probability that it is the antecedent."""
         cut = self.reader.vocabulary.cut(batch.packed)
         echoes = echoes_of(*cut, self.salience, around.rows, self.back)
-        logits, shares = compare(self.reader.outputs(*cut), *around, echoes, self.widened, 0)
+        logits, shares = compare(self.reader.outputs(*cut), *around, echoes, self.widened)
         logits = np.ascontiguousarray(logits[:, : len(self.labels)])
         rule_out_orphans(logits, around.rows, self.dependent)
         return logits, shares
@@ -96,20 +95,19 @@ class DialogueModel(Scorer):
         around = self._neighbours(batch)
         logits, shares = self.compared(batch, around)
         predictions = self.decide(batch, logits)
-        if not self._pointing:
-            return predictions
-        own = np.arange(len(batch))
-        best = around.rows[own, shares.argmax(1)]
-        return self.with_antecedents(predictions, (own - best) * (best != ABSENT))
-
-    def with_antecedents(self, predictions: Predictions, candidates: np.ndarray) -> Predictions:
-        if self._pointing:
-            predictions.candidates, predictions.dependent = candidates, self._pointing
+        if self.pointing:
+            own = np.arange(len(batch))
+            best = around.rows[own, shares.argmax(1)]
+            candidates = (own - best) * (best != ABSENT)
+            predictions.candidates, predictions.dependent = candidates, self.pointing
             predictions.antecedents = candidates * self.dependent.take(predictions.indices)
         return predictions
 
+    def _new_kernel(self) -> Kernel:
+        return live.kernel_of(self)
+
     def live_tagger(self) -> TurnTagger:
-        return LiveTagger(self)
+        return live.LiveTagger(self).tag
 
     def predict_substituted(
         self, texts: list[str], batch: Utterances, rows: np.ndarray
@@ -128,6 +126,7 @@ class DialogueModel(Scorer):
         self.context_weights.verdict[:] *= factor
         self.context_weights.verdict[-1] += shift
         self.widened = self.context_weights.widened()
+        self._forget_kernel()
 
     def write(self, path: Path) -> None:
         own = {"salience": self.salience} | self.context_weights._asdict()

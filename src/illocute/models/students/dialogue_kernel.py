@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit, uint64
 
 from illocute._util.compiling import cached
+from illocute._util.uncounted import borrowed
 from illocute.features.context import ABSENT
 from illocute.models.dense import BLOCK, dense, widened
 
@@ -31,32 +32,41 @@ class ContextWeights(NamedTuple):
         return ContextWeights(*map(widened, self[:DENSE_LAYERS]), *self[DENSE_LAYERS:])
 
 
-@cached(nogil=True, fastmath={"contract"})
 def compare(
     summaries: np.ndarray,
     neighbours: np.ndarray,
     relations: np.ndarray,
     echoes: np.ndarray,
     weights: ContextWeights,
-    since: int = 0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each turn's logits, widened, and each earlier neighbour's chance to be its antecedent.
+    """Each turn's logits, widened, and each earlier neighbour's chance to be its antecedent."""
+    roles = np.empty((len(summaries), weights.roles.shape[1]), np.float32)
+    return compare_latest(summaries, neighbours, relations, echoes, weights, roles)
 
-    The turns before `since` are only context, and their logits are not set.
-    """
+
+@cached(nogil=True, fastmath={"contract"})
+def compare_latest(
+    summaries: np.ndarray,
+    neighbours: np.ndarray,
+    relations: np.ndarray,
+    echoes: np.ndarray,
+    weights: ContextWeights,
+    roles: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The last rows of `roles` are filled for these turns. Any others are of earlier turns."""
+    neighbours, relations, echoes, weights = borrowed((neighbours, relations, echoes, weights))
     (count, summary), pair = summaries.shape, len(weights.appeal)
-    hidden, back = len(weights.pointer) - 1, echoes.shape[1]
+    hidden, back, block = len(weights.pointer) - 1, echoes.shape[1], min(BLOCK, count)
     summaries = np.maximum(summaries, _ZERO)
-    roles, logits = _empty(count, weights.roles.shape[1]), _empty(count, weights.verdict.shape[1])
-    shares = np.zeros((count, back), np.float32)
+    logits, shares = _empty(count, weights.verdict.shape[1]), np.zeros((count, back), np.float32)
     # The inputs of `scene`, of `focus` and of `verdict`, for one block of turns.
-    first = _empty(BLOCK, len(weights.scene) - 1)
-    middle = _empty(BLOCK, max(hidden + pair, weights.scene.shape[1]))
-    last = _empty(BLOCK, summary + hidden)
-    pointers, focus = _empty(BLOCK, weights.pointer.shape[1]), _empty(BLOCK, weights.focus.shape[1])
+    first = _empty(block, len(weights.scene) - 1)
+    middle = _empty(block, max(hidden + pair, weights.scene.shape[1]))
+    last = _empty(block, summary + hidden)
+    pointers, focus = _empty(block, weights.pointer.shape[1]), _empty(block, weights.focus.shape[1])
 
-    dense(summaries, weights.roles, roles, count)
-    for start in range(since, count, BLOCK):
+    dense(summaries, weights.roles, roles[len(roles) - count :], count)
+    for start in range(0, count, BLOCK):
         rows = min(BLOCK, count - start)
         for i in range(rows):
             for k in range(summary):
@@ -109,7 +119,7 @@ def _pair(
     """Fill the end of each row of `first` with what its turn makes of each neighbour."""
     slots, echo, pair = weights.slots, weights.echoes, uint64(len(weights.appeal))
     for i in range(rows):
-        row = start + i
+        row, own = start + i, len(roles) - len(neighbours) + start + i
         for slot in range(len(slots)):
             at = uint64(first.shape[1]) - uint64(len(slots) - slot) * pair
             other, relation = neighbours[row, slot], relations[row, slot]
@@ -122,7 +132,7 @@ def _pair(
                 a, b = echoes[row, slot, 0], echoes[row, slot, 1]
                 c, d = echoes[row, slot, 2], echoes[row, slot, 3]
             for k in range(pair):
-                total = roles[row, k] + roles[other, pair + k] + slots[slot, relation, k]
+                total = roles[own, k] + roles[other, pair + k] + slots[slot, relation, k]
                 total += a * echo[0, k] + b * echo[1, k] + c * echo[2, k] + d * echo[3, k]
                 first[i, at + k] = max(total, _ZERO)
 

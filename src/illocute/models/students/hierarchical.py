@@ -13,8 +13,7 @@ from illocute.models import folder
 from illocute.models.base import Preprocessors
 from illocute.models.decision import group
 from illocute.models.folder import Config
-from illocute.models.scorer import Scorer
-from illocute.models.students.one_text import OneText
+from illocute.models.students.one_text import Kernel, KernelScorer, labeller
 from illocute.models.students.student import Student
 
 LEVELS = "levels.json"
@@ -26,7 +25,7 @@ class Levels(msgspec.Struct):
     fine: Scheme
 
 
-class Hierarchical(Scorer):
+class Hierarchical(KernelScorer):
     """A group's probability is the sum of its labels'. The fine label is in the likeliest group."""
 
     kind = "hierarchical"
@@ -37,10 +36,12 @@ class Hierarchical(Scorer):
             raise ValueError(f"{LEVELS}: a fine label is in no group")
         self.student, self._coarse, self._fine = student, coarse, fine
         self._groups = np.array(coarse.columns(student.labels))
-        self._one_text = OneText(student.reader, student.moves, self._groups, not fine)
+
+    def _new_kernel(self) -> Kernel:
+        return labeller(self, self.student, self._groups, not self._fine)
 
     def tag_text(self, text: str) -> Predictions:
-        return self._one_text(self, text)
+        return self.kernel.tag(self, text)
 
     def labelled(self, batch: Utterances) -> Predictions:
         found = self.student.labelled(batch)
@@ -53,7 +54,7 @@ class Hierarchical(Scorer):
 
     def rescale(self, factor: float, shift: np.ndarray) -> None:
         self.student.rescale(factor, shift if self._fine else shift[self._groups])
-        self._one_text = self._one_text.of(self.student.reader)
+        self._forget_kernel()
 
     def write(self, path: Path) -> None:
         self.student.write(path)

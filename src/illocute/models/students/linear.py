@@ -11,7 +11,7 @@ from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterances
 from illocute.features import characters
 from illocute.features.hashed import BITS, KINDS, hashed, shares
-from illocute.features.units import RESERVED
+from illocute.features.units import RESERVED, VOCABULARY_LAYOUT
 from illocute.features.vectors import PieceVectors, add_rows
 from illocute.models import folder
 from illocute.models.base import Preprocessors
@@ -20,9 +20,7 @@ from illocute.models.folder import Config, Normalisation
 from illocute.models.scorer import Scorer
 
 LAYOUT = {
-    "characters": (np.uint32, "code_points"),
-    "keys": (np.uint64, "pieces"),
-    "longest": (np.int64, "one"),
+    **VOCABULARY_LAYOUT,
     "table": (np.int8, "units vector"),
     "steps": (np.float32, "units"),
     "squares": (np.float32, "units"),
@@ -110,7 +108,6 @@ class LinearModel(Scorer):
         keys, buckets = arrays["keys"], arrays["buckets"]
         if (
             len(arrays["table"]) != RESERVED + len(keys)
-            or (keys[1:] <= keys[:-1]).any()
             or (buckets >> BITS).any()
             or (arrays["squares"] < 0).any()
         ):

@@ -4,6 +4,7 @@ For one text, passing arrays to the kernels costs more than their work. So here 
 one object, and the kernels call each other.
 """
 
+from abc import abstractmethod
 from functools import cached_property
 from typing import Any
 
@@ -13,16 +14,19 @@ from numba import njit, types
 from numba.experimental import structref
 
 from illocute._util.compiling import cached
+from illocute._util.uncounted import borrowed, on_stack
 from illocute.data.normalisation import tidy
 from illocute.data.packed import UNTIDY, survey
 from illocute.data.predictions import Predictions
-from illocute.data.utterances import Utterances
 from illocute.features.ngrams import ORDERS, hash_ngrams
 from illocute.features.units import MAX_UNITS, cut_into
 from illocute.models.decision import decide, group
-from illocute.models.students.student_kernel import forward
+from illocute.models.scorer import Scorer
+from illocute.models.students.student_kernel import fill_windows, forward
 
-DONE, NEEDS_TIDYING, NEEDS_WINDOWS, NOT_NUMBERS = range(4)
+DONE, NEEDS_TIDYING, NOT_NUMBERS = range(3)
+ROOM = MAX_UNITS + 2
+"""The most units that a text has, with its start and its end."""
 _NO_GROUPS = np.empty(0, np.int64)
 
 
@@ -35,93 +39,91 @@ class _Bundle(structref.StructRefProxy):
     """Any tuple, as one pointer."""
 
 
-structref.define_proxy(_Bundle, _BundleType, ["content"])
+structref.define_proxy(_Bundle, _BundleType, ["content", "owner"])
 
 
 @cached()
-def _bundled(content: tuple) -> Any:
-    return _Bundle(content)
+def bundled(content: tuple) -> Any:
+    return _Bundle(borrowed(content), content)
 
 
 class Kernel:
-    """A compiled function of a reader's arrays and others, a text's bytes, and more arguments."""
+    """A compiled function of a model's arrays, a text's bytes, `find_untidy`, and anything `more`.
 
-    def __init__(self, function: Any, reader: Any, arrays: tuple, example: tuple) -> None:
-        self._reader = reader
-        self._bundle = _bundled(((reader.vocabulary, reader.tables, reader.has_phrases), *arrays))
+    It leaves its answer in the bundle. The lock of the windows guards all that it writes to.
+    """
+
+    def __init__(self, function: Any, model: Any, reader: Any, arrays: tuple, more: Any) -> None:
+        self._probabilities = np.empty((1, len(model.labels)), np.float32)
+        self._indices, self._lock = np.empty(1, np.int32), reader.weights.windows.lock
+        reading = reader.vocabulary, reader.weights.windows.filling, reader.tables
+        answer = self._probabilities, self._indices
+        self._bundle = bundled(((*reading, reader.has_phrases), *answer, *arrays))
         # The entry point skips Numba's look at the types of the arguments.
-        self._call = function.compile(tuple(map(numba.typeof, (self._bundle, b"", True, *example))))
+        self._call = function.compile(tuple(map(numba.typeof, (self._bundle, b"", True, more))))
 
-    def __call__(self, text: str, *arguments: Any) -> bool:
-        """Whether the model's scores were numbers."""
-        data = text.encode("utf-32-le", "surrogatepass")
-        status = self._call(self._bundle, data, True, *arguments)
-        if status == NEEDS_TIDYING:
-            data = tidy(text).encode("utf-32-le", "surrogatepass")
-            status = self._call(self._bundle, data, False, *arguments)
-        if status == NEEDS_WINDOWS:
-            self._reader.weights.windows.fill(
-                self._reader.vocabulary.cut(Utterances([text]).packed)[0]
-            )
-            status = self._call(self._bundle, data, False, *arguments)
-        return status == DONE
+    def tag(self, model: Any, text: str, more: Any = None) -> Predictions:
+        with self._lock:
+            # Python knows "utf-32" without looking up a codec, unlike "utf-32-le".
+            status = self._call(self._bundle, text.encode("utf-32", "surrogatepass"), True, more)
+            if status == NEEDS_TIDYING:
+                data = tidy(text).encode("utf-32", "surrogatepass")
+                status = self._call(self._bundle, data, False, more)
+            if status == NOT_NUMBERS:
+                raise model.overflow()
+            return Predictions(model.scheme.names, self._probabilities.copy(), self._indices.copy())
 
 
-class OneText:
-    """Labels a text by a reader's outputs or, if `coarse`, by the sums of their `groups`."""
+class KernelScorer(Scorer):
+    """A model whose `kernel` is made when it is first needed, and is left out of its copies."""
 
-    def __init__(
-        self, reader: Any, moves: np.ndarray, groups: np.ndarray = _NO_GROUPS, coarse: bool = False
-    ) -> None:
-        self._reader, self._arrays = reader, (moves, groups, coarse)
-
-    def __reduce__(self) -> tuple[type, tuple]:
-        return type(self), (self._reader, *self._arrays)
-
-    def of(self, reader: Any) -> "OneText":
-        return OneText(reader, *self._arrays)
+    @abstractmethod
+    def _new_kernel(self) -> Kernel: ...
 
     @cached_property
-    def _kernel(self) -> Kernel:
-        example = np.empty((1, 1), np.float32), np.empty(1, np.int32)
-        return Kernel(_label, self._reader, self._arrays, example)
+    def kernel(self) -> Kernel:
+        return self._new_kernel()
 
-    def __call__(self, model: Any, text: str) -> Predictions:
-        names = model.scheme.names
-        probabilities, indices = np.empty((1, len(names)), np.float32), np.empty(1, np.int32)
-        if not self._kernel(text, probabilities, indices):
-            raise model.overflow()
-        return Predictions(names, probabilities, indices)
+    def _forget_kernel(self) -> None:
+        vars(self).pop("kernel", None)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "kernel"}
+
+
+def labeller(
+    model: Scorer, student: Any, groups: np.ndarray = _NO_GROUPS, coarse: bool = False
+) -> Kernel:
+    """It labels by the student's outputs or, if `coarse`, by the sums of their `groups`."""
+    return Kernel(_label, model, student.reader, (student.moves, groups, coarse), None)
 
 
 @njit(inline="always")
 def read(reader: tuple, data: bytes, find_untidy: bool) -> tuple:
-    """The status, and the text's ending, units and outputs."""
-    (characters, keys, buckets, longest), tables, has_phrases = reader
-    codes, numbers = np.frombuffer(data, np.uint32), np.empty(4, np.int64)
-    starts, ends, offsets, endings = numbers[:1], numbers[1:2], numbers[2:], np.empty(1, np.uint8)
-    ends[0], units = len(codes), np.empty(MAX_UNITS + 2, np.uint32)
+    """The text's ending, units and outputs, or an ending that is UNTIDY."""
+    (characters, keys, buckets, longest), filling, tables, has_phrases = reader
+    codes = borrowed(np.frombuffer(data, np.uint32))[1:]  # after the byte-order mark
+    starts, ends, offsets = on_stack(1, np.int64), on_stack(1, np.int64), on_stack(2, np.int64)
+    ends[0], endings, units = len(codes), on_stack(1, np.uint8), on_stack(ROOM, np.uint32)
     survey(codes, starts, ends, endings, find_untidy)
     if endings[0] == UNTIDY:
-        return NEEDS_TIDYING, endings, units, np.empty((0, 0), np.float32)
+        return endings, units, np.empty((0, 0), np.float32)
     cut_into(codes, starts, ends, characters, keys, buckets, longest, units, offsets)
     units = units[: offsets[1]]
+    fill_windows(units, filling)
     if has_phrases:
         ngrams = hash_ngrams(units, offsets, len(tables.phrases))
     else:
         ngrams = units[:0].reshape(0, ORDERS)
-    outputs = forward(units, offsets, ngrams, tables)
-    return DONE if len(outputs) else NEEDS_WINDOWS, endings, units, outputs
+    return endings, units, forward(units, offsets, ngrams, tables)
 
 
 @cached()
-def _label(
-    bundle: Any, data: bytes, find_untidy: bool, probabilities: np.ndarray, indices: np.ndarray
-) -> int:
-    reader, moves, groups, coarse = bundle.content
-    status, endings, _, logits = read(reader, data, find_untidy)
-    if status != DONE:
-        return status
+def _label(bundle: Any, data: bytes, find_untidy: bool, _: None) -> int:
+    reader, probabilities, indices, moves, groups, coarse = bundle.content
+    endings, _units, logits = read(reader, data, find_untidy)
+    if endings[0] == UNTIDY:
+        return NEEDS_TIDYING
     fine = np.empty_like(logits) if coarse else probabilities
     if not decide(logits, endings, moves, fine, indices):
         return NOT_NUMBERS

@@ -5,24 +5,23 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from illocute._util.lanes import padded
 from illocute.data.predictions import Predictions
 from illocute.data.scheme import Scheme
 from illocute.data.utterances import Utterances
 from illocute.features import characters
 from illocute.features.ngrams import ORDERS, hash_ngrams
-from illocute.features.units import Vocabulary
-from illocute.models import dense, folder
+from illocute.features.units import VOCABULARY_LAYOUT, Vocabulary
+from illocute.models import folder
 from illocute.models.base import Preprocessors
+from illocute.models.dense import widened
 from illocute.models.folder import Config, Normalisation
-from illocute.models.scorer import Scorer
-from illocute.models.students.one_text import OneText
+from illocute.models.students.one_text import Kernel, KernelScorer, labeller
 from illocute.models.students.student_kernel import PLACES, WIDTH, Tables, forward
-from illocute.models.students.windows import FACTORED, MULTIPLIED, Windows, padded
+from illocute.models.students.windows import FACTORED, MULTIPLIED, Windows
 
 LAYOUT = {
-    "characters": (np.uint32, "code_points"),
-    "keys": (np.uint64, "pieces"),
-    "longest": (np.int64, "one"),
+    **VOCABULARY_LAYOUT,
     "places": (np.int16, "places channels"),
     "phrases": (np.int8, "buckets labels"),
     "phrase_steps": (np.float32, "labels"),
@@ -63,7 +62,7 @@ def _tables(weights: Weights) -> Tables:
     direct, through_hidden = np.hsplit(output, [hidden.shape[1]])
     first = np.c_[padded(np.r_[hidden, direct]), np.r_[hidden_bias, output_bias]]
     second = np.pad(through_hidden, ((0, 0), (0, 1)))
-    layers = (padded(layer.T, dense.LANES) for layer in (first, second))
+    layers = widened(first.T), widened(second.T)
     return Tables(windows.slots, windows.table, padded(places), phrases, phrase_steps, *layers)
 
 
@@ -79,39 +78,35 @@ class Reader:
 
     @classmethod
     def of(cls, arrays: dict[str, np.ndarray]) -> "Reader":
-        table, keys, longest = (arrays[name] for name in ("characters", "keys", "longest"))
-        if (keys[1:] <= keys[:-1]).any():
-            raise ValueError(f"{folder.WEIGHTS}: the array 'keys' is out of order")
         weights = Weights(Windows.of(arrays), *(arrays[name] for name in Weights._fields[1:]))
-        return cls(Vocabulary.of_keys(table, keys, longest.item()), weights)
+        return cls(Vocabulary.of(arrays), weights)
 
     def __reduce__(self) -> tuple[type, tuple[Vocabulary, Weights]]:
         return type(self), (self.vocabulary, self.weights)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        table, keys, _, longest = self.vocabulary
-        reading = {"characters": table, "keys": keys, "longest": np.array([longest], np.int64)}
         weights = self.weights._asdict()
-        return reading | weights.pop("windows").arrays() | weights
+        return self.vocabulary.arrays() | weights.pop("windows").arrays() | weights
 
     def outputs(self, units: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         buckets = len(self.weights.phrases)
         ngrams = hash_ngrams(units, offsets, buckets) if self.has_phrases else _NO_NGRAMS
-        while len(rows := forward(units, offsets, ngrams, self.tables)) < len(offsets) - 1:
-            self.weights.windows.fill(units)
-        return rows
+        self.weights.windows.fill(units)
+        return forward(units, offsets, ngrams, self.tables)
 
 
-class Student(Scorer):
+class Student(KernelScorer):
     kind = "student"
 
     def __init__(self, scheme: Scheme, normalisation: Normalisation, reader: Reader) -> None:
         super().__init__(scheme, normalisation)
         self.reader = reader
-        self._one_text = OneText(reader, self.moves)
+
+    def _new_kernel(self) -> Kernel:
+        return labeller(self, self)
 
     def tag_text(self, text: str) -> Predictions:
-        return self._one_text(self, text)
+        return self.kernel.tag(self, text)
 
     def logits(self, batch: Utterances) -> np.ndarray:
         return self.reader.outputs(*self.reader.vocabulary.cut(batch.packed))
@@ -124,7 +119,7 @@ class Student(Scorer):
             output_bias=(old.output_bias * scale + shift).astype(np.float32),
         )
         self.reader = Reader(self.reader.vocabulary, new)
-        self._one_text = self._one_text.of(self.reader)
+        self._forget_kernel()
 
     def write(self, path: Path) -> None:
         folder.write_arrays(path, self.reader.arrays())

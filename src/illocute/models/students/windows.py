@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from illocute._util import lanes
-from illocute.models.students.student_kernel import UNFILLED, WIDTH, multiply_out
+from illocute._util.lanes import CACHE_LINE, aligned, padded
+from illocute.models.students.student_kernel import UNFILLED, Filling, fill_windows
 
-CACHE_LINE = 64
+__all__ = ["CACHE_LINE", "FACTORED", "MULTIPLIED", "Factors", "Windows", "padded"]
+
 MULTIPLIED: dict[str, tuple[type, str]] = {"windows": (np.int8, "units width channels")}
 FACTORED: dict[str, tuple[type, str]] = {
     "vectors": (np.int8, "units vector"),
     "vector_steps": (np.float32, "units"),
     "taps": (np.float32, "vector width channels"),
 }
-_filling = threading.Lock()
 
 
 class Factors(NamedTuple):
@@ -34,15 +34,23 @@ class Windows:
     """
 
     def __init__(self, stored: Factors | np.ndarray) -> None:
-        self._stored, self._filled = stored, 0
+        self._stored, self.lock = stored, threading.Lock()
         if isinstance(stored, Factors):
-            self._taps = padded(stored.taps)
-            self.table = aligned((len(stored.vectors) + 1, *self._taps.shape[1:]), np.int8)
-            self.slots = np.full(len(stored.vectors), UNFILLED, np.uint32)
+            vectors, steps, taps = stored.vectors, stored.vector_steps, padded(stored.taps)
+            self.table = aligned((len(vectors) + 1, *taps.shape[1:]), np.int8)
+            self.slots = np.full(len(vectors), UNFILLED, np.uint32)
         else:
             self.table = padded(stored)
             self._stored = self.table[..., : stored.shape[2]]
             self.slots = np.arange(len(stored) - 1, dtype=np.uint32)
+            vectors, steps = np.empty((0, 0), np.int8), np.empty(0, np.float32)
+            taps = np.empty(0, np.float32)
+        rows = self.table.reshape(len(self.table), -1)
+        layer = aligned((len(taps) + 1, rows.shape[1]), np.float32)
+        layer[:-1] = taps.reshape(-1, rows.shape[1])
+        owners, filled = np.empty(len(vectors), np.uint32), np.zeros(1, np.int64)
+        factors = map(np.ascontiguousarray, (vectors, steps))
+        self.filling = Filling(self.slots, rows, owners, filled, layer, *factors)
 
     @classmethod
     def of(cls, arrays: dict[str, np.ndarray]) -> "Windows":
@@ -61,27 +69,5 @@ class Windows:
 
     def fill(self, units: np.ndarray) -> None:
         """Give each of these units a row."""
-        vectors, steps, _ = self._stored
-        with _filling:
-            new = np.unique(units[self.slots[units] == UNFILLED])
-            first, width = self._filled, WIDTH * self.table.shape[2]
-            self._filled += len(new)
-            rows = self.table[first : self._filled].reshape(-1, width)
-            multiply_out(vectors[new], steps[new], self._taps.reshape(-1, width), rows)
-            self.slots[new] = np.arange(first, self._filled)
-
-
-def aligned(shape: tuple[int, ...], dtype: type | np.dtype) -> np.ndarray:
-    """Zeros that start on a cache line, so that no row straddles more lines than it must."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    room = np.zeros(size + CACHE_LINE, np.uint8)
-    start = -room.ctypes.data % CACHE_LINE
-    return room[start : start + size].view(dtype).reshape(shape)
-
-
-def padded(array: np.ndarray, multiple: int = lanes.COUNT) -> np.ndarray:
-    """An aligned copy, with zeros that make its last axis a multiple of this."""
-    *others, size = array.shape
-    copy = aligned((*others, size + -size % multiple), array.dtype)
-    copy[..., :size] = array
-    return copy
+        with self.lock:
+            fill_windows(units, self.filling)
