@@ -169,3 +169,7 @@ def test_a_damaged_segmenter_is_refused(name, change):
     folder.write_arrays(path, arrays | {name: change(arrays[name])})
     with pytest.raises(IllocuteError, match="cannot read the segmenter"):
         Segmenter.read(path)
+
+
+def test_talk_is_not_cut_after_a_middle_initial():
+    check("We asked James D. Conrey about it. |He had read Susan B. Anthony.", talk=True)

@@ -83,7 +83,7 @@ def _is_initial(words: Words, word: int, opening: int) -> bool:
 
 
 @njit(forceinline=True)
-def _at_final_mark(words: Words, word: int, abbreviation: int, opening: int) -> int:
+def _at_final_mark(words: Words, word: int, abbreviation: int, opening: int, talk: bool) -> int:
     """`opening` is the first word of the sentence."""
     mark, following, traits = words.marks[word], words.kinds[word + 1], words.traits[word]
     length = words.ends[word] - words.starts[word]
@@ -98,6 +98,9 @@ def _at_final_mark(words: Words, word: int, abbreviation: int, opening: int) -> 
         or (_is_initial(words, word - 1, opening) and words.traits[word - 1] & SPACED != 0)
     ):
         return KEEP
+    in_name = word > opening and words.kinds[word - 1] == words.kinds[word] == following == UPPER
+    if talk and in_name and words.marks[word - 1] == NO_MARK and _is_initial(words, word, opening):
+        return KEEP  # the talk that the network learnt from has no capitals
     if traits & CLOSES or mark == ELLIPSIS or mark < POINT:
         return JUDGE
     if mark == POINT:
@@ -170,7 +173,7 @@ def rulings_on(
             if ends:
                 rulings[word] = KEEP if word == last else CUT
             elif traits[word] & CUTTABLE and (marks[word] >= POINT or traits[word] & HAS_EMOJI):
-                rulings[word] = _at_final_mark(words, word, abbreviations[word], first)
+                rulings[word] = _at_final_mark(words, word, abbreviations[word], first, talk)
                 ends = rulings[word] != KEEP and kinds[word + 1] != LOWER and marks[word] >= POINT
             if not ends:
                 continue
