@@ -21,6 +21,7 @@ from illocute.training.pool import (
 from illocute.training.shards import label_texts
 from illocute.training.strategies import STRATEGIES
 from illocute.training.svm import SparseRows, fit_svm
+from illocute.training.uncertainty import most_doubted
 
 with needs_extra("web", "Active learning"):
     from scipy import sparse
@@ -31,8 +32,6 @@ CONSIDERED = 10
 """For each place in a batch, how many texts are compared for likeness."""
 ALIKE = 0.65
 """The cosine above which two texts are near-duplicates."""
-HEAD_START = 5
-"""Added to the count of each class, so that one with no labels does not take the whole batch."""
 SHARPNESS = 3.0
 """Turns the margins of a support vector machine into rough log-probabilities."""
 COST = 0.3
@@ -137,7 +136,8 @@ class ActiveLearner:
         if self.model is None:
             order = self._rng.permutation(free)
         else:
-            order = free[self._ranked(self.model.probabilities(features)[free])]
+            probabilities = self.model.probabilities(features)[free]
+            order = free[most_doubted(probabilities, self._counts, self.strategy)]
         order = order[: CONSIDERED * count]
         return rows[order[_varied(features[order][:, :TEXT_COLUMNS], count)]].tolist()
 
@@ -154,20 +154,6 @@ class ActiveLearner:
                 rows = rows[~np.isin(rows, taken)][:SHORTLIST]
             self._shortlist = rows, self.pool.features(rows)
         return self._shortlist
-
-    def _ranked(self, probabilities: np.ndarray) -> np.ndarray:
-        """Each predicted class offers its most doubtful text; one with fewer labels, more often."""
-        if self.strategy == "entropy":
-            certainty = (probabilities * np.log(probabilities + 1e-30)).sum(1)
-        else:
-            top = np.sort(probabilities, 1)
-            certainty = top[:, -1] - top[:, -2]
-        order = np.argsort(certainty, kind="stable")
-        classes, turns = probabilities.argmax(1)[order], np.empty(len(order))
-        for label, count in enumerate(self._counts):
-            own = classes == label
-            turns[own] = (np.arange(own.sum()) + 0.5) * (count + HEAD_START)
-        return order[np.argsort(turns, kind="stable")]
 
 
 def _varied(features: sparse.csr_array, count: int) -> np.ndarray:

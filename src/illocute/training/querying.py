@@ -17,6 +17,7 @@ from illocute.formats.examples import Examples
 from illocute.formats.folders import files_in
 from illocute.training.language_model import LanguageModel
 from illocute.training.learners.base import Learner
+from illocute.training.uncertainty import most_doubted
 
 ROUNDS = 5
 MOST_CANDIDATES = 100_000
@@ -57,8 +58,9 @@ def query(
     while (left := teacher.budget - asked.sum()) > 0 and len(rest := np.flatnonzero(~asked)):
         if len(rest) > left:
             if asked.sum() >= each_round:
-                model = student.fit(_examples(*answers(), gold), seed)
-                rest = rest[most_doubted(model.tag([texts[row] for row in rest], min_score=0))]
+                known = _examples(*answers(), gold)
+                said = student.fit(known, seed).tag([texts[row] for row in rest], min_score=0)
+                rest = rest[most_doubted(said.probabilities, known.counts)]
             rest = rest[: min(left, each_round - asked.sum() % each_round)]
         teacher.tag([texts[row] for row in rest])
         asked[rest] = True
@@ -72,16 +74,6 @@ def query(
             "try fuller definitions, some examples, a larger budget or another model"
         )
     return chosen, found
-
-
-def most_doubted(found: Predictions) -> np.ndarray:
-    """The rows by the margin between their two likeliest labels, with the labels taking turns."""
-    second, first = np.sort(found.probabilities)[:, -2:].T
-    order = np.argsort(first - second, kind="stable")
-    labels, turn = found.indices[order], np.zeros(len(order), int)
-    for label in np.unique(labels):
-        turn[labels == label] = np.arange((labels == label).sum())
-    return order[np.argsort(turn, kind="stable")]
 
 
 def _examples(texts: list[str], found: Predictions, gold: Examples) -> Examples:
