@@ -145,7 +145,7 @@ def test_a_spacy_pipeline_keeps_its_model_as_bytes():
     assert restored.get_pipe("illocute").to_bytes() == nlp.get_pipe("illocute").to_bytes()
 
 
-def test_sklearn_trains_in_a_search_and_keeps_the_type_of_the_labels(word_order, short_training):
+def test_sklearn_trains_in_a_search_and_keeps_the_type_of_the_labels(word_order):
     texts, labels = ["", *(text for text, _ in word_order)], [10] + [10, 9] * (len(word_order) // 2)
     search = GridSearchCV(SpeechActClassifier(), {"balance": [0.5]}, cv=2, scoring="neg_log_loss")
     best = pickle.loads(pickle.dumps(search.fit(pd.Series(texts), labels).best_estimator_))

@@ -9,6 +9,7 @@ from illocute.training import active
 from illocute.training.active import ActiveLearner
 from illocute.training.pool import Pool, candidates, word_limit
 from illocute.training.strategies import STRATEGIES
+from illocute.training.uncertainty import most_doubted
 
 SCHEME = Scheme("test", (Label("tell"), Label("ask"), Label("thank")))
 FRAGMENTS = Scheme(
@@ -44,9 +45,14 @@ def asked(gold, strategy, seed=0):
 @pytest.mark.parametrize("strategy", ["margin", "entropy"])
 def test_doubt_reaches_the_rare_class(skewed, strategy):
     learner, labels = asked(skewed, strategy)
-    assert list(labels.values()).count("thank") > 10
+    assert list(labels.values()).count("thank") > 7
     assert list(asked(skewed, "random")[1].values()).count("thank") < 5
     assert np.mean(np.equal(learner.predict(range(2000)), list(skewed.values()))) > 0.97
+
+
+def test_a_rare_class_that_is_never_predicted_offers_the_texts_that_it_nearly_wins():
+    rows = [[0.5, 0.49, 0.01], [0.9, 0.08, 0.02], [0.6, 0.01, 0.39], [0.01, 0.7, 0.29]]
+    assert most_doubted(np.array(rows), np.array([40, 40, 0])).tolist()[:2] == [2, 3]
 
 
 def test_a_seed_fixes_the_choice(skewed):

@@ -158,12 +158,33 @@ def test_with_more_it_is_also_fine_tuned(labelled, encoder, monkeypatch):
     assert few.batch < many.batch and TeacherSettings.for_size(60, "x", epochs=2).epochs == 2
 
 
-def test_with_a_pool_the_frozen_encoder_teaches_once(labelled, encoder, monkeypatch):
-    Path("pool.txt").write_text("\n".join(labelled := list(labelled)))
+def test_with_a_pool_the_frozen_encoder_reads_it_once(encoder, monkeypatch):
+    pool, encoded = illocute.read(TEST).texts, []
+    Path("pool.txt").write_text("\n".join(pool + illocute.read(DESK).texts))
     options = {"encoder": encoder, "pool": "pool.txt", "work": "w"}
-    first = illocute.train("labelled.csv", **options)
-    assert first.kind == "linear" and "120 texts model-labelled" in first.card
-    monkeypatch.setattr(kernel.KernelLearner, "fit", None)
-    assert list(illocute.train("labelled.csv", **options).tag(labelled)) == list(
-        first.tag(labelled)
-    )
+    first, encode = illocute.train(DESK, **options), kernel.EncoderNetwork.sentence_vectors
+    assert first.kind == "linear" and "60 texts model-labelled" in first.card
+    assert "and 60 labelled texts" in first.card and "On 60 held-out" in first.card
+
+    def spy(network, texts):
+        encoded.extend(texts)
+        return encode(network, texts)
+
+    monkeypatch.setattr(kernel.EncoderNetwork, "sentence_vectors", spy)
+    assert list(illocute.train(DESK, **options).tag(pool)) == list(first.tag(pool))
+    assert encoded and set(pool).isdisjoint(encoded)
+
+
+def test_a_students_held_out_examples_are_new_to_its_teacher(encoder):
+    """The labels are arbitrary, so only a leak through the pool could get them right."""
+    texts = illocute.read(DESK).texts
+    Path("pool.txt").write_text("\n".join(f"{text} {end}" for text in texts for end in "ab"))
+    labels = np.random.default_rng(0).permutation(np.arange(len(texts)) % 4)
+    examples = Examples(Scheme.infer("x", "abcd"), texts, labels)
+    card = illocute.train(examples, encoder=encoder, pool="pool.txt").card
+    assert float(card.partition("| accuracy  ")[2].split("|")[1]) < 0.5
+
+
+def test_an_out_of_scope_file_with_no_texts_is_refused(refused):
+    Path("none.txt").write_text("\n")
+    assert "none.txt: there are no" in refused("train", DESK, "-o", "m", "--out-of-scope=none.txt")

@@ -1,5 +1,7 @@
 """From the options of `illocute.train` to the learners that they call for."""
 
+import tempfile
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from illocute._util.paths import Paths
@@ -102,15 +104,14 @@ class TrainingJob(NamedTuple):
     def _distilled(
         self, examples: Examples, held_out: Examples | None, chosen: dict[str, Any]
     ) -> Trained:
-        work = self.choices.work
-        if self.pool and not self.kind and not defaults.fine_tunes(examples, chosen):
-            from illocute.training.frozen_teacher import distil_frozen
+        pool, work = unlabelled(self.pool, self.options), self.choices.work
+        if pool and not self.kind and not defaults.fine_tunes(examples, chosen):
+            from illocute.training.learners.frozen_distillation import FrozenDistillation
 
-            fitting = self._fitting(held_out)
-            return distil_frozen(
-                examples, chosen["encoder"], self.pool, self.options, work, **fitting
-            )
+            with tempfile.TemporaryDirectory() as scratch:
+                folder = work or Path(scratch)
+                learner = FrozenDistillation(chosen["encoder"], pool, folder, len(examples))
+                return fit(learner, examples, **self._fitting(held_out))
         teacher = TeacherSettings.for_size(len(examples), **chosen)
         plan = Plan((teacher,), balance=self.choices.balance or 0.0, seed=self.seed)
-        pool = unlabelled(self.pool, self.options)
         return train_student(examples, plan, pool=pool, validation=held_out, work=work)

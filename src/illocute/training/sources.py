@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from illocute._util.paths import Paths
+from illocute._util.paths import Paths, path_list
 from illocute.data.scheme import Scheme
 from illocute.errors import IllocuteError
 from illocute.formats.base import ReadOptions
@@ -31,7 +31,10 @@ def examples_in(data: Data, scheme: Scheme | None, options: ReadOptions) -> Exam
 
 def unlabelled(paths: Paths | None, options: ReadOptions) -> list[str]:
     """The texts of files that go with the examples. Their format comes from their names."""
-    return read_texts(paths, replace(options, format=None)) if paths else []
+    texts = read_texts(paths, replace(options, format=None)) if paths else []
+    if paths and not texts:
+        raise IllocuteError(f"{', '.join(path_list(paths))}: there are no texts")
+    return texts
 
 
 def with_text(examples: Examples) -> Examples:

@@ -130,6 +130,7 @@ class About(Struct):
     needs_audio: bool
     transcribes: Annotated[bool, Meta(description="Whether a recording needs no text.")]
     resolves: Annotated[bool, Meta(description="Whether it takes `resolve`.")]
+    min_score: Annotated[float, Meta(description="Its own; a text under it gets no label.")]
 
 
 class Health(Struct):

@@ -116,7 +116,8 @@ class Tagger:
         senses = (model.reads_text, takes_audio, model.needs_audio, bool(recogniser))
         purpose = PURPOSES.get(scheme.name, f"{len(scheme.labels)} labels")
         described = name, model.kind, purpose, scheme.language, scheme.labels
-        self.about = About(*described, model.context_window.back, *senses, can_resolve(scheme))
+        back, resolves = model.context_window.back, can_resolve(scheme)
+        self.about = About(*described, back, *senses, resolves, float(model.min_score))
         if not model.needs_audio:
             model.tag(["a"])  # so that no request waits for the compiler
 

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -41,16 +42,21 @@ class FrozenLearner(SoftLearner):
     ) -> Encoder:
         punctuation = is_punctuated(shards[0].texts)
         network = EncoderNetwork(self.settings.encoder, len(scheme.labels), punctuation)
-        # A name or a folder can come to mean another encoder.
-        weights = (w.detach().cpu().numpy().tobytes() for w in network.encoder.parameters())
-        name = name_of(punctuation, list(map(zlib.crc32, weights)))
-        with database(self._work and self._work / f"vectors-{name}.sqlite") as connection:
-            memo = Memo(connection, network.head.in_features)
+        with vector_memo(network, self._work) as memo:
             for shard in shards:
                 memo.fill(shard.texts, network.sentence_vectors)
             vectors = partial(memo.rows, compute=network.sentence_vectors)
             network.head = fit_head(shards, vectors, self.settings, seed).to(network.device)
         return Encoder(scheme, network.eval())
+
+
+@contextmanager
+def vector_memo(network: EncoderNetwork, work: Path | None) -> Iterator[Memo]:
+    """It goes by the encoder's weights, since a name or a folder can come to mean another."""
+    weights = (w.detach().cpu().numpy().tobytes() for w in network.encoder.parameters())
+    name = name_of(network.punctuation, list(map(zlib.crc32, weights)))
+    with database(work and work / f"vectors-{name}.sqlite") as connection:
+        yield Memo(connection, network.head.in_features)
 
 
 def fit_head(

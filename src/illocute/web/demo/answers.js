@@ -51,6 +51,12 @@ function scores(answer) {
   return el("div.scores", {}, heading, shown.flatMap(row));
 }
 
+function noLabel() {
+  const least = session.project.scheme.min_score;
+  if (!least) return "No label.";
+  return `No label: none reaches this model's minimum probability of ${Math.round(100 * least)}%.`;
+}
+
 /** A card for one of the turns. */
 export function result({ speaker, text, answer }, at, turns) {
   const earlier = answer.antecedent && turns[at - answer.antecedent];
@@ -62,7 +68,7 @@ export function result({ speaker, text, answer }, at, turns) {
     answer.explanation && `Why: ${answer.explanation}`,
   ];
   const words = [speaker && el("span.speaker", {}, speaker), said("span.text", text)];
-  const label = answer.label ? [chip(answer.label), definitionOf(answer.label)] : "No label.";
+  const label = answer.label ? [chip(answer.label), definitionOf(answer.label)] : noLabel();
   const notes = [label, ...remarks].map((note) => note && el("p", {}, note));
   return el("li.card", {}, el("div", {}, el("div.words", {}, words), notes), scores(answer));
 }
