@@ -19,7 +19,7 @@ from illocute.training.learners.student import StudentLearner
 from illocute.training.pool import Pool, candidates, word_limit
 from recipes.data.english import dialogues, fragments
 
-SEEDS = 5
+SEEDS = 3
 FIGURES = ("accuracy", "macro_f1")
 RANDOM, PAGE = "random", "margin, a fifth at random"
 WAYS = {RANDOM: ("random", 0), "entropy": ("entropy", 0), "margin": ("margin", 0)}
@@ -34,7 +34,7 @@ class Corpus(NamedTuple):
 
 def korean(data: Path) -> Corpus:
     files = (data / f"korean/fci_{name}.txt" for name in ("train_val", "test"))
-    return Corpus(*(read_examples([file], Scheme.load("ko")) for file in files), 5000)
+    return Corpus(*(read_examples([file], Scheme.load("ko")) for file in files), 3000)
 
 
 def swedish(data: Path) -> Corpus:
@@ -86,7 +86,7 @@ def simulate(corpus: Corpus, way: str) -> tuple[np.ndarray, list[list[int]]]:
 
 
 def student_figures(corpus: Corpus, rows: list[int], seed: int) -> list[float]:
-    """Whether labels that a linear model chose also serve the network that `train` makes."""
+    """Whether labels that a linear model chose also serve a network."""
     known = corpus.hidden.select(np.isin(corpus.hidden.in_context.rows, rows))
     model = StudentLearner().fit(known, seed)
     result = evaluate(model, corpus.test)

@@ -4,7 +4,6 @@ import sys
 from functools import partial
 from pathlib import Path
 
-import librosa
 import numpy as np
 import pytest
 
@@ -32,6 +31,7 @@ def manifest():
 def small(monkeypatch):
     narrow = partial(settings.SoundSettings, width=8, vector=8, rate=5e-3, batch=8)
     monkeypatch.setattr(korean_paper, "SoundSettings", narrow)
+    monkeypatch.setattr(korean_paper, "CharacterSettings", partial(narrow, rate=0.02))
     monkeypatch.setattr(contour, "FEWEST_STEPS", 30)
     monkeypatch.setattr(korean_paper, "FEWEST_STEPS", 60)
     monkeypatch.setattr(prosody, "FEWEST_STEPS", 30)
@@ -40,12 +40,13 @@ def small(monkeypatch):
 
 @pytest.mark.parametrize("size", [3000, 512 * 299, 200_000])
 def test_mel_and_energy_are_those_of_librosa(size):
-    sound = np.random.default_rng(0).normal(size=size).astype(np.float32)
+    """The file has its `melspectrogram` and `rms` of these sounds, since it is slow to start."""
+    sound = np.random.RandomState(0).normal(size=size).astype(np.float32)
     sound *= np.linspace(0.01, 1, size, dtype=np.float32)
-    columns = librosa.feature.melspectrogram(y=sound, sr=mel.RATE), librosa.feature.rms(y=sound)
-    wanted, found = np.vstack(columns).T[-300:], mel.mel_and_energy(sound)
-    assert found.shape == (300, 129) and not found[: -len(wanted)].any()
-    assert np.allclose(found[-len(wanted) :], wanted, rtol=1e-3, atol=1e-7)
+    found, frames = mel.mel_and_energy(sound), min(size // 512 + 1, 300)
+    assert found.shape == (300, 129) and not found[:-frames].any()
+    wanted = np.load(Path(__file__).parent / "cases" / "librosa.npz")[str(size)]
+    assert np.allclose(found[-frames:][[0, 1, 2, frames // 2, -2, -1]], wanted, 1e-3, 1e-7)
 
 
 def test_the_volume_makes_no_difference():

@@ -47,7 +47,8 @@ def test_the_model_retrains_in_the_background(url, word_order):
             time.sleep(0.05)
             state = json.loads(fetch(url, "/api/next?labeller=a").content)
     assert suggested - {"directive"} == {None, "assertion", "question"}  # multi's, for a request
-    assert json.loads(fetch(url, "/api/curve").content)["points"][-1]["macro_f1"] > 0.8
+    curve, status = (json.loads(fetch(url, f"/api/{x}").content) for x in ("curve", "status"))
+    assert curve["points"][-1]["macro_f1"] > 0.8 and curve["left"] == status["candidates"] - 200
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+import illocute
 from tests.support.browsers import HTML, needs_browser
 from tests.support.paths import STORED
 from tests.support.projects import server
@@ -46,6 +47,16 @@ def test_texts_and_transcripts(page, url):
     page.go_back()
     expect(earlier).to_be_visible()
     expect(model).to_have_value("en-nsu")
+
+
+def test_a_text_under_the_minimum_score_is_told_so(page):
+    model = illocute.load(STORED / "linear-v2")
+    model.min_score = 0.99
+    model.save("bot")
+    with server("--model=bot", command="serve") as process:
+        page.goto(process.url)
+        page.get_by_label("Utterances").fill("qwerty")
+        expect(page.locator("#results li")).to_contain_text("minimum probability of 99%")
 
 
 def test_recordings_and_their_pitch(page, url):

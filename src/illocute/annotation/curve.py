@@ -38,6 +38,8 @@ class Curve(msgspec.Struct):
     """Or "rising", or "flat"."""
     needed: int | None = None
     """While it is unclear, about how many more labels it takes to tell."""
+    left: int | None = None
+    """In a project, how many items are still on offer."""
 
 
 def learning_curve(pool: Pool, labels: Mapping[int, str], random: Collection[int]) -> Curve:

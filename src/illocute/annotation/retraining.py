@@ -81,8 +81,9 @@ class Retrainer:
         if self._learner is None:
             return None
         if self._curve is None or self._curve[0] != project.revision:
-            self._curve = (
-                project.revision,
-                learning_curve(self._learner.pool, final_labels(project), project.random_items()),
-            )
+            revision, labels = project.revision, final_labels(project)
+            curve = learning_curve(self._learner.pool, labels, project.random_items())
+            sql = "SELECT count(*) FROM pool WHERE item NOT IN (SELECT item FROM labels)"
+            curve.left = project.value(sql)
+            self._curve = revision, curve
         return self._curve[1]

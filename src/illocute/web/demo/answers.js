@@ -15,15 +15,16 @@ const STAGES = {
 };
 
 function languageName(code) {
-  const general = { mul: "Many languages", und: "Any language" }[code];
+  if (code === "mul") return "Many languages";
   try {
-    return general ?? new Intl.DisplayNames("en", { type: "language" }).of(code);
+    return new Intl.DisplayNames("en", { type: "language" }).of(code);
   } catch {
     return code;
   }
 }
 
 export function modelName({ name, language, purpose }) {
+  if (language === "und") return `${purpose[0].toUpperCase()}${purpose.slice(1)} (${name})`;
   return `${languageName(language)}: ${purpose} (${name})`;
 }
 
@@ -65,7 +66,7 @@ export function result({ speaker, text, answer }, at, turns) {
     answer.resolved && `In full: ${answer.resolved}`,
     STAGES[answer.stage],
     answer.contour && `Final intonation: ${title(answer.contour)}`,
-    answer.explanation && `Why: ${answer.explanation}`,
+    answer.label && answer.explanation && `Why: ${answer.explanation}`,
   ];
   const words = [speaker && el("span.speaker", {}, speaker), said("span.text", text)];
   const label = answer.label ? [chip(answer.label), definitionOf(answer.label)] : noLabel();

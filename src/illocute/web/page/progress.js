@@ -23,11 +23,13 @@ const FORMATS = {
   text: "Text",
   transcript: "Transcript",
 };
-const TRENDS = {
-  rising: () => "Go on: more labels still help.",
-  flat: () => "You can stop: more labels have stopped helping much.",
-  unclear: (needed) => `Go on: it takes about ${number(needed)} more labels to tell if they help.`,
-};
+
+function advice({ trend, needed, left }) {
+  if (trend === "flat") return "You can stop: more labels have stopped helping much.";
+  if (trend === "rising") return left ? "Go on: more labels still help." : "More texts would help.";
+  if (needed <= left) return `Go on: it takes about ${number(needed)} more labels to tell if they help.`;
+  return `${left ? "Label the rest: the" : "The"} corpus is too small to tell if more labels help.`;
+}
 
 function chart(points, width) {
   const [height, left, bottom, most] = [230, 34, 40, points.at(-1).labels];
@@ -60,15 +62,17 @@ function chart(points, width) {
 
 function curve(found, width) {
   if (!found) return el("p", {}, "The model is not ready yet.");
-  const advice = el("strong", {}, TRENDS[found.trend](found.needed));
-  if (!found.points.length) return el("p", {}, advice, " The curve appears after a round or two.");
+  const verdict = el("strong", {}, advice(found));
+  if (!found.points.length) {
+    return el("p", {}, verdict, found.needed <= found.left && " The curve appears after a round or two.");
+  }
   const signed = (gain) => (gain < 0 ? "" : "+") + decimal(gain);
   const gain =
     found.gain !== null &&
     ` The later half of the labels changed macro-F1 by ${signed(found.gain)} (${found.gain_interval.map(signed).join(" to ")}).`;
   const method = `Macro-F1 and its 95% interval, on ${counted(found.tested, "random item")} that had no suggestion.`;
   return [
-    el("p.trend", {}, advice, gain),
+    el("p.trend", {}, verdict, gain),
     chart(found.points, width),
     el("p", {}, method),
   ];
