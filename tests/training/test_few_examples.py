@@ -166,9 +166,9 @@ def test_with_a_pool_the_frozen_encoder_reads_it_once(encoder, monkeypatch):
     assert first.kind == "linear" and "60 texts model-labelled" in first.card
     assert "and 60 labelled texts" in first.card and "On 60 held-out" in first.card
 
-    def spy(network, texts):
+    def spy(network, texts, with_middle):
         encoded.extend(texts)
-        return encode(network, texts)
+        return encode(network, texts, with_middle)
 
     monkeypatch.setattr(kernel.EncoderNetwork, "sentence_vectors", spy)
     assert list(illocute.train(DESK, **options).tag(pool)) == list(first.tag(pool))

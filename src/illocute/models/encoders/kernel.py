@@ -49,9 +49,11 @@ class KernelEncoder(Encoder):
         super().__init__(scheme, network)
         self.head = head
 
+    def vectors(self, texts: list[str]) -> np.ndarray:
+        return self.network.sentence_vectors(texts, bool(self.head.middle.item()))
+
     def logits(self, batch: Utterances) -> np.ndarray:
-        with_middle = bool(self.head.middle.item())
-        return self.head.logits(self.network.sentence_vectors(batch.texts, with_middle))
+        return self.head.logits(self.vectors(batch.texts))
 
     def rescale(self, factor: float, shift: np.ndarray) -> None:
         self.head.weight[:] *= factor

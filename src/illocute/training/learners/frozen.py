@@ -51,10 +51,10 @@ class FrozenLearner(SoftLearner):
 
 
 @contextmanager
-def vector_memo(network: EncoderNetwork, work: Path | None) -> Iterator[Memo]:
-    """It goes by the encoder's weights, since a name or a folder can come to mean another."""
+def vector_memo(network: EncoderNetwork, work: Path | None, *kind: str) -> Iterator[Memo]:
+    """Named by the `kind` of vectors and the weights, as a name can come to mean other weights."""
     weights = (w.detach().cpu().numpy().tobytes() for w in network.encoder.parameters())
-    name = name_of(network.punctuation, list(map(zlib.crc32, weights)))
+    name = name_of(network.punctuation, list(map(zlib.crc32, weights)), *kind)
     with database(work and work / f"vectors-{name}.sqlite") as connection:
         yield Memo(connection, network.head.in_features)
 

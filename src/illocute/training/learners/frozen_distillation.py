@@ -52,12 +52,11 @@ class FrozenDistillation(Learner):
             return distillation.fit(examples, seed)
 
     def _labelled(self, teacher: KernelEncoder) -> Iterator[tuple[list[Utterance], Predictions]]:
-        encode = teacher.network.sentence_vectors
-        with vector_memo(teacher.network, self._work) as memo:
-            memo.fill(self._pool, encode)
+        with vector_memo(teacher.network, self._work, teacher.kind) as memo:
+            memo.fill(self._pool, teacher.vectors)
             for start in range(0, len(self._pool), AT_ONCE):
                 texts = self._pool[start : start + AT_ONCE]
-                logits = teacher.head.logits(memo.rows(texts, encode))
+                logits = teacher.head.logits(memo.rows(texts, teacher.vectors))
                 yield list(map(Utterance, texts)), teacher.decide(Utterances(texts), logits)
 
     def finish(self, model: Model, examples: Examples) -> Model:
