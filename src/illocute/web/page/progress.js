@@ -14,6 +14,7 @@ import {
   shape,
 } from "./shared.js";
 
+const RETRY_MS = 2000;
 const FORMATS = {
   jsonl: "JSON Lines",
   csv: "CSV",
@@ -112,5 +113,10 @@ export async function progress(root) {
       el("div.row", {}, format, save, el("label.row", {}, extras, "with Other and Unsure")),
     ),
   ).className = "sheet";
-  fill(plot, curve(await call("curve"), plot.clientWidth));
+  async function draw() {
+    const found = await call("curve");
+    fill(plot, curve(found, plot.clientWidth));
+    if (!found) setTimeout(() => root.isConnected && draw(), RETRY_MS);
+  }
+  await draw();
 }
