@@ -112,3 +112,8 @@ def test_tag_files_takes_one_sheet_and_the_default_model(files):
 def test_slips_in_a_call_are_named(files, call, message):
     with pytest.raises(illocute.IllocuteError, match=message):
         call()
+
+
+def test_records_are_not_taken_for_paths():
+    with pytest.raises(illocute.IllocuteError, match="save records or a table as a file"):
+        illocute.train([{"text": "Sit.", "label": "order"}])

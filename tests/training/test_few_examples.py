@@ -188,3 +188,9 @@ def test_a_students_held_out_examples_are_new_to_its_teacher(encoder):
 def test_an_out_of_scope_file_with_no_texts_is_refused(refused):
     Path("none.txt").write_text("\n")
     assert "none.txt: there are no" in refused("train", DESK, "-o", "m", "--out-of-scope=none.txt")
+
+
+def test_bootstrap_stores_a_minimum_score_too(run):
+    options = "--teacher", "multi", "--kind", "linear", "--min-score", 0.4
+    assert run("bootstrap", DESK, *options, "-o", "m").status == 0
+    assert illocute.load("m").min_score == 0.4

@@ -4,13 +4,17 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from illocute.errors import IllocuteError
+
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 """One path or several."""
 
 
 def path_list(paths: Paths) -> list[str]:
-    several = [paths] if isinstance(paths, str | os.PathLike) else paths
+    several = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if hasattr(paths, "columns") or not all(isinstance(x, str | os.PathLike) for x in several):
+        raise IllocuteError("expected a path or several; save records or a table as a file first")
     return [os.fspath(path) for path in several]
 
 

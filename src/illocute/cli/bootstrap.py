@@ -4,7 +4,7 @@ import argparse
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from illocute.cli.learning import add_network, add_output, save, trainer
+from illocute.cli.learning import add_min_score, add_network, add_output, save, trainer
 from illocute.cli.options import (
     add_preprocessors,
     add_reading,
@@ -30,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "server, such as http://localhost:8080/v1",
     )
     add_output(parser)
+    add_min_score(parser)
     parser.add_argument(
         "--gold", nargs="+", default=[], metavar="FILE", help="labelled texts to learn from too"
     )

@@ -18,8 +18,27 @@ if TYPE_CHECKING:
     from illocute.models.base import Model
 
 
+def _score_or_auto(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
 def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, help="the new model's folder")
+
+
+def add_min_score(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--min-score",
+        type=_score_or_auto,
+        metavar="X",
+        help="store a score under which texts get no label; auto: choose it on held-out texts",
+    )
+    parser.add_argument(
+        "--out-of-scope", nargs="+", metavar="FILE", help="texts that fit no label, to choose it by"
+    )
 
 
 def add_network(parser: argparse.ArgumentParser, kinds: Sequence[str]) -> argparse._ArgumentGroup:
@@ -87,6 +106,7 @@ def trainer(options: argparse.Namespace) -> Callable[..., "Model"]:
     """`illocute.train`, with the command's options filled in. The examples bring their scheme."""
     chosen = training_keywords(options)
     del chosen["scheme"]
+    chosen |= {"min_score": options.min_score, "out_of_scope": options.out_of_scope}
     return partial(illocute.train, **chosen)
 
 

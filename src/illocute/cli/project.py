@@ -4,7 +4,7 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-from illocute.cli.learning import add_learning, add_output, save, trainer
+from illocute.cli.learning import add_learning, add_min_score, add_output, save, trainer
 from illocute.cli.options import (
     add_json,
     add_preprocessors,
@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     export("--unsure", action="store_true", help="write Other and Unsure too")
     export("--only", choices=("random", "chosen"), help="the random share, or the rest")
     export("--all", action="store_true", help="write the unlabelled records too")
-    for add in (add_output, add_seed, add_learning, add_preprocessors):
+    for add in (add_output, add_min_score, add_seed, add_learning, add_preprocessors):
         add(of["train"])
     add_reading(of["train"], labelled=False)
 

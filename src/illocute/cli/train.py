@@ -2,31 +2,16 @@
 
 import argparse
 
-from illocute.cli.learning import add_learning, add_output, labelled, save, trainer
+from illocute.cli.learning import add_learning, add_min_score, add_output, labelled, save, trainer
 from illocute.cli.options import add_preprocessors, add_reading, add_seed
-
-
-def _score_or_auto(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="texts or audio, with labels")
     add_output(parser)
+    add_min_score(parser)
     parser.add_argument(
         "--validation", metavar="FILE", help="default: a part of the labelled texts"
-    )
-    parser.add_argument(
-        "--min-score",
-        type=_score_or_auto,
-        metavar="X",
-        help="store a score under which texts get no label; auto: choose it on held-out texts",
-    )
-    parser.add_argument(
-        "--out-of-scope", nargs="+", metavar="FILE", help="texts that fit no label, to choose it by"
     )
     add_seed(parser)
     add_learning(parser)
@@ -39,12 +24,7 @@ def run(options: argparse.Namespace) -> None:
 
     require_free(options.output)
     examples = labelled(options, options.output.absolute().name)
-    model = trainer(options)(
-        examples,
-        validation=options.validation,
-        min_score=options.min_score,
-        out_of_scope=options.out_of_scope,
-    )
+    model = trainer(options)(examples, validation=options.validation)
     source = "from a list of {:,} recordings" if model.needs_audio else "trained on {:,} texts"
     skipped = f" ({examples.skipped:,} more had no text or no usable label)"
     remark = f", {source.format(len(examples))}{skipped * bool(examples.skipped)}"
