@@ -91,9 +91,11 @@ def _next(bundle: Any, data: bytes, find_untidy: bool, turn: tuple) -> int:
         _drop_older_half(memory)
     last, count = turns[0], turns[0] + 1
     speakers[last], dialogues[last] = turn[1]
-    turns[0], endings[last], offsets[count] = count, ending[0], offsets[last] + len(own)
-    for i in range(len(own)):
-        units[offsets[last] + i] = own[i]
+    turns[0], endings[last], end = count, ending[0], offsets[last]
+    for unit in own:  # only those that count in an echo
+        units[end] = unit
+        end += salience[unit] > 0
+    offsets[count] = end
 
     ahead = len(weights.slots) - back
     rows, relations = find_neighbours(speakers, dialogues, endings[:count], back, ahead, last)

@@ -49,7 +49,7 @@ def forward(
     units, offsets, ngrams = borrowed((units, offsets, ngrams))
     slots, windows, places, phrases, phrase_steps, first, second = borrowed(tables)
     hidden, labels = len(second) - 1, len(phrase_steps)
-    logits = np.empty((len(offsets) - 1, labels), np.float32)
+    logits = np.zeros((len(offsets) - 1, labels), np.float32)
     block, best = min(BLOCK, len(logits)), np.empty(windows.shape[2], np.int16)
     sums = np.empty(labels, np.int32)
     pooled = np.empty((block, windows.shape[2]), np.float32)
@@ -63,6 +63,11 @@ def forward(
             _pool(units, offsets[text], offsets[text + 1], slots, windows, places, best)
             for k in range(0, len(best), lanes.COUNT):
                 lanes.store(pooled, row * len(best) + k, lanes.load(best, k))
+            if len(ngrams):
+                _add_phrases(offsets[text], offsets[text + 1], ngrams, phrases, sums)
+                damping = np.float32(1 / np.sqrt(offsets[text + 1] - offsets[text]))
+                for k in range(labels):
+                    logits[text, k] = np.float32(sums[k]) * phrase_steps[k] * damping
         dense(pooled, first, middle, rows)
         for row in range(rows):
             for j in range(hidden):
@@ -70,12 +75,7 @@ def forward(
         dense(middle, second, last, rows)
         for row in range(rows):
             for k in range(labels):
-                logits[start + row, k] = middle[row, uint64(hidden + k)] + last[row, k]
-        for text in range(start, start + rows if len(ngrams) else start):
-            _add_phrases(offsets[text], offsets[text + 1], ngrams, phrases, sums)
-            damping = np.float32(1 / np.sqrt(offsets[text + 1] - offsets[text]))
-            for k in range(labels):
-                logits[text, k] += np.float32(sums[k]) * phrase_steps[k] * damping
+                logits[start + row, k] += middle[row, uint64(hidden + k)] + last[row, k]
     return logits
 
 
