@@ -46,7 +46,7 @@ class Encoded(Utterances):
         return []
 
     def code_points(self) -> tuple[np.ndarray, np.ndarray]:
-        codes, lengths = _decode(*self.spans)
+        codes, lengths = _decode(*self.spans, (self.spans.ends - self.spans.starts).sum())
         codes.flags.writeable = False  # as those of strings, so that the kernels compile only once
         return codes, lengths
 
@@ -58,9 +58,9 @@ class EncodedBlock(Block):
 
 @cached(nogil=True)
 def _decode(
-    data: np.ndarray, starts: np.ndarray, ends: np.ndarray
+    data: np.ndarray, starts: np.ndarray, ends: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    codes, lengths = np.empty((ends - starts).sum(), np.uint32), np.empty(len(starts), np.int64)
+    codes, lengths = np.empty(size, np.uint32), np.empty(len(starts), np.int64)
     one, count = uint64(1), uint64(0)
     for row in range(len(starts)):
         at, end, before = uint64(starts[row]), uint64(ends[row]), count

@@ -99,7 +99,10 @@ def group(
         if not fine:
             indices[row] = winner
         elif groups[top] != winner:
-            best = np.argmax(own * (groups == winner))
+            best = -1
+            for k in range(len(groups)):
+                if groups[k] == winner and (best < 0 or own[k] > own[best]):
+                    best = k
             lead = own[top] + (total[winner] - own[top]) / np.float32(100)
             rest = (total[winner] - lead) / (total[winner] - own[best])
             for k in range(len(groups)):

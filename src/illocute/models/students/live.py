@@ -105,7 +105,10 @@ def _next(bundle: Any, data: bytes, find_untidy: bool, turn: tuple) -> int:
     rule_out_orphans(logits, rows, dependent)
     if not decide(logits, ending, moves, probabilities, indices):
         return one_text.NOT_NUMBERS
-    best = rows[0, shares.argmax()]
+    slot = 0
+    for other in range(back):
+        slot = other if shares[0, other] > shares[0, slot] else slot
+    best = rows[0, slot]
     antecedent[0] = last - best if best != ABSENT and dependent[indices[0]] else 0
     return one_text.DONE
 

@@ -95,7 +95,10 @@ def labeller(
     model: Scorer, student: Any, groups: np.ndarray = _NO_GROUPS, coarse: bool = False
 ) -> Kernel:
     """It labels by the student's outputs or, if `coarse`, by the sums of their `groups`."""
-    return Kernel(_label, model, student.reader, (student.moves, groups, coarse), None)
+    finer = np.empty((1, len(student.labels)), np.float32)
+    sums = np.empty((1, groups.max(initial=0) + 1), np.float32)
+    arrays = student.moves, groups, coarse, finer if coarse else sums
+    return Kernel(_label, model, student.reader, arrays, None)
 
 
 @njit(inline="always")
@@ -120,14 +123,13 @@ def read(reader: tuple, data: bytes, find_untidy: bool) -> tuple:
 
 @cached()
 def _label(bundle: Any, data: bytes, find_untidy: bool, _: None) -> int:
-    reader, probabilities, indices, moves, groups, coarse = bundle.content
+    reader, probabilities, indices, moves, groups, coarse, other_level = bundle.content
     endings, _units, logits = read(reader, data, find_untidy)
     if endings[0] == UNTIDY:
         return NEEDS_TIDYING
-    fine = np.empty_like(logits) if coarse else probabilities
+    fine, sums = (other_level, probabilities) if coarse else (probabilities, other_level)
     if not decide(logits, endings, moves, fine, indices):
         return NOT_NUMBERS
     if len(groups):
-        sums = probabilities if coarse else np.empty((1, groups.max() + 1), np.float32)
         group(fine, indices, groups, sums, not coarse)
     return DONE
