@@ -90,7 +90,7 @@ def find_echoes(
             weight = salience[unit]
             if weight <= 0:
                 continue
-            seen = np.int64(trace[unit, 1]) << min(row - np.int64(trace[unit, 0]), 32) & 0xFFFFFFFF
+            seen = np.int64(trace[unit, 1]) << min(row - trace[unit, 0], 32) & 0xFFFFFFFF
             trace[unit, 0], trace[unit, 1], finals[row] = row, seen | 1, unit
             if seen & 1:  # a word that the turn says again counts once
                 continue

@@ -134,7 +134,7 @@ def find(key: np.uint64, keys: np.ndarray, buckets: np.ndarray) -> int:
     i = (bucket >> uint64(_BUCKET)) + _bits_set(bucket & bit - uint64(1))
     while keys[i] < key and i + uint64(1) < uint64(len(keys)):  # keys can share a place
         i += uint64(1)
-    return RESERVED + np.int64(i) if keys[i] == key else UNKNOWN
+    return RESERVED + int(np.int64(i)) if keys[i] == key else UNKNOWN
 
 
 @cached(nogil=True)
