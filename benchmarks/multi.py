@@ -64,7 +64,7 @@ CORPORA = {
     ),
 }
 """Each one's reader, and its labels for telling, for asking and for directing."""
-FLOORS = {"model-written, 32 languages": (0.9, 0.8), "Swedish forums": (0.84, 0.74)}
+FLOORS = {"model-written, 32 languages": (0.95, 0.9), "Swedish forums": (0.82, 0.72)}
 
 
 def test_sets(data: Path) -> Iterator[tuple[str, list[str], list[str]]]:

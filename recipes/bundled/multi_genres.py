@@ -19,6 +19,9 @@ from recipes.data.multi.corpus import COARSE, FINE, Item
 EPOCHS = 3
 REHEARSED = 120_000
 """So many of the texts that the student doubts recur in each epoch, with its own answers."""
+ODDS = {"question": 2, "directive": 0.8, "fragment": 0.5}
+"""They move the acts' shares from those in training. They were chosen on validation data."""
+PRIOR = np.array([ODDS.get(name, 1) for name in COARSE.names])
 
 
 def aligned(units: PretrainedUnits, vocabulary: Vocabulary) -> PretrainedUnits:
@@ -48,7 +51,9 @@ class GenreLearner(Learner):
         student = fit_student(
             self._shards, FINE, normalisation, self._settings, seed, self._units, reader
         )
-        return Hierarchical(student, COARSE)
+        model = Hierarchical(student, COARSE)
+        model.rescale(1, np.log(PRIOR))
+        return model
 
     def data(self, examples: Examples) -> TrainingData:
-        return TrainingData(self._shards.counts() @ GROUPS, "the pool and the genres")
+        return TrainingData(self._shards.counts() @ GROUPS * PRIOR, "the pool and the genres")
