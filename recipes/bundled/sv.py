@@ -7,12 +7,9 @@ import numpy as np
 
 from illocute.data.scheme import Scheme
 from illocute.formats.examples import Examples, read_examples, read_texts
-from illocute.models import loader
-from illocute.training.card import Trained
 from illocute.training.fitting import train_student
 from illocute.training.settings import Plan, StudentSettings, TeacherSettings
 from recipes.bundled.bundling import LARGE_ENCODER, finish, parsed, teaching_parser
-from recipes.bundled.sv_second_teacher import continued, second_teacher
 
 DATA = Path(__file__).parents[1] / "data"
 PLAN = Plan(
@@ -48,26 +45,20 @@ def model_labelled(pool: list[str], scheme: Scheme, more: bool = False) -> Examp
 
 def main() -> None:
     parser = teaching_parser("sv", __doc__)
-    parser.add_argument("--student", help="the distilled student, to do only the second step")
+    more = "also learn from 19,603 model labels that the bundled model has not seen"
+    parser.add_argument("--more-labels", action="store_true", help=more)
     given, scheme = parsed(parser), Scheme.load("sv")
     data = given.data / "swedish"
     pool = read_texts(given.pool or [data / "pool.txt.bz2"])
-    gold, held_out, test = (
-        read_examples([data / f"{name}-set.conllu.bz2"], scheme)
-        for name in ("dev-train", "dev-test", "test")
+    trained = train_student(
+        read_examples([data / "dev-train-set.conllu.bz2"], scheme),
+        PLAN,
+        pool=pool,
+        validation=read_examples([data / "dev-test-set.conllu.bz2"], scheme),
+        extra=model_labelled(pool, scheme, given.more_labels),
+        work=given.work,
     )
-    if given.student:
-        student = loader.load(given.student)
-    else:
-        extra = model_labelled(pool, scheme)
-        student = train_student(
-            gold, PLAN, pool=pool, validation=held_out, extra=extra, work=given.work
-        ).model
-    teacher = second_teacher(gold, model_labelled(pool, scheme, more=True), given.work)
-    counts = (gold + held_out).counts
-    model = continued(student, teacher, pool + gold.texts, held_out, counts, PLAN)
-    shares = counts ** (1 - PLAN.balance)
-    finish(Trained(model, shares / shares.sum(), None), test, given.output)
+    finish(trained, read_examples([data / "test-set.conllu.bz2"], scheme), given.output)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,6 @@ from recipes.bundled import (
     ko,
     ko_intonation,
     sv,
-    sv_second_teacher,
     sv_sentiment,
     swda,
     talk_recipes,
@@ -46,10 +45,7 @@ def assert_like_bundled(name):
 @pytest.mark.parametrize(
     ("recipe", "name"), [(sv, "sv"), (sv_sentiment, "sv-sentiment"), (ko, "ko")]
 )
-def test_students(cook, data, encoder, recipe, name, monkeypatch):
-    second = replace(sv_second_teacher.TEACHER, encoder=str(encoder))
-    monkeypatch.setattr(sv_second_teacher, "TEACHER", second)
-    monkeypatch.setattr(sv_second_teacher, "SPLICES", 20)
+def test_students(cook, data, encoder, recipe, name):
     cook(recipe, data, "-o", "out", PLAN=small(recipe.PLAN, encoder))
     assert_like_bundled(name)
 
