@@ -56,24 +56,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_reading(parser, labelled=False)
 
 
-def _start_numba() -> None:
-    """Numba's first call imports SciPy's BLAS, if installed: a quarter of our start-up, unused."""
-    from illocute.data.utterances import Utterances
-
-    blas = "scipy.linalg.cython_blas"
-    if blas not in sys.modules:
-        sys.modules[blas] = None  # type: ignore[assignment]
-        try:
-            _ = Utterances([""]).packed
-        finally:
-            del sys.modules[blas]
-
-
 def run(options: argparse.Namespace) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and its threads spin at first
     from illocute.pipeline.tagging import tag_files
 
-    _start_numba()
     summary = tag_files(
         options.model,
         options.files,

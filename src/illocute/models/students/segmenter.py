@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from illocute._util.lanes import padded
 from illocute.data.packed import code_points_of
 from illocute.data.scheme import BUNDLED
 from illocute.errors import IllocuteError
@@ -25,7 +26,7 @@ from illocute.models.students.segmenter_talk_kernel import (
     talk_scores,
 )
 from illocute.models.students.student_kernel import WIDTH
-from illocute.models.students.windows import Factors, Windows, padded
+from illocute.models.students.windows import Factors, Windows
 
 FORMAT_VERSION = 1
 LAYOUT = {

@@ -7,12 +7,12 @@ import numpy as np
 from numba import njit, uint64
 
 from illocute._util.compiling import cached
+from illocute._util.lanes import CACHE_LINE
 from illocute.features.gap_clues import LENGTHS, LONGEST_SPAN, unit_of
 from illocute.features.gap_rules import CLOSING, JUDGE
 from illocute.features.gaps import CLOSES, HAS_EMOJI, NO_MARK, OPENS, SPACED, Words
 from illocute.features.units import Vocabulary
 from illocute.features.words import QUESTION, UNSPACED
-from illocute.models.students.windows import CACHE_LINE
 
 _AROUND = CLOSES | OPENS | HAS_EMOJI
 _ABBREVIATIONS = (UNSPACED + 1) * LENGTHS

@@ -12,13 +12,13 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from illocute._util import lanes
 from illocute._util.compiling import cached
+from illocute._util.lanes import CACHE_LINE
 from illocute.features.gap_clues import LONGEST_SPAN, PUNCTUATED
 from illocute.features.gap_rules import JUDGE
 from illocute.features.gaps import NO_MARK
 from illocute.features.units import END, START
 from illocute.models.dense import dense
 from illocute.models.students.student_kernel import WIDTH
-from illocute.models.students.windows import CACHE_LINE
 
 STATE, LOCAL, HIDDEN = 24, 32, 32
 CHANNELS, FEATURES = 4 * STATE + LOCAL, 2 * STATE + LOCAL

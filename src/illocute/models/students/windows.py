@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from illocute._util.lanes import CACHE_LINE, aligned, padded
+from illocute._util.lanes import aligned, padded
 from illocute.models.students.student_kernel import UNFILLED, Filling, fill_windows
-
-__all__ = ["CACHE_LINE", "FACTORED", "MULTIPLIED", "Factors", "Windows", "padded"]
 
 MULTIPLIED: dict[str, tuple[type, str]] = {"windows": (np.int8, "units width channels")}
 FACTORED: dict[str, tuple[type, str]] = {
