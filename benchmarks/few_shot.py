@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 import illocute
+from benchmarks.timing import trained_fasttext
 from illocute.data.scheme import Scheme
 from illocute.evaluation.coverage import auroc, scores_of
 from illocute.evaluation.report import table
@@ -28,14 +29,9 @@ def split(folder: Path) -> Examples:
     return Examples(scheme, texts, np.array([scheme.find(name) for name in names]))
 
 
-def fasttext(examples: Examples, scratch: Path) -> Tagger:
-    import fasttext
-
+def fasttext(examples: Examples) -> Tagger:
     names = np.array(examples.scheme.names)[examples.labels]
-    lines = (f"__label__{name} {text}\n" for name, text in zip(names, examples.texts, strict=True))
-    (scratch / "train").write_text("".join(lines), "utf-8")
-    # With fewer threads, fastText can stop on NaN in training. It predicts on one regardless.
-    model = fasttext.train_supervised(str(scratch / "train"), epoch=50, lr=1, thread=12, verbose=0)
+    model = trained_fasttext(names, examples.texts, epoch=50, lr=1)
     return lambda texts: [name.removeprefix("__label__") for (name,) in model.predict(texts)[0]]
 
 
@@ -56,7 +52,7 @@ def measure(system: str, folder: Path, options: argparse.Namespace, scratch: Pat
     examples, test = split(folder / "train_10"), split(folder / options.split)
     started, model = time.process_time(), None
     if system == "fasttext":
-        tag = fasttext(examples, scratch)
+        tag = fasttext(examples)
     elif system == "setfit":
         tag = setfit(examples, scratch, options.setfit_steps)
     else:

@@ -8,12 +8,11 @@ import csv
 import json
 import random
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import illocute
-from benchmarks.timing import best_rates
+from benchmarks.timing import best_rates, trained_fasttext
 from illocute.evaluation.report import table
 from illocute.models.base import Model
 from recipes.data.multi import corpus
@@ -80,14 +79,9 @@ def test_sets(data: Path) -> Iterator[tuple[str, list[str], list[str]]]:
 
 def speed(model: Model, data: Path) -> str:
     """Beside fastText with words only, trained on the same labels."""
-    import fasttext
-
     items, rng = corpus.items(data), random.Random(0)
     known = examples_of([item for item in items if len(item.acts) == 1], model.scheme)
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
-        file.writelines(map("__label__{} {}\n".format, known.labels, known.texts))
-        file.flush()
-        peer = fasttext.train_supervised(file.name, epoch=1, thread=12, verbose=0)
+    peer = trained_fasttext(known.labels, known.texts, epoch=1)
     english = [x for x in items if (x.language, x.source) == ("en", "common_voice")]
     rows = []
     for name, some in (("39 languages, mixed", items), ("English", english)):

@@ -2,7 +2,6 @@
 
 import argparse
 import random
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -13,6 +12,7 @@ import numpy as np
 import sentencex
 
 import illocute
+from benchmarks.timing import trained_fasttext
 from illocute.formats.examples import read_texts
 from illocute.models.students.segmenter import Segmenter, bundled_segmenter
 from recipes.data import running_text
@@ -100,16 +100,10 @@ def prose(data: Path, segmenter: Segmenter, pools: list[running_text.Pool]) -> N
 
 def speed(data: Path, segmenter: Segmenter) -> None:
     """fastText is given what `benchmarks.dialogue` gives it: each unit and the one before."""
-    import fasttext
-
     turns, model = running_text.corpus_turns(data, "mrda", "test"), illocute.load("en")
     units = [unit for turn in turns for unit in turn]
     pairs = [f"{a} | {b}" for a, b in pairwise(["", *units])]
-    with tempfile.NamedTemporaryFile("w") as file:
-        labelled = zip(model.tag(units).labels, pairs, strict=True)
-        file.writelines(f"__label__{label} {text}\n" for label, text in labelled)
-        file.flush()
-        peer = fasttext.train_supervised(file.name, wordNgrams=2, thread=12, epoch=1, verbose=0)
+    peer = trained_fasttext(model.tag(units).labels, pairs, wordNgrams=2, epoch=1)
     written, plain = (list(map(" ".join, turns)), [bare(" ".join(turn)) for turn in turns])
     jobs = {
         "fastText, ready-cut": lambda: peer.predict(pairs),

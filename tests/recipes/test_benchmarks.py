@@ -11,7 +11,7 @@ def test_benchmarks_import(name):
     try:
         module = importlib.import_module(f"benchmarks.{name}")
     except ModuleNotFoundError as error:
-        if error.name not in ("fasttext", "psutil"):
+        if error.name not in ("fasttext", "ppi_py", "psutil", "sentencex"):
             raise
         pytest.skip("needs the bench extra")
     assert module.__doc__
