@@ -32,9 +32,10 @@ def session(arguments: list[str], labels: int, pause: float) -> list[object]:
         try:
             address = urlsplit(server.stdout.readline().decode().strip())
             connection = http.client.HTTPConnection(address.netloc)
+            token = address.geturl().rpartition("token=")[2]
 
             def call(method: str, path: str, body: str | None = None) -> dict:
-                headers = {"content-type": "application/json"}
+                headers = {"content-type": "application/json", "authorization": f"Bearer {token}"}
                 connection.request(method, f"/api/{path}?labeller=benchmark", body, headers)
                 return json.load(connection.getresponse())
 
