@@ -24,7 +24,7 @@ from illocute.models import folder
 from illocute.models.students.segmenter import FORMAT_VERSION, Segmenter
 from illocute.models.students.segmenter_kernel import CLUES, inputs_of
 from recipes.bundled.bundling import base_parser, parsed
-from recipes.bundled.segmenter_network import Lesson, Network, commonest_keys, train
+from recipes.bundled.segmenter_network import Network, WordRows, commonest_keys, train
 from recipes.bundled.segmenter_talk import for_talk
 from recipes.data.respelling import respelt
 from recipes.data.running_text import (
@@ -109,7 +109,7 @@ def for_sentences(
     keys = commonest_keys(codes, words_in(codes, lengths, table), table, SIZES)
     vocabulary = Vocabulary.of_keys(table, keys, 1)
 
-    def lesson() -> Lesson:
+    def draw() -> WordRows:
         styles, texts = zip(*_epoch(given, count, rng), strict=True)
         codes, lengths = code_points_of(list(map("".join, texts)))
         words = words_in(codes, lengths, table)
@@ -123,10 +123,10 @@ def for_sentences(
         is_bare = (np.bincount(rows, words.marks != NO_MARK) == 0)[rows]
         stressed = targets & is_bare & (of_words != CLUES + SENTENCES)
         weights = np.where(stressed, BARE_ACT_WEIGHT, 1) * (words.traits & CUTTABLE > 0)
-        return Lesson(words.offsets, np.column_stack([inputs, of_words]), targets, weights)
+        return WordRows(words.offsets, np.column_stack([inputs, of_words]), targets, weights)
 
     network = Network(vocabulary.size)
-    train(network, lesson, epochs)
+    train(network, draw, epochs)
     return {"keys": keys} | network.weights()._asdict()
 
 

@@ -17,7 +17,7 @@ STYLES = 3
 WORDS_A_STEP, LONGEST = 3072, 96
 
 
-class Lesson(NamedTuple):
+class WordRows(NamedTuple):
     """Texts as the network reads them, with a row for each word."""
 
     offsets: np.ndarray
@@ -109,8 +109,8 @@ def step_down(rates: dict[torch.optim.Optimizer, float], dense: list, done: floa
         optimiser.zero_grad()
 
 
-def train(network: Network, lessons: Callable[[], Lesson], epochs: int) -> None:
-    """Take a new lesson for each epoch."""
+def train(network: Network, draw: Callable[[], WordRows], epochs: int) -> None:
+    """`draw` gives new texts for each epoch."""
     rng = np.random.default_rng(0)
     dense = [value for name, value in network.named_parameters() if name != "vectors.weight"]
     rates = {
@@ -118,7 +118,7 @@ def train(network: Network, lessons: Callable[[], Lesson], epochs: int) -> None:
         torch.optim.Adam(dense, fused=True): 0.01,
     }
     for epoch in range(epochs):
-        offsets, inputs, *wanted = lessons()
+        offsets, inputs, *wanted = draw()
         steps = list(_batches(offsets, rng))
         for step, blocks in enumerate(steps):
             for block in blocks:

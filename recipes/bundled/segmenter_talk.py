@@ -22,8 +22,8 @@ from recipes.bundled.segmenter_talk_network import (
     OUTPUTS,
     SENTENCES,
     VECTOR,
-    TalkLesson,
     TalkNetwork,
+    TalkRows,
     train,
 )
 from recipes.data.respelling import respelt
@@ -79,12 +79,12 @@ def _pretrained(text: str, words: Words, vocabulary: Vocabulary) -> np.ndarray:
     return vectors
 
 
-def lesson_of(
+def talk_rows(
     texts: list[Taught],
     vocabulary: Vocabulary,
     listed: Listed,
     lots: np.random.Generator | None,
-) -> TalkLesson:
+) -> TalkRows:
     """With `lots`, some words are read as if they were not known."""
     parts, outputs, written = zip(*texts, strict=True)
     codes, lengths = code_points_of(list(map("".join, parts)))
@@ -110,7 +110,7 @@ def lesson_of(
     edges = np.repeat(words.offsets[1:], AHEAD)
     units = np.insert(units, edges, np.tile([END] * (AHEAD - 1) + [START], len(texts)))
     others = (np.insert(column, edges, 0, 0) for column in (clues, inner, targets, taught))
-    return TalkLesson(*(np.roll(column, 1, 0) for column in (units, *others)))
+    return TalkRows(*(np.roll(column, 1, 0) for column in (units, *others)))
 
 
 def for_talk(
@@ -124,5 +124,5 @@ def for_talk(
     words = words_in(codes, lengths, table)
     vocabulary = Vocabulary.of_keys(table, commonest_keys(codes, words, table, SIZES), 1)
     network = TalkNetwork(_pretrained(text, words, vocabulary))
-    train(network, lambda: lesson_of(_epoch(given, rng), vocabulary, listed, lots), epochs)
+    train(network, lambda: talk_rows(_epoch(given, rng), vocabulary, listed, lots), epochs)
     return {"talk_keys": vocabulary.keys} | network.arrays()

@@ -28,7 +28,7 @@ OUTPUTS = ACTS, BROKEN_OFF, AMI_ACTS, SENTENCES = range(4)
 """Only the first two are kept. The others let it learn from texts that are not cut as MRDA is."""
 
 
-class TalkLesson(NamedTuple):
+class TalkRows(NamedTuple):
     """Texts one after another, each between START and END, with a row for each word."""
 
     units: np.ndarray
@@ -118,20 +118,20 @@ class TalkNetwork(nn.Module):
         return {f"talk_{name}": x for name, x in (factors._asdict() | weights._asdict()).items()}
 
 
-def train(network: TalkNetwork, lessons: Callable[[], TalkLesson], epochs: int) -> None:
-    """Take a new lesson for each epoch."""
+def train(network: TalkNetwork, draw: Callable[[], TalkRows], epochs: int) -> None:
+    """`draw` gives new texts for each epoch."""
     dense = [value for name, value in network.named_parameters() if name != "vectors.weight"]
     rates = {
         torch.optim.SparseAdam([network.vectors.weight]): 0.01,
         torch.optim.AdamW(dense, weight_decay=0.05, fused=True): 0.006,
     }
     for epoch in range(epochs):
-        lesson = lessons()
-        for start in range(0, len(lesson.units) - WORDS_A_STEP, WORDS_A_STEP):
-            batch = [column[start : start + WORDS_A_STEP] for column in lesson]
+        drawn = draw()
+        for start in range(0, len(drawn.units) - WORDS_A_STEP, WORDS_A_STEP):
+            batch = [column[start : start + WORDS_A_STEP] for column in drawn]
             targets, taught = (torch.from_numpy(column).float() for column in batch[3:])
             loss = nn.functional.binary_cross_entropy_with_logits(
                 network(*batch[:3]), targets[:, None].expand_as(taught), taught, reduction="sum"
             )
             (loss / WORDS_A_STEP).backward()
-            step_down(rates, dense, (epoch + start / len(lesson.units)) / epochs)
+            step_down(rates, dense, (epoch + start / len(drawn.units)) / epochs)
